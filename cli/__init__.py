@@ -1,0 +1,5 @@
+"""The `thorndike` command."""
+
+from .app import main
+
+__all__ = ["main"]

@@ -1,0 +1,49 @@
+"""The commands, and how a mistake or an interruption ends them.
+
+Each command imports the library when it runs, so that `--help` loads neither Mesa nor Numba.
+"""
+
+import signal
+import sys
+import threading
+from typing import NoReturn
+
+import typer
+
+from .listing import list_catalogue
+from .run import run
+
+app = typer.Typer(
+    help="Simulate, predict, watch, sweep and fit populations of learning organisms.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(list_catalogue)
+app.command()(run)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with its status: 2 for a user's mistake, 1 for a failure."""
+    if threading.current_thread() is threading.main_thread():
+        # Leave as on Ctrl-C, so that half-written files are cleared away.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(arguments, prog_name="thorndike")
+    except MemoryError:
+        _fail("the machine ran out of memory. Lower the groups' size, or record less.", 1)
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        _fail(f"{error.strerror or error}{place}. Older results are unharmed.", 1)
+    except ValueError as error:
+        from ..core import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        _fail(str(error), 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from ..model import Scenario
+
+Source = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A built-in name (see `list`) or a TOML file.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as groups.0.rate=0.5."),
+]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="In place of the scenario's seed.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="By default, a new folder under results/.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace the result that is in the folder.")]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Run a file of your own rules or tasks."),
+]
+
+
+def load_plugins(paths: list[Path] | None) -> None:
+    from ..core import load_plugin
+
+    for path in paths or []:
+        load_plugin(path)
+
+
+def load_scenario(
+    source: str, settings: list[str] | None, seed: int | None, plugins: list[Path] | None
+) -> "Scenario":
+    from ..model import Scenario
+    from ..model.scenario_files import parse_setting
+
+    load_plugins(plugins)
+    changes = dict(map(parse_setting, settings or []))
+    return Scenario.load(source, changes | ({} if seed is None else {"seed": seed}))
+
+
+def checked_folder(out: Path | None, stem: str, force: bool) -> Path:
+    """The folder for a result, refused now if it would be refused after the work."""
+    from ..studies.folders import new_folder_name, replaceable_files
+
+    folder = out or new_folder_name(stem)
+    replaceable_files(folder, force)
+    return folder

@@ -1,0 +1,67 @@
+"""`thorndike run`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from . import options
+from .output import progress_bar, save, say, show_table
+
+if TYPE_CHECKING:
+    from ..studies import Result
+
+_MOST_ACTIONS = 6
+
+
+def run(
+    source: options.Source,
+    settings: options.Settings = None,
+    seed: options.Seed = None,
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="By default, one for each core.")
+    ] = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Write the large tables as CSV too.")] = False,
+    plugins: options.Plugins = None,
+) -> None:
+    """Simulate a scenario, and write its tables and figures."""
+    from ..studies import simulate
+
+    scenario = options.load_scenario(source, settings, seed, plugins)
+    folder = options.checked_folder(out, source, force)
+    with progress_bar("Simulating", scenario.trials) as advance:
+        result = simulate(scenario, threads, advance)
+    _summarise(result)
+    save(result, folder, force, csv)
+
+
+def _summarise(result: "Result") -> None:
+    scenario, table = result.scenario, result.population
+    last = table[table["trial"] == table["trial"].max()].to_dict("records")
+    say(scenario.title or scenario.task.name)
+    organisms = sum(group.size for group in scenario.groups)
+    say(f"{organisms:,} organisms after {scenario.trials:,} trials, with seed {scenario.seed}")
+    if "p_" + scenario.task.repertoire().actions[0] in table:
+        _compare_with_bayes(last, scenario.task.repertoire().actions)
+    show_table(
+        ["Group", "Size", "Mean reward for a trial"],
+        [(row["group"], row["size"], row["total_reward"] / scenario.trials) for row in last],
+    )
+    for group, events in result.info["events"].items():
+        for event, count in events.items():
+            say(f"{group}: {count:,} {event}.")
+
+
+def _compare_with_bayes(last: list[dict[str, float]], actions: tuple[str, ...]) -> None:
+    lines = []
+    for row in last:
+        likeliest = sorted(actions, key=lambda action: -row[f"p_{action}"])[:_MOST_ACTIONS]
+        for action in (a for a in actions if a in likeliest and row[f"p_{a}"] >= 0):
+            mean, bayes = row[f"p_{action}"], row.get(f"bayes_{action}", float("nan"))
+            lines.append((row["group"], action, mean, row[f"sd_{action}"], bayes, mean - bayes))
+    header = ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Gap"]
+    shown = 6 if f"bayes_{actions[0]}" in last[0] else 4
+    show_table(header[:shown], [line[:shown] for line in lines])
+    if shown == 6:
+        say("Eq. 10 is the limit as the rate goes to 0. At a finite rate, a population lags it.")

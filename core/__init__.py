@@ -1,0 +1,25 @@
+"""The interfaces that rules and tasks are written against."""
+
+from .batch import Batch, Repertoire
+from .errors import InputError
+from .parameters import parameter
+from .registry import load_plugin
+from .rewards import RewardLaw
+from .rule import RULES, Rule
+from .task import TASKS, Task
+from .traits import Distribution, Trait
+
+__all__ = [
+    "RULES",
+    "TASKS",
+    "Batch",
+    "Distribution",
+    "InputError",
+    "Repertoire",
+    "RewardLaw",
+    "Rule",
+    "Task",
+    "Trait",
+    "load_plugin",
+    "parameter",
+]

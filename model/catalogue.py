@@ -1,0 +1,37 @@
+"""Every rule and task, described from its own declarations."""
+
+import inspect
+import json
+from typing import Any, NamedTuple
+
+from ..core import RULES, TASKS
+from ..core.parameters import Declared, Parameter
+
+HEADER = ("Parameter", "Default", "Range", "Meaning")
+
+
+class Entry(NamedTuple):
+    kind: str
+    name: str
+    description: str
+    parameters: list[tuple[str, str, str, str]]
+
+
+def catalogue() -> list[Entry]:
+    rules = [_entry("Rule", name, RULES[name]) for name in RULES]
+    return rules + [_entry("Task", name, TASKS[name]) for name in TASKS]
+
+
+def _entry(kind: str, name: str, owner: type[Declared]) -> Entry:
+    rows = [(key, _default(p), p.range, p.meaning) for key, p in owner.parameters().items()]
+    return Entry(kind, name, inspect.cleandoc(owner.__doc__ or ""), rows)
+
+
+def _default(declared: Parameter) -> str:
+    if declared.default is ...:
+        return "required"
+    return "" if declared.default is None else json.dumps(declared.default, default=_as_data)
+
+
+def _as_data(value: Any) -> Any:
+    return value.to_data() if isinstance(value, Declared) else getattr(value, "__name__", "")

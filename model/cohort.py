@@ -1,0 +1,156 @@
+"""A group at work: its organisms' state, held in tiles."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from ..core import Batch, Rule, Task, streams
+from ..core.arrays import Array, Floats
+from ..core.errors import within
+from .bayes_path import BayesPath
+from .group import Group
+from .summary import Sums, pool, tile_sums
+from .tile import Tile, TrialBlock
+
+# Large enough that threads seldom wait for the GIL, and small enough to stay in the cache.
+# Tiles never depend on the number of threads, so sums over them do not either.
+TILE_BYTES = 2_400_000
+_TRAITS, _RULE, _TASK = range(3)
+
+
+def group_traits(group: Group, task: Task, seed: int, index: int) -> dict[str, Floats]:
+    """The traits of the organisms of group number `index`."""
+    with within("groups", index):
+        return group.traits(task.repertoire(), streams.derive_seed(seed, index, _TRAITS))
+
+
+class Cohort:
+    """The living organisms of one group.
+
+    Attributes:
+        first: The number of its first organism.
+        log: The trials of its tracked organisms.
+    """
+
+    def __init__(
+        self, model: Any, index: int, first: int, size: int, traits: dict[str, Floats], seed: int
+    ) -> None:
+        group: Group = model.groups[index]
+        self.model, self.name = model, group.name
+        self.rule: Rule = group.rule
+        self.first, self.size = first, size
+        self.repertoire = model.task.repertoire()
+        self.tracked = min(model.record.organisms, size)
+        self.tracked_numbers = first + np.arange(self.tracked)
+        self.log: list[TrialBlock] = []
+        self.state_bytes = size * self.rule.bytes_per_organism(self.repertoire)
+        self._width = math.ceil(size / math.ceil(self.state_bytes / TILE_BYTES)) if size else 1
+        seeds = [streams.derive_seed(seed, index, role) for role in (_RULE, _TASK)]
+        self.tiles = [self._tile(start, traits, seeds) for start in range(0, size, self._width)]
+        self._bayes = self._bayes_path()
+        actions = self.repertoire.actions
+        kinds = ("chose", "p", "sd", "absorbed", "bayes")
+        self._columns = {kind: [f"{kind}_{action}" for action in actions] for kind in kinds}
+
+    def _tile(self, start: int, traits: dict[str, Floats], seeds: list[int]) -> Tile:
+        size = min(self._width, self.size - start)
+        rule_key, task_key = (streams.keys(seed, start, size) for seed in seeds)
+        state = {name: values[..., start : start + size] for name, values in traits.items()}
+        organisms = self.rule.newborn(rule_key, self.repertoire, {**state, "model": self.model})
+        world = Batch(task_key, self.repertoire)
+        self.model.task.begin(world)
+        ledger = Batch(task_key, self.repertoire)
+        ledger.number = self.first + start + np.arange(size)
+        ledger.trials, ledger.total = np.zeros(size, np.int64), np.zeros(size)
+        ledger.action, ledger.reward = np.full(size, -1, np.int32), np.full(size, np.nan)
+        return Tile(organisms, world, ledger, max(0, min(size, self.tracked - start)))
+
+    def _bayes_path(self) -> BayesPath | None:
+        if not self.tiles or self.model.task.law(1) is None:
+            return None
+        if self.rule.bayes_rate(self.tiles[0].organisms) is None:
+            return None
+        rates = self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
+        return BayesPath(self.probabilities(), rates)
+
+    def gather(self, read: Callable[[Tile], Any], count: int | None = None) -> Array:
+        """One array from all the tiles, for the first `count` organisms or for all."""
+        count = self.size if count is None else count
+        tiles = self.tiles[: math.ceil(count / self._width)]
+        parts = [read(tile)[..., : count - n * self._width] for n, tile in enumerate(tiles)]
+        return np.concatenate(parts, axis=-1) if parts else np.empty(0)
+
+    def probabilities(self, count: int | None = None) -> Floats:
+        """Action probabilities, with shape (actions, organisms)."""
+        return self.gather(lambda tile: self.rule.probabilities(tile.organisms), count)
+
+    def trait(self, name: str) -> Floats:
+        return self.gather(lambda tile: getattr(tile.organisms, name))
+
+    def trials(self) -> int:
+        """The trials that every organism has had."""
+        return min(
+            int(t.ledger.trials[0] if t.in_step else t.ledger.trials.min()) for t in self.tiles
+        )
+
+    def results(self) -> dict[str, Array]:
+        """What the task has measured of each organism."""
+        parts = [self.model.task.results(tile.world) for tile in self.tiles]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def events(self) -> Counter[str]:
+        return sum((tile.organisms.events for tile in self.tiles), Counter())
+
+    def row(self, trial: int, sums: Iterable[Sums] | None = None) -> dict[str, float]:
+        """The group's measures now. `sums` saves adding up its tiles again."""
+        task, columns = self.model.task, self._columns
+        parts = list(sums or (tile_sums(tile, self.rule, task) for tile in self.tiles))
+        means, others = pool(parts)
+        chose, p, sd, absorbed = means.tolist()
+        row = {"size": self.size, "reward": others.pop("reward")}
+        row.update(zip(columns["chose"], chose if trial else [math.nan] * len(chose), strict=True))
+        if self.rule.has_probabilities():
+            row.update(zip(columns["p"] + columns["sd"], p + sd, strict=True))
+            if self._bayes:
+                row.update(zip(columns["bayes"], self._bayes.at(trial, task).tolist(), strict=True))
+            row.update(zip(columns["absorbed"], absorbed, strict=True))
+            if (law := task.law(max(trial, 1))) is not None:
+                row["expected_reward"] = float((means[1] * law.means).sum())
+        return row | others
+
+    # What follows serves `Organism`.
+
+    def _locate(self, index: int) -> tuple[Tile, Array]:
+        tile, column = divmod(index, self._width)
+        return self.tiles[tile], np.array([column])
+
+    def state_of(self, index: int) -> Batch:
+        tile, column = self._locate(index)
+        state = tile.organisms.take(column)
+        state.trial = int(tile.ledger.trials[column[0]])
+        return state
+
+    def history_of(self, index: int) -> dict[str, Any]:
+        tile, column = self._locate(index)
+        ledger, world = tile.ledger.take(column), tile.world.take(column)
+        world.trial = trial = int(ledger.trials[0])
+        measured = {name: values[0] for name, values in self.model.task.results(world).items()}
+        return measured | {
+            "trial": trial,
+            "total_reward": float(ledger.total[0]),
+            "action": self.repertoire.actions[ledger.action[0]] if trial else None,
+            "reward": float(ledger.reward[0]),
+        }
+
+    def set_trait(self, index: int, name: str, value: float) -> None:
+        tile, column = self._locate(index)
+        with within(name):
+            self.rule.parameters()[name].check(float(value))
+        getattr(tile.organisms, name)[column] = value
+
+    def step_one(self, index: int) -> None:
+        tile, column = self._locate(index)
+        self.log += tile.advance_some(column, self.rule, self.model.task, 1)

@@ -1,0 +1,60 @@
+"""A group: some organisms that follow one rule."""
+
+from typing import Any
+
+import mesa
+
+from ..agents import AgentRule
+from ..core import RULES, InputError, Repertoire, Rule, limits, parameter
+from ..core.arrays import Floats
+from ..core.errors import unknown
+from ..core.parameters import Declared, Name, lower_keys
+
+
+class Group(Declared):
+    """`size` organisms that follow `rule`, which is a `Rule` or a plain Mesa agent's class."""
+
+    rule: Rule = parameter(..., "The learning rule.")
+    size: int = parameter(100, "The number of organisms.", low=1, high=limits.ORGANISMS)
+    name: Name = parameter(..., "The group's name in tables. By default, the rule's name.")
+
+    def __init__(self, rule: Any, size: int = 100, name: str | None = None) -> None:
+        if isinstance(rule, type) and issubclass(rule, mesa.Agent):
+            rule = AgentRule(agent=rule)
+        if not isinstance(rule, Rule):
+            raise InputError(f"must be a rule, such as LinearOperator(), not {rule!r}.", "rule")
+        super().__init__(rule=rule, size=size, name=rule.label if name is None else name)
+
+    @classmethod
+    def from_data(cls, table: Any) -> "Group":
+        """From a scenario's table, in which the rule's parameters stand beside the group's."""
+        if not isinstance(table, dict):
+            raise InputError("should be a [[groups]] table.")
+        keys = lower_keys(table)
+        if "rule" not in keys:
+            raise InputError(f"is required. Choose from: {', '.join(RULES)}.", "rule")
+        try:
+            kind = RULES[keys.pop("rule")]
+        except InputError as error:
+            raise error.under("rule") from None
+        own = {key: keys.pop(key) for key in ("size", "name") if key in keys}
+        for key in keys.keys() - kind.model_fields:
+            raise InputError(unknown("key", key, [*cls.model_fields, *kind.model_fields]), key)
+        return cls(kind(**keys), **own)
+
+    def to_data(self) -> dict[str, Any]:
+        if "name" not in vars(type(self.rule)):
+            raise InputError(f"{self.rule.label} needs a `name` to go in a scenario.", "rule")
+        return {"name": self.name, "rule": self.rule.name, "size": self.size} | self.rule.to_data()
+
+    def traits(self, repertoire: Repertoire, seed: int) -> dict[str, Floats]:
+        """Draw each organism's traits, and refuse organisms that cannot face the task."""
+        if self.rule.full_feedback and not repertoire.full_feedback:
+            raise InputError(
+                f"{self.rule.label} needs to know what every action would have paid, and this "
+                "task cannot say. Use a bandit or a continuum, or another rule.",
+                "rule",
+            )
+        traits = self.rule.draw_traits(self.size, seed)
+        self.rule.check(repertoire, traits)
+        return traits

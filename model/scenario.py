@@ -1,0 +1,119 @@
+"""A scenario: all that a run needs, as data."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import pydantic
+import tomli_w
+
+from ..core import TASKS, InputError, Task, limits, parameter, streams
+from ..core.errors import within
+from ..core.parameters import Declared, lower_keys
+from .cohort import group_traits
+from .footprint import record_bytes, require_room, state_bytes
+from .group import Group
+from .population import Population, check_cast
+from .recording import Record
+from .scenario_files import read_source, set_keys
+
+FORMAT = 1
+
+
+def _as_task(table: Any) -> Task:
+    if isinstance(table, Task):
+        return table
+    if not isinstance(table, dict):
+        raise InputError('should be a [task] table, with a line such as kind = "bandit".')
+    keys = lower_keys(table)
+    with within("kind"):
+        if "kind" not in keys:
+            raise InputError(f"is required. Choose from: {', '.join(TASKS)}.")
+        kind = TASKS[keys.pop("kind")]
+    return kind(**keys)
+
+
+def _as_groups(tables: Any) -> list[Group]:
+    if not isinstance(tables, list | tuple):
+        raise InputError("write each group under [[groups]], with double brackets.")
+    groups: list[Group] = []
+    for index, table in enumerate(tables):
+        with within(index):
+            groups.append(table if isinstance(table, Group) else Group.from_data(table))
+    return groups
+
+
+class Scenario(Declared):
+    """A task, its groups, how long they run and what is recorded."""
+
+    format: int = parameter(FORMAT, "The version of the file format.", low=1)
+    title: str = parameter("", "One line that says what it shows.")
+    seed: int | None = parameter(
+        None, "Left out, one is drawn and recorded.", low=0, high=limits.SEED
+    )
+    trials: int = parameter(..., "The length of the run.", low=1, high=limits.TRIALS)
+    task: Annotated[Task, pydantic.PlainValidator(_as_task)] = parameter(
+        ..., "A [task] table says what the organisms face."
+    )
+    groups: Annotated[list[Group], pydantic.PlainValidator(_as_groups)] = parameter(
+        ..., "Each [[groups]] table names a rule."
+    )
+    record: Record = parameter(Record(), "How much is recorded.")
+    sweep: dict[str, Any] | None = parameter(None, "What `thorndike sweep` varies.")
+
+    def __init__(self, /, **values: Any) -> None:
+        require_known_format(lower_keys(values).get("format", FORMAT))
+        super().__init__(**values)
+
+    def model_post_init(self, _: Any) -> None:
+        check_cast(self.task, self.groups)
+
+    @classmethod
+    def load(
+        cls, source: "str | Path | Scenario", changes: Mapping[str, Any] | None = None
+    ) -> "Scenario":
+        """A built-in scenario or a TOML file, with `changes` such as {"groups.0.rate": 0.5}."""
+        if isinstance(source, Scenario):
+            return cls(**set_keys(source.to_data(), changes)) if changes else source
+        return cls(**set_keys(read_source(source), changes or {}))
+
+    @classmethod
+    def of(cls, model: Population) -> "Scenario":
+        """The scenario that repeats what a model has done so far."""
+        return cls(
+            title=getattr(getattr(model, "settings", None), "title", ""),
+            seed=model.run_seed,
+            trials=max(model.trial, 1),
+            task=model.task,
+            groups=model.groups,
+            record=model.record,
+        )
+
+    def seeded(self) -> "Scenario":
+        """Itself, with a seed drawn if it has none."""
+        return self if self.seed is not None else self.replace(seed=streams.fresh_seed())
+
+    def check(self) -> None:
+        """Refuse a run that would not fit in memory, or whose rules cannot face its task."""
+        records = record_bytes(self.task, self.groups, self.record, self.trials)
+        require_room(state_bytes(self.task, self.groups), records)
+        for index, group in enumerate(self.groups):
+            group_traits(group, self.task, self.seed or 0, index)
+
+    def to_data(self) -> dict[str, Any]:
+        data = super().to_data()
+        if "name" not in vars(type(self.task)):
+            raise InputError(f"{type(self.task).__name__} needs a `name` to go in a scenario.")
+        return data | {"task": {"kind": self.task.name, **data["task"]}}
+
+    def to_toml(self) -> str:
+        """The scenario with every default written out."""
+        return tomli_w.dumps(self.to_data())
+
+
+def require_known_format(number: Any) -> None:
+    if isinstance(number, int) and number > FORMAT:
+        raise InputError(
+            f"this was written in format {number}, and this version of Thorndike knows formats up "
+            f"to {FORMAT}. Install a newer version."
+        )

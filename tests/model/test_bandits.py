@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from thorndike import theory
+from thorndike.agents import Fixed, LinearOperator
+from thorndike.core import InputError
+from thorndike.model import Bandit, Continuum, Group, Population
+
+
+def run(task, rule, trials, size=100):
+    model = Population(task, [Group(rule, size)], 1)
+    model.run(trials)
+    return model
+
+
+def test_a_phase_holds_from_the_trial_after():
+    task = Bandit(means=[1, 2], phases=[{"after": 2, "means": [3, 4]}, {"after": 3, "sd": 0}])
+    rewards = run(task, Fixed(start=[1, 0]), 4).population_table()["reward"]
+    assert rewards.tolist()[1:] == [1, 1, 3, 3]
+
+
+def test_rewards_may_be_a_function_of_the_trial():
+    table = run(Bandit(means=lambda t: [t / 100, 0]), LinearOperator(), 4).population_table()
+    assert table["bayes_A"].iloc[-1] == pytest.approx(theory.posterior([0.5, 0.5], [0.01, 0])[0])
+
+
+@pytest.mark.parametrize(
+    ("task", "sds"),
+    [
+        (Bandit(probabilities=[0.1, 0.5, 0.9, 0, 1]), [0.3, 0.5, 0.3, 0, 0]),
+        (Bandit(means=[0.1, 0.5, 0.9, 0, 1], sd=[0, 0.1, 0.2, 0.3, 0.5]), [0, 0.1, 0.2, 0.3, 0.5]),
+    ],
+)
+def test_rewards_have_their_mean_and_spread(task, sds):
+    rewards = run(task, Fixed(), 1000).trials_table().groupby("action")["reward"]
+    error = 4 * 0.5 / np.sqrt(20_000)
+    assert_allclose(rewards.mean(), [0.1, 0.5, 0.9, 0, 1], atol=error)
+    assert_allclose(rewards.std(), sds, atol=error)
+
+
+def test_many_actions_get_names():
+    assert Bandit(means=[0.0] * 28).repertoire().actions[-3:] == ("Z", "AA", "AB")
+
+
+def test_a_slow_population_follows_the_continuum_solution():
+    task = Continuum(points=21, reward=lambda x, trial: x * (1 - x))
+    last = run(task, LinearOperator(rate=0.02), 1000, 2000).population_table().iloc[-1]
+    density = theory.continuum_posterior(task.x, np.ones(21), 20 * task.x * (1 - task.x))
+    assert_allclose(last.filter(regex="^p_").astype(float), density / density.sum(), atol=0.004)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({}, "either means"),
+        ({"means": []}, "from 1 to 2,000 actions"),
+        ({"probabilities": [0.5, 1.5]}, "from 0 to 1"),
+        ({"probabilities": [0.5, 0.5], "sd": 1}, "goes with means"),
+        ({"means": [1, 2], "sd": [1, 2, 3]}, "has 3 values for 2 actions"),
+        ({"means": [1, 2], "actions": ["x", "x"]}, "named twice"),
+        ({"means": [1, 2], "phases": [{"after": 1, "means": [1]}]}, "phases.0.means: has 1"),
+        ({"means": [1, 2], "phases": [{"after": 1, "mean": [1]}]}, "Did you mean 'means'"),
+        ({"means": [1, 2], "phases": [{"after": 5}, {"after": 5}]}, "phases.1.after"),
+        ({"means": lambda trial: [np.nan, 1]}, "finite number"),
+    ],
+)
+def test_a_bad_bandit_is_refused(keywords, message):
+    with pytest.raises(InputError, match=message):
+        Bandit(**keywords)

@@ -1,0 +1,21 @@
+"""Figures. Each `plot_…` function draws a result on the `ax` that it is given, and returns it."""
+
+from .bars import plot_probability_bars, plot_reward_bars
+from .curves import plot_choices, plot_expected_reward, plot_mean, plot_reward
+from .figures import figures_of, save_figures
+from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
+
+__all__ = [
+    "figures_of",
+    "plot_choices",
+    "plot_density",
+    "plot_expected_reward",
+    "plot_flow",
+    "plot_mean",
+    "plot_paths",
+    "plot_probability_bars",
+    "plot_reward",
+    "plot_reward_bars",
+    "plot_snapshot",
+    "save_figures",
+]
