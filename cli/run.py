@@ -44,10 +44,14 @@ def _summarise(result: "Result") -> None:
     say(f"{organisms:,} organisms after {scenario.trials:,} trials, with seed {scenario.seed}")
     if "p_" + scenario.task.repertoire().actions[0] in table:
         _compare_with_bayes(last, scenario.task.repertoire().actions)
-    show_table(
-        ["Group", "Size", "Mean reward for a trial"],
-        [(row["group"], row["size"], row["total_reward"] / scenario.trials) for row in last],
-    )
+    header = ["Group", "Size", "Mean reward for a trial"]
+    lines = [[row["group"], row["size"], row["total_reward"] / scenario.trials] for row in last]
+    if "mastered" in table:
+        medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
+        header += ["Mastered", "Median cycle"]
+        for line, row in zip(lines, last, strict=True):
+            line += [f"{row['mastered']:.0%}", f"{medians[row['group']]:g}".replace("nan", "")]
+    show_table(header, lines)
     for group, events in result.info["events"].items():
         for event, count in events.items():
             say(f"{group}: {count:,} {event}.")

@@ -20,12 +20,16 @@ class Repertoire:
         outcomes: The names of what can come back.
         rewards: The lowest and the highest reward, noise aside. None if they are not known.
         full_feedback: The task can say what every action would have paid.
+        observations: Outcomes are observations of a hidden state, as in a POMDP.
+        has_valences: An action and its outcome settle the reward, at least on average.
     """
 
     actions: tuple[str, ...]
     outcomes: tuple[str, ...] = ("none",)
     rewards: tuple[float, float] | None = None
     full_feedback: bool = False
+    observations: bool = False
+    has_valences: bool = True
 
 
 class Objects(list[Any]):

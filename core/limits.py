@@ -14,6 +14,8 @@ SEED = 2**63 - 1  # the largest whole number that TOML holds
 NAME_LENGTH = 100
 NUMBER = 1e100  # so that sums and squares stay finite
 SCENARIO_BYTES = 5_000_000
+TABLE_CELLS = 2_000_000  # one organism's Q-table, or a POMDP's transitions
+GRID_CELLS = 1_000_000
 THREADS = 1_024
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")

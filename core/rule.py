@@ -87,6 +87,10 @@ class Rule(Declared):
         return cls.probabilities is not Rule.probabilities
 
     @classmethod
+    def has_memory(cls) -> bool:
+        return cls.memory is not Rule.memory
+
+    @classmethod
     @cache
     def traits(cls) -> list[str]:
         """The names of the parameters that can vary between organisms."""

@@ -9,16 +9,28 @@ from .scenario_files import built_in_scenarios
 from .scenario_model import ScenarioModel
 from .tasks.bandit import Bandit
 from .tasks.continuum import Continuum
+from .tasks.embodied import EmbodiedTask
+from .tasks.pomdp import POMDP
+from .tasks.program import embodied
+from .tasks.runs import AABB, AB, Runs
+from .tasks.small_loop import SmallLoop
 
 __all__ = [
+    "AABB",
+    "AB",
+    "POMDP",
     "Bandit",
     "Continuum",
+    "EmbodiedTask",
     "Group",
     "Population",
     "Record",
+    "Runs",
     "Scenario",
     "ScenarioModel",
+    "SmallLoop",
     "built_in_scenarios",
     "check_rule",
     "check_task",
+    "embodied",
 ]

@@ -15,7 +15,7 @@ def guarded_choose(rule: Rule) -> Callable[[Batch], Ints]:
     if is_built_in(type(rule)):
         return rule.choose
     source = f"the actions that {rule.label} chooses"
-    return lambda batch: _indices(rule.choose(batch), batch.size, batch.n_actions, source)
+    return lambda batch: checked_indices(rule.choose(batch), batch.size, batch.n_actions, source)
 
 
 def guarded_respond(task: Task) -> Callable[[Batch, Ints], tuple[Ints, Floats]]:
@@ -27,14 +27,14 @@ def guarded_respond(task: Task) -> Callable[[Batch, Ints], tuple[Ints, Floats]]:
         outcome, reward = task.respond(world, action)
         name, count = type(task).__name__, len(world.repertoire.outcomes)
         return (
-            _indices(outcome, world.size, count, f"the outcomes of {name}"),
+            checked_indices(outcome, world.size, count, f"the outcomes of {name}"),
             _rewards(reward, world.size, f"the rewards of {name}"),
         )
 
     return respond
 
 
-def _indices(values: Any, size: int, count: int, source: str) -> Ints:
+def checked_indices(values: Any, size: int, count: int, source: str) -> Ints:
     """`values` as `size` indices below `count`. One value stands for every organism."""
     array = _one_each(values, size, source)
     if array.dtype.kind not in "biu":

@@ -153,6 +153,10 @@ class Population(mesa.Model):  # type: ignore[misc]
         """One row for each organism, as it is now."""
         return tables.organisms_table(self)
 
+    def memories_table(self) -> pd.DataFrame:
+        """What the first organism of each group of sequence learners remembers."""
+        return tables.memories_table(self)
+
     # Agent objects are made on first use, since a million of them take seconds.
 
     @property

@@ -76,6 +76,16 @@ def organisms_table(model: "Population") -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True)
 
 
+def memories_table(model: "Population") -> pd.DataFrame:
+    """The memory of the first organism of each group that has one."""
+    frames = [
+        pd.DataFrame({"group": cohort.name, "organism": cohort.first} | dict(memory))
+        for cohort in model.cohorts
+        if cohort.size and (memory := cohort.rule.memory(cohort.state_of(0))) is not None
+    ]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
 def _organisms(model: "Population", index: int, cohort: Cohort) -> pd.DataFrame:
     columns = {
         "group": _names(np.full(cohort.size, index), _group_names(model)),

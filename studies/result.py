@@ -14,7 +14,7 @@ from .folders import read_manifest, staged
 from .table_files import read_table, write_table
 
 SCENARIO_FILE = "scenario.toml"
-_LARGE = ("trials", "organisms", "paths", "series", "regressors")
+_LARGE = ("trials", "organisms", "paths", "memories", "series", "regressors")
 
 
 @dataclass

@@ -28,6 +28,8 @@ def result_of(model: Population) -> Result:
         "paths": model.paths_table(),
         "organisms": model.organisms_table(),
     }
+    if len(memories := model.memories_table()):
+        tables["memories"] = memories
     events = {cohort.name: dict(cohort.events()) for cohort in model.cohorts if cohort.events()}
     info = {"command": "run", "seed": model.run_seed, "events": events}
     return Result(tables, info, Scenario.of(model))

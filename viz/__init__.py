@@ -2,7 +2,10 @@
 
 from .bars import plot_probability_bars, plot_reward_bars
 from .curves import plot_choices, plot_expected_reward, plot_mean, plot_reward
+from .cycles import plot_mastery, plot_rolling_reward, plot_strip
 from .figures import figures_of, save_figures
+from .maze import plot_maze
+from .memory import plot_hierarchy, plot_q_table
 from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
 
 __all__ = [
@@ -11,11 +14,17 @@ __all__ = [
     "plot_density",
     "plot_expected_reward",
     "plot_flow",
+    "plot_hierarchy",
+    "plot_mastery",
+    "plot_maze",
     "plot_mean",
     "plot_paths",
     "plot_probability_bars",
+    "plot_q_table",
     "plot_reward",
     "plot_reward_bars",
+    "plot_rolling_reward",
     "plot_snapshot",
+    "plot_strip",
     "save_figures",
 ]

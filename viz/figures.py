@@ -6,10 +6,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ..model import POMDP, EmbodiedTask
 from ..studies import Result
 from .curves import plot_choices, plot_reward
 from .operant_figures import operant_figures
-from .style import panels, styled
+from .sequence_figures import sequence_figures
+from .style import panel_each, panels, styled
 
 _MOST_PANELS = 12
 
@@ -31,12 +33,13 @@ def save_figures(result: Result, folder: str | Path) -> None:
 
 def _run_figures(result: Result) -> Iterator[tuple[str, Any]]:
     groups = result.scenario.groups[:_MOST_PANELS]
+    task = result.scenario.task
+    if isinstance(task, EmbodiedTask | POMDP) or any(group.rule.has_memory() for group in groups):
+        yield from sequence_figures(result, groups)
     if operant := [group.name for group in groups if group.rule.has_probabilities()]:
         yield from operant_figures(result, operant)
-    if others := [group.name for group in groups if group.name not in operant]:
-        axes = panels(len(others))
-        for ax, group in zip(axes, others, strict=True):
-            plot_choices(result, group, ax)
-        yield "choices", axes[0].figure
-    if others or len(groups) > 1 or result.scenario.task.law(1) is None:
+    others = [group.name for group in groups if group.name not in operant]
+    if others and not isinstance(task, EmbodiedTask | POMDP):
+        yield "choices", panel_each(plot_choices, result, others)
+    if others or len(groups) > 1 or task.law(1) is None:
         yield "reward", plot_reward(result, panels(1, width=6)[0]).figure

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..model import Continuum
+from ..model import POMDP, Continuum, EmbodiedTask
 from ..studies import Result
 from .bars import plot_probability_bars, plot_reward_bars
 from .curves import plot_expected_reward, plot_mean
 from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
 from .selection import actions_of, mean_rewards, rows_of, spaced_trials
-from .style import COLOURS, INK, new_figure, panels
+from .style import COLOURS, INK, new_figure, panel_each, panels
 
 
 def operant_figures(result: Result, groups: list[str]) -> Iterator[tuple[str, Any]]:
@@ -20,13 +20,10 @@ def operant_figures(result: Result, groups: list[str]) -> Iterator[tuple[str, An
     if isinstance(task, Continuum):
         yield "density", density_figure(result, groups)
     else:
-        axes = panels(len(groups), width=5.2)
-        for ax, group in zip(axes, groups, strict=True):
-            plot_mean(result, group, ax)
-        yield "mean", axes[0].figure
+        yield "mean", panel_each(plot_mean, result, groups)
     if task.law(1) is not None and len(actions_of(result)) <= len(COLOURS):
         yield "bars", bars_figure(result, first)
-    if len(rows_of(result, "paths", first)):
+    if len(rows_of(result, "paths", first)) and not isinstance(task, EmbodiedTask | POMDP):
         yield "paths", paths_figure(result, first)
         if not isinstance(task, Continuum):
             yield "snapshots", snapshots_figure(result, first)

@@ -51,10 +51,20 @@ def new_figure(width: float, height: float) -> Figure:
 
 def panels(count: int, width: float = 4.6, height: float = 3.2, across: int = 3) -> list[Axes]:
     """`count` axes on a new figure, at most `across` to a row."""
-    columns = 2 if count == 4 else min(count, across)
+    columns = min(count, across)
     rows = -(-count // columns)
     figure = new_figure(width * columns + 1, height * rows)
     return [figure.add_subplot(rows, columns, n + 1) for n in range(count)]
+
+
+def panel_each(
+    plot: Callable[..., Axes], result: Any, groups: list[str], width: float = 5.2
+) -> Any:
+    """A figure with one group's plot in each panel."""
+    axes = panels(len(groups), width, across=2)
+    for ax, group in zip(axes, groups, strict=True):
+        plot(result, group, ax=ax)
+    return axes[0].figure
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

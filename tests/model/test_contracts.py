@@ -6,7 +6,7 @@ from thorndike.core import RULES, TASKS, InputError, Repertoire, Task
 from thorndike.core.registry import is_built_in
 from thorndike.model import check_rule, check_task
 
-REQUIRED = {"bandit": {"means": [0.3, 0.1], "sd": 0.1}}
+REQUIRED = {"bandit": {"means": [0.3, 0.1], "sd": 0.1}, "pomdp": {"preset": "aabb"}}
 
 
 @pytest.mark.parametrize("name", [name for name in RULES if is_built_in(RULES[name])])

@@ -1,0 +1,89 @@
+"""AB, AABB and longer runs (Georgeon, Casado and Matignon 2015, Section 5)."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from ...core import Batch, parameter
+from ...core.arrays import Array, Ints, compiled
+from .embodied import EmbodiedTask
+from .mastery import begin_chain, extend_chain, mastered_at
+
+_SUCCESS = 0
+
+
+class RunTask(EmbodiedTask):
+    """An action succeeds if it is exactly the k-th of an unbroken run. No run precedes birth."""
+
+    @property
+    @abstractmethod
+    def k(self) -> int: ...
+
+    def interactions(self) -> dict[str, dict[str, float]]:
+        return {action: {"success": self._success(), "failure": -1} for action in "AB"}
+
+    def _success(self) -> float:
+        return 1
+
+    def begin(self, world: Batch) -> None:
+        world.last, world.run = np.full(world.size, -1, np.int32), np.zeros(world.size, np.int32)
+        begin_chain(world)
+
+    def enact(self, world: Batch, action: Ints) -> Ints:
+        outcome = _count_run(world.last, world.run, action, self.k)
+        extend_chain(world.chain, outcome == _SUCCESS, world.trial, self.k)
+        return outcome
+
+    def results(self, world: Batch) -> dict[str, Array]:
+        return {"mastered_at": mastered_at(world, self.k)}
+
+    def averages(self, world: Batch) -> dict[str, Array]:
+        return {"mastered": mastered_at(world, self.k) >= 0}
+
+
+@compiled
+def _count_run(last: Ints, run: Ints, action: Ints, k: int) -> Ints:
+    outcome = np.empty(action.size, np.int32)
+    for i in range(action.size):
+        run[i] = run[i] + 1 if action[i] == last[i] else 1
+        last[i] = action[i]
+        outcome[i] = run[i] != k
+    return outcome
+
+
+class AB(RunTask):
+    """An action earns +1 when it differs from the one before, and −1 otherwise."""
+
+    name = "ab"
+
+    @property
+    def k(self) -> int:
+        return 1
+
+
+class AABB(RunTask):
+    """An action earns +1 when it is exactly the second of a run, and −1 otherwise."""
+
+    name = "aabb"
+
+    @property
+    def k(self) -> int:
+        return 2
+
+
+class Runs(RunTask):
+    """An action earns `success` when it is exactly number `length` of a run, and −1 otherwise."""
+
+    name = "runs"
+    length: int = parameter(3, "The length k of a rewarded run.", low=1, high=1_000, usual=(1, 8))
+    success: float | None = parameter(
+        None,
+        "The reward of a success. By default k − 1, so that the best mean is 0, or 1 if k is 1.",
+    )
+
+    @property
+    def k(self) -> int:
+        return self.length
+
+    def _success(self) -> float:
+        return max(self.length - 1, 1) if self.success is None else self.success
