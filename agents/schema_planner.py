@@ -50,7 +50,7 @@ class SchemaPlanner(InteractionRule):
         usual=(0, 4),
     )
     capacity: int = parameter(
-        30_000,
+        20_000,
         "The most sequences kept. When it is full, the rarest are forgotten.",
         low=100,
         high=10**9,
@@ -60,7 +60,7 @@ class SchemaPlanner(InteractionRule):
         return PlannerMind(self, batch.n_actions, len(batch.repertoire.outcomes))
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        return 4.0 * min(self.capacity, 30_000)
+        return 5.0 * min(self.capacity, 20_000)
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The sequences, heaviest first. Any cut of one is a schema: this is the middle cut."""

@@ -13,7 +13,7 @@ INTERACTION, WEIGHT, PARENT, FIRST_CHILD, NEXT_SIBLING = range(5)
 _ALWAYS_TRIED = 1_000
 _TIE = 1e-9
 _FIRST_STEP = 2.5  # the toll of setting out, so that what is untried here is tried first
-_LEAST_REACH = 0.05  # a plan is not extended past an outcome that it would seldom get to
+_LEAST_REACH = 0.1  # a plan is not extended past an outcome that it would seldom get to
 _MOST_VISITS = 20_000  # keeps a decision quick where there are many interactions
 
 

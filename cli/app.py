@@ -11,6 +11,8 @@ from typing import NoReturn
 import typer
 
 from .listing import list_catalogue
+from .predict import predict
+from .reproduce import reproduce
 from .run import run
 
 app = typer.Typer(
@@ -22,6 +24,8 @@ app = typer.Typer(
 )
 app.command("list")(list_catalogue)
 app.command()(run)
+app.command()(predict)
+app.command()(reproduce)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -10,6 +10,7 @@ ACTIONS = 2_000
 GROUPS = 100
 ORGANISMS = 1_000_000_000
 TRIALS = 1_000_000_000
+PREDICTED_TRIALS = 10_000_000
 SEED = 2**63 - 1  # the largest whole number that TOML holds
 NAME_LENGTH = 100
 NUMBER = 1e100  # so that sums and squares stay finite

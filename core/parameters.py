@@ -92,7 +92,8 @@ class Declared(pydantic.BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """A validated copy with some parameters changed."""
-        return type(self)(**{**self._values(), **changes})
+        given = {name: value for name, value in self._values().items() if value is not None}
+        return type(self)(**given | changes)
 
     def to_data(self) -> dict[str, Any]:
         """The parameters as plain data, for a TOML file."""
@@ -138,11 +139,14 @@ def spelling(key: str) -> str:
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
 
-def one_or_many(value: Any, convert: pydantic.ValidatorFunctionWrapHandler) -> Any:
-    """Validate a lone value as a list's item would be, and let a function through."""
-    if callable(value):
-        return value
-    return convert(value) if isinstance(value, list | tuple) else convert([value])[0]
+NUMBERS, _NUMBER = pydantic.TypeAdapter(list[float]), pydantic.TypeAdapter(float)
+
+
+def one_or_many(value: Any) -> Any:
+    """A number, or a list of numbers."""
+    if isinstance(value, list | tuple):
+        return NUMBERS.validate_python(value)
+    return _NUMBER.validate_python(value)
 
 
 def _check_name(name: str) -> str:

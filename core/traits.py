@@ -49,15 +49,12 @@ class Distribution(Declared):
         return getattr(stats, "norm" if kind == "normal" else kind)(first, second)
 
 
-_NUMBERS = pydantic.TypeAdapter(list[float])
-
-
 def _as_trait(value: Any) -> Any:
     if isinstance(value, dict):
         return Distribution(**value)
-    if isinstance(value, Distribution) or hasattr(value, "ppf"):
+    if isinstance(value, Distribution) or hasattr(value, "ppf") or callable(value):
         return value
-    return one_or_many(value, _NUMBERS.validate_python)  # type: ignore[arg-type]
+    return one_or_many(value)
 
 
 TRAIT = pydantic.PlainValidator(_as_trait)

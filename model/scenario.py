@@ -97,6 +97,11 @@ class Scenario(Declared):
         """Refuse a run that would not fit in memory, or whose rules cannot face its task."""
         records = record_bytes(self.task, self.groups, self.record, self.trials)
         require_room(state_bytes(self.task, self.groups), records)
+        self.check_rules()
+
+    def check_rules(self) -> None:
+        """Refuse rules that cannot face the task."""
+        require_room(16.0 * max(group.size for group in self.groups), 0)
         for index, group in enumerate(self.groups):
             group_traits(group, self.task, self.seed or 0, index)
 

@@ -1,6 +1,8 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
+from .claims import reproduce
+from .prediction import predict
 from .result import Result, load_result
 from .simulation import result_of, simulate
 
-__all__ = ["Result", "load_result", "result_of", "simulate"]
+__all__ = ["Result", "load_result", "predict", "reproduce", "result_of", "simulate"]

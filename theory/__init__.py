@@ -12,6 +12,7 @@ from .bayes import (
     psi_between,
     stationary_posterior,
 )
+from .corners import absorption, absorption_map
 from .ensemble import (
     ensemble_step,
     expected_reward,
@@ -20,14 +21,22 @@ from .ensemble import (
     reward_of_others,
     reward_variance,
 )
+from .finite_rate import distribution, even_starts, forecast
+from .steps import Stretch
 
 __all__ = [
+    "Stretch",
+    "absorption",
+    "absorption_map",
     "accumulated_reward",
     "bayes_update",
     "continuum_posterior",
+    "distribution",
     "divergence",
     "ensemble_step",
+    "even_starts",
     "expected_reward",
+    "forecast",
     "log_odds_flow",
     "log_partition",
     "mean_posterior",

@@ -7,9 +7,11 @@ from .figures import figures_of, save_figures
 from .maze import plot_maze
 from .memory import plot_hierarchy, plot_q_table
 from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
+from .predictions import plot_absorption_map, plot_prediction
 
 __all__ = [
     "figures_of",
+    "plot_absorption_map",
     "plot_choices",
     "plot_density",
     "plot_expected_reward",
@@ -19,6 +21,7 @@ __all__ = [
     "plot_maze",
     "plot_mean",
     "plot_paths",
+    "plot_prediction",
     "plot_probability_bars",
     "plot_q_table",
     "plot_reward",

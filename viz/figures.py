@@ -10,6 +10,7 @@ from ..model import POMDP, EmbodiedTask
 from ..studies import Result
 from .curves import plot_choices, plot_reward
 from .operant_figures import operant_figures
+from .predictions import prediction_figures
 from .sequence_figures import sequence_figures
 from .style import panel_each, panels, styled
 
@@ -19,7 +20,8 @@ _MOST_PANELS = 12
 @styled
 def figures_of(result: Result) -> dict[str, Figure]:
     """The figures that suit a result, by name."""
-    return dict(_run_figures(result))
+    makers = {"run": _run_figures, "predict": prediction_figures}
+    return dict(makers[result.info["command"]](result))
 
 
 @styled

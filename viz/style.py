@@ -62,9 +62,8 @@ def panel_each(
 ) -> Any:
     """A figure with one group's plot in each panel."""
     axes = panels(len(groups), width, across=2)
-    for ax, group in zip(axes, groups, strict=True):
-        plot(result, group, ax=ax)
-    return axes[0].figure
+    drawn = [plot(result, group, ax=ax) for ax, group in zip(axes, groups, strict=True)]
+    return drawn[0].figure
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

@@ -9,12 +9,15 @@ import pydantic
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.errors import within
-from ...core.parameters import Declared, Name
+from ...core.parameters import NUMBERS, Declared, Name
 from .payoff_task import PayoffTask, Spread, action_names, repertoire_of, returned_numbers
 from .phases import require_rising
 
 Values = Annotated[
-    list[float], pydantic.WrapValidator(lambda v, convert: v if callable(v) else convert(v))
+    Any,
+    pydantic.PlainValidator(
+        lambda v: v if callable(v) or v is None else NUMBERS.validate_python(v)
+    ),
 ]
 
 
@@ -23,7 +26,7 @@ class Phase(Declared):
 
     after: int = parameter(..., "The last trial before it.", low=0, high=limits.TRIALS)
     means: list[float] | None = parameter(None, "The new mean rewards.")
-    sd: Spread | None = parameter(None, "Their new standard deviation.", low=0)
+    sd: Spread = parameter(None, "Their new standard deviation.", low=0)
     probabilities: list[float] | None = parameter(None, "The new chances.", low=0, high=1)
 
 
@@ -34,11 +37,11 @@ class Bandit(PayoffTask):
     """
 
     name = "bandit"
-    means: Values | None = parameter(None, "Each action's mean reward θ.", live=True)
+    means: Values = parameter(None, "Each action's mean reward θ.", live=True)
     sd: Spread = parameter(
         0.0, "The rewards' standard deviation: one, or one for each action.", low=0, live=True
     )
-    probabilities: Values | None = parameter(
+    probabilities: Values = parameter(
         None, "In place of means: each action's chance of a reward of 1.", low=0, high=1, live=True
     )
     actions: list[Name] | None = parameter(None, "The actions' names. By default A, B, C…")

@@ -11,7 +11,7 @@ from ...core import Batch, InputError, Repertoire, RewardLaw, Task, limits
 from ...core.arrays import Floats, Ints
 from ...core.parameters import one_or_many, require_distinct
 
-Spread = Annotated[list[float], pydantic.WrapValidator(one_or_many)]
+Spread = Annotated[Any, pydantic.PlainValidator(one_or_many)]
 """One number, or one for each action."""
 
 

@@ -1,0 +1,28 @@
+"""`thorndike reproduce`."""
+
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import progress_bar, say, show_table
+
+
+def reproduce(
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="By default, one is drawn and recorded.")
+    ] = None,
+    out: options.Out = None,
+    force: options.Force = False,
+) -> None:
+    """Measure every checkable claim of both papers, and write a report."""
+    from ..studies import claims
+    from ..viz.report import write_report
+
+    folder = options.checked_folder(out, "reproduce", force)
+    with progress_bar("Checking claims", len(claims.CHECKS)) as advance:
+        result = claims.reproduce(seed, advance)
+    show_table(["Claim", "Verdict"], result.claims[["claim", "verdict"]].to_numpy())
+    say("Drawing the report…")
+    result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))
+    say(f"The report is {folder / 'report.html'}, beside claims.csv")

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from thorndike.model import Scenario
+from thorndike.studies import predict, simulate
+
+SIZE = 200_000
+NOISE = 4 * 0.5 / np.sqrt(SIZE)
+
+
+def scenario(task, trials, **group):
+    group = {"rule": "linear-operator", "size": SIZE} | group
+    record = {"every": trials // 5, "organisms": 0}
+    return Scenario(
+        seed=1, trials=trials, task={"kind": "bandit"} | task, groups=[group], record=record
+    )
+
+
+def drawn_case(number):
+    rng, count = np.random.default_rng(number), 2 + number % 2
+    values = [rng.uniform(0.1, 0.9, count).tolist() for _ in range(2)]
+    key, extra = [("probabilities", {}), ("means", {}), ("means", {"sd": 0.3})][number % 3]
+    phases = [{"after": 30, key: values[1]}] * (number % 4 > 1)
+    start = "uniform" if number % 5 == 0 else rng.dirichlet([2] * count).tolist()
+    task = {key: values[0], "phases": phases} | extra
+    return scenario(task, 100, rate=float(rng.uniform(0.05, 0.4)), start=start)
+
+
+def assert_predicted(case):
+    predicted, simulated = predict(case), simulate(case).population
+    columns = list(simulated.filter(regex="^(p|sd)_"))
+    true = (predicted.prediction[columns] - simulated[columns]).abs().max(axis=1, skipna=False)
+    assert (true < 0.005).all()
+    assert (true < predicted.prediction["error"] + NOISE).all()
+    return predicted.absorption
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_predictions_are_within_0_005_of_a_large_simulation(number):
+    absorption = assert_predicted(case := drawn_case(number))
+    # The mean of p tends to Γ, and gets there sooner than the last organism is absorbed.
+    late = simulate(Scenario.load(case, {"trials": 1_500, "record.every": 1_500})).population
+    true = abs(absorption["probability"] - late.filter(regex="^p_").iloc[-1].to_numpy())
+    assert (true < 0.005).all()
+    assert (true < absorption["error"] + NOISE).all()
+
+
+@pytest.mark.parametrize("start", ["equal", "uniform"])
+def test_five_actions_at_rate_0_01(start):
+    task = (
+        {"probabilities": [0.8, 0.6, 0.5, 0.3, 0.1]}
+        if start == "equal"
+        else {"means": [0.05, 0.04, 0.03, 0.02, 0.01]}
+    )
+    absorption = assert_predicted(scenario(task, 1_000, rate=0.01, start=start))
+    assert absorption["probability"][0] == pytest.approx(1, abs=0.005)
+
+
+def test_a_reward_range_and_a_bayesian_are_predicted():
+    assert_predicted(scenario({"means": [3, -1], "sd": 1}, 50, rate=0.2, reward_range=[-2, 4]))
+    assert_predicted(scenario({"means": [0.2, 0.1]}, 50, rule="bayesian", start="uniform"))
+
+
+def test_what_cannot_be_trusted_gets_no_number():
+    result = predict(scenario({"probabilities": [0.6, 0.55, 0.5, 0.4]}, 500, rate=0.3))
+    assert result.prediction.iloc[-1][["p_A", "sd_A"]].isna().all()
+    assert result.prediction["method"].iloc[-1] == "untrusted"
+    assert result.absorption["probability"].isna().all()
+    assert "neither method can be trusted" in " ".join(result.info["notes"]["linear-operator"])
+
+
+def test_the_command_names_its_method_and_overlays_a_run(command):
+    command(
+        "run",
+        "selectionist-vs-bayesian",
+        "--set",
+        "groups.0.rate=1",
+        "--set",
+        "trials=20",
+        "--out",
+        "run",
+    )
+    done = command("predict", "run", "--out", "out")
+    assert "Method: grid" in done.out
+    assert "not of reward-comparison" in done.out
+    assert {"trial", "group", "bayes_A", "p_A", "sd_A", "method"} <= set(
+        pd.read_csv("out/prediction.csv")
+    )
+    assert list(pd.read_csv("out/absorption.csv")) == ["group", "action", "probability", "error"]
+    assert "Simulated mean" in Path("out/prediction.svg").read_text()
+
+
+def test_where_no_theory_applies_it_says_why(command):
+    done = command("predict", "ab")
+    assert done.status == 2
+    assert "depend on what came before" in done.err

@@ -1,0 +1,77 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from thorndike import theory
+from thorndike.core import RewardLaw
+from thorndike.theory import Stretch
+from thorndike.theory.expansion import expand
+
+START, FIG2 = np.array([0.1, 0.3, 0.6]), RewardLaw.normal([0.05, 0.03, 0.02], 0.006)
+
+
+def test_the_grid_agrees_with_all_short_histories_weighted_by_probability():
+    sizes, first, second = np.array([0.3, 0.2, 0.1]), 0, 0
+    for history in product(range(3), repeat=6):
+        p, chance = START, 1.0
+        for action in history:
+            p, chance = p + sizes[action] * (np.eye(3)[action] - p), chance * p[action]
+        first, second = first + chance * p, second + chance * p**2
+    found = theory.forecast(START, [Stretch(RewardLaw.normal(sizes), 1, 6)], [6])
+    assert_allclose(found.mean[:, 0], first, atol=found.error[0])
+    assert_allclose(found.sd[:, 0], np.sqrt(second - first**2), atol=found.error[0])
+    assert found.error[0] < 1e-4
+
+
+def test_fig_2_has_the_reference_values():
+    found = theory.forecast(START, [Stretch(FIG2, 1, 200)], [30, 100, 150, 200])
+    assert_allclose(found.mean[0], [0.1912, 0.5044, 0.6990, 0.8216], atol=0.002)
+    assert_allclose(found.sd[0], [0.109, 0.255, 0.274, 0.256], atol=0.002)
+    assert_allclose(
+        theory.absorption(START, [Stretch(FIG2, 1)]).probability, [0.96, 0.04, 0], atol=0.001
+    )
+
+
+def test_the_whole_distribution_is_one():
+    p, weights = theory.distribution(START, [Stretch(FIG2, 1, 150)], side=150)
+    assert weights.min() >= 0
+    assert weights.sum() == pytest.approx(1)
+    assert p[0] @ weights == pytest.approx(0.6925, abs=0.001)
+
+
+def test_the_expansion_has_the_reference_gaps():
+    means = [
+        expand(START[:, None], [Stretch(FIG2, 1 / n, 100 * n)], np.array([100 * n]))[0]
+        for n in (1, 2, 4, 8)
+    ]
+    assert_allclose(np.array(means)[:, 0, 0] - 0.5866, [-0.104, -0.049, -0.024, -0.012], atol=0.001)
+
+
+@pytest.mark.parametrize(
+    ("law", "rate", "start", "gamma"),
+    [
+        (RewardLaw.normal([0.05, 0.03]), 1, 0.1, 0.9000),
+        (RewardLaw.normal([0.2, 0.1]), 1, 0.1, 0.5646),
+        (RewardLaw.normal([0.2, 0.1]), 1, 0.5, 0.9891),
+        (RewardLaw.normal([0.1, 0.1]), 1, 0.3, 0.3),
+        (RewardLaw.bernoulli([0.8, 0.6]), 0.1, 0.5, 0.9484),
+        (RewardLaw.normal([0.1, 0]), 1, 0.01, 1),
+    ],
+)
+def test_absorption_with_two_actions(law, rate, start, gamma):
+    found = theory.absorption([start, 1 - start], [Stretch(law, rate)])
+    assert found.probability == pytest.approx([gamma, 1 - gamma], abs=1e-4)
+
+
+def test_with_equal_rewards_the_map_of_gamma_is_p_itself():
+    points = theory.even_starts(3, 64)
+    assert_allclose(
+        theory.absorption_map(points, Stretch(RewardLaw.normal([0.1] * 3), 1)), points, atol=1e-6
+    )
+
+
+def test_a_clipped_normal_step_has_its_moments():
+    mean, square = Stretch(RewardLaw.normal([0], 0.1), 1).moments()
+    assert [mean[0], square[0]] == pytest.approx([0.1 / np.sqrt(2 * np.pi), 0.005], rel=1e-4)
