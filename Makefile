@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LAYERS := core theory agents model studies viz cli
 
-.PHONY: run test lint
+.PHONY: run serve test lint
 
 run: $(VENV)/.installed
 	$(BIN)/python run.py $(ARGS)
 
+serve: $(VENV)/.installed
+	$(BIN)/python server.py $(ARGS)
+
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist loadgroup $(ARGS)
 
 # The folders install under the name `thorndike`, so mypy sees them through a link of that name.
 lint: $(VENV)/.installed-dev
@@ -17,7 +20,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	tmp=$$(mktemp -d) && trap 'rm -r "$$tmp"' EXIT && ln -s "$$PWD" "$$tmp/thorndike" && \
 		MYPYPATH="$$tmp" $(BIN)/mypy $(addprefix -p thorndike.,$(LAYERS))
-	$(BIN)/mypy run.py
+	$(BIN)/mypy run.py server.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

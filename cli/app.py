@@ -14,6 +14,7 @@ from .listing import list_catalogue
 from .predict import predict
 from .reproduce import reproduce
 from .run import run
+from .serve import serve
 
 app = typer.Typer(
     help="Simulate, predict, watch, sweep and fit populations of learning organisms.",
@@ -26,6 +27,7 @@ app.command("list")(list_catalogue)
 app.command()(run)
 app.command()(predict)
 app.command()(reproduce)
+app.command()(serve)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -12,6 +12,7 @@ ORGANISMS = 1_000_000_000
 TRIALS = 1_000_000_000
 PREDICTED_TRIALS = 10_000_000
 SEED = 2**63 - 1  # the largest whole number that TOML holds
+LIVE_ORGANISMS = 5_000_000  # on the page, where one that learns in Python counts as 1,000
 NAME_LENGTH = 100
 NUMBER = 1e100  # so that sums and squares stay finite
 SCENARIO_BYTES = 5_000_000

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core import Task
 from ..core.arrays import Floats
-from ..theory import mean_posterior
+from ..theory import mean_posterior, posterior
 
 
 class BayesPath:
@@ -16,6 +16,12 @@ class BayesPath:
         self.priors = priors[:, :1].copy() if alike else priors
         self.rewards = np.zeros(len(priors))
         self.trial = 0
+
+    def with_rates(self, rates: Floats) -> "BayesPath":
+        """The same path so far, which goes on at other rates."""
+        path = BayesPath(posterior(self.priors, np.outer(self.rewards, self.rates)), rates)
+        path.trial = self.trial
+        return path
 
     def at(self, trial: int, task: Task) -> Floats:
         """The prediction after `trial` trials, which may not be earlier than the last one asked."""

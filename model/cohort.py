@@ -48,6 +48,7 @@ class Cohort:
         self.log: list[TrialBlock] = []
         self.state_bytes = size * self.rule.bytes_per_organism(self.repertoire)
         self._width = math.ceil(size / math.ceil(self.state_bytes / TILE_BYTES)) if size else 1
+        self._trait_seed = streams.derive_seed(seed, index, _TRAITS)
         seeds = [streams.derive_seed(seed, index, role) for role in (_RULE, _TASK)]
         self.tiles = [self._tile(start, traits, seeds) for start in range(0, size, self._width)]
         self._bayes = self._bayes_path()
@@ -73,8 +74,24 @@ class Cohort:
             return None
         if self.rule.bayes_rate(self.tiles[0].organisms) is None:
             return None
-        rates = self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
-        return BayesPath(self.probabilities(), rates)
+        return BayesPath(self.probabilities(), self._bayes_rates())
+
+    def retune(self, rule: Rule, trial: int) -> None:
+        """Go on under a rule of the same kind with other values. The old task is still in place."""
+        old, self.rule = self.rule, rule
+        if self._bayes:
+            self._bayes.at(trial, self.model.task)
+        if rule == old or not self.size:
+            return
+        for name, values in rule.draw_traits(self.size, self._trait_seed).items():
+            if getattr(rule, name) != getattr(old, name):
+                for n, tile in enumerate(self.tiles):
+                    getattr(tile.organisms, name)[:] = values[n * self._width :][: self._width]
+        if self._bayes:
+            self._bayes = self._bayes.with_rates(self._bayes_rates())
+
+    def _bayes_rates(self) -> Floats:
+        return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
 
     def gather(self, read: Callable[[Tile], Any], count: int | None = None) -> Array:
         """One array from all the tiles, for the first `count` organisms or for all."""
@@ -152,5 +169,6 @@ class Cohort:
         getattr(tile.organisms, name)[column] = value
 
     def step_one(self, index: int) -> None:
+        self.model.prepare(1)
         tile, column = self._locate(index)
         self.log += tile.advance_some(column, self.rule, self.model.task, 1)

@@ -120,7 +120,7 @@ class Population(mesa.Model):  # type: ignore[misc]
         jobs = [(cohort, tile) for cohort in self.cohorts for tile in cohort.tiles]
         sums: dict[Cohort, list[Sums]] = {cohort: [] for cohort in self.cohorts}
         while trials:
-            count = min(trials, stretch)
+            count = self.prepare(min(trials, stretch))
             trials -= count
             done = each(partial(self._advance_tile, count, trials == 0), jobs)
             for (cohort, _), (blocks, summed) in zip(jobs, done, strict=True):
@@ -129,6 +129,10 @@ class Population(mesa.Model):  # type: ignore[misc]
             if progress:
                 progress(count)
         self.recorder.collect(list(sums.values()))
+
+    def prepare(self, trials: int) -> int:
+        """Do what is due before the next trial. Returns how many of `trials` can then run on."""
+        return trials
 
     def _advance_tile(
         self, trials: int, add_up: bool, job: tuple[Cohort, Tile]

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import mesa
+import numpy as np
 
 from ..core import InputError, limits, parameter
 from ..core.arrays import Array, Floats
@@ -85,6 +86,17 @@ class Recorder:
             trial, cohorts = self.model.trial, self.model.cohorts
             self._rows = [c.row(trial, sums[n] if sums else None) for n, c in enumerate(cohorts)]
         return self._rows
+
+    def thin(self, rows: int, trials: int) -> None:
+        """Bound the memory of an endless run: about `rows` collections, and the last `trials`."""
+        collector, now = self.collector, self.model.trial
+        for cohort in self.model.cohorts:
+            cohort.log = [b for b in cohort.log if b.first_trial + len(b.reward) > now - trials]
+        if len(times := collector.model_vars["trial"]) > 2 * rows:
+            kept = np.unique(np.searchsorted(times, np.linspace(0, times[-1], rows))).tolist()
+            ticks = getattr(collector, "_collection_steps", [])
+            for series in (*collector.model_vars.values(), ticks, *self.paths):
+                series[:] = [series[n] for n in kept if n < len(series)]
 
     def forget(self) -> None:
         self._rows = None

@@ -1,8 +1,9 @@
 """A scenario: all that a run needs, as data."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import pydantic
 import tomli_w
@@ -16,6 +17,8 @@ from .group import Group
 from .population import Population, check_cast
 from .recording import Record
 from .scenario_files import read_source, set_keys
+from .settings import Change, require_live, settings_of
+from .tasks.phases import require_rising
 
 FORMAT = 1
 
@@ -59,6 +62,7 @@ class Scenario(Declared):
         ..., "Each [[groups]] table names a rule."
     )
     record: Record = parameter(Record(), "How much is recorded.")
+    changes: list[Change] | None = parameter(None, "Keys that take new values during the run.")
     sweep: dict[str, Any] | None = parameter(None, "What `thorndike sweep` varies.")
 
     def __init__(self, /, **values: Any) -> None:
@@ -67,6 +71,39 @@ class Scenario(Declared):
 
     def model_post_init(self, _: Any) -> None:
         check_cast(self.task, self.groups)
+        require_rising([change.after for change in self.changes or []], "changes")
+
+    @cached_property
+    def stages(self) -> list[tuple[int, "Scenario"]]:
+        """The scenario as it stands after each of its changes, with the trial that each follows."""
+        stages = [(0, self.replace(changes=None))]
+        for index, change in enumerate(self.changes or []):
+            with within("changes", index):
+                stages.append((change.after, stages[-1][1].changed(change.set)))
+        return stages
+
+    def stage_on(self, trial: int) -> "Scenario":
+        """The scenario as it stands on a trial."""
+        return next((s for after, s in reversed(self.stages) if after < trial), self.stages[0][1])
+
+    def changed(self, keys: Mapping[str, Any]) -> "Scenario":
+        """A copy with some keys set, if a run under way can take them."""
+        new = Scenario.load(self, keys)
+        require_live(settings_of(self.task, self.groups), settings_of(new.task, new.groups))
+        old, now = self.task.repertoire(), new.task.repertoire()
+        same_kinds = all(
+            type(a.rule) is type(b.rule) for a, b in zip(self.groups, new.groups, strict=True)
+        )
+        if not same_kinds or new.replace(task=self.task, groups=self.groups) != self:
+            raise InputError("only parameters of the task and the rules can change during a run.")
+        if (type(self.task), old.actions, old.outcomes) != (
+            type(new.task),
+            now.actions,
+            now.outcomes,
+        ):
+            raise InputError("the task and its actions cannot change during a run.")
+        new.check_rules()
+        return new
 
     @classmethod
     def load(
@@ -80,8 +117,9 @@ class Scenario(Declared):
     @classmethod
     def of(cls, model: Population) -> "Scenario":
         """The scenario that repeats what a model has done so far."""
+        if settings := getattr(model, "settings", None):
+            return cast(Scenario, settings).replace(trials=max(model.trial, 1))
         return cls(
-            title=getattr(getattr(model, "settings", None), "title", ""),
             seed=model.run_seed,
             trials=max(model.trial, 1),
             task=model.task,
@@ -97,7 +135,8 @@ class Scenario(Declared):
         """Refuse a run that would not fit in memory, or whose rules cannot face its task."""
         records = record_bytes(self.task, self.groups, self.record, self.trials)
         require_room(state_bytes(self.task, self.groups), records)
-        self.check_rules()
+        for _, stage in self.stages:
+            stage.check_rules()
 
     def check_rules(self) -> None:
         """Refuse rules that cannot face the task."""

@@ -9,6 +9,7 @@ import mesa
 from ..core import load_plugin
 from .population import Population
 from .scenario import Scenario
+from .settings import Change
 
 # Mesa 3.3's batch_run drops the last row of a model that stops, so it gets one more to drop.
 _SPARE_TRIALS = int(mesa.__version__.startswith("3.3."))
@@ -22,10 +23,11 @@ class ScenarioModel(Population):
         run_seed: The seed. It goes before `rng`, and `rng` before the scenario's own.
         rng: The seed, under the name that Mesa 3.5's `batch_run` gives it.
         plugin: A Python file with rules or tasks that the scenario names.
-        **changes: Scenario keys to set, such as `**{"groups.0.rate": 0.5}`.
+        **kwargs: Scenario keys to set, such as `**{"groups.0.rate": 0.5}`.
 
     Attributes:
         settings: The scenario, with its changes and its seed.
+        stage: The scenario as it stands now, after the changes made during the run.
     """
 
     def __init__(
@@ -37,14 +39,12 @@ class ScenarioModel(Population):
         plugin: str | Path | None = None,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
-        **changes: Any,
+        **kwargs: Any,  # SolaraViz on Mesa 3.3 takes any other name for a required parameter
     ) -> None:
-        changes.pop("scenario", None)  # Mesa 3.5's own keyword, which SolaraViz passes on Reset
-        if changes.get("seed", 0) is None:
-            del changes["seed"]
+        kwargs.pop("scenario", None)  # Mesa 3.5's own keyword, which SolaraViz passes on Reset
         if plugin:
             load_plugin(plugin)
-        settings = Scenario.load(source, changes)
+        settings = Scenario.load(source, kwargs)
         seed = next((seed for seed in (run_seed, rng) if seed is not None), settings.seed)
         super().__init__(
             settings.task,
@@ -55,6 +55,28 @@ class ScenarioModel(Population):
             agent_reporters=agent_reporters,
         )
         self.settings = settings.replace(seed=self.run_seed)
+        self.stage = self.settings.stages[0][1]
+        self._due = list(settings.changes or [])
+
+    def change(self, keys: Mapping[str, Any]) -> None:
+        """Set live keys from the next trial on, and note it in `settings`."""
+        self.prepare(1)
+        self._enter(self.stage.changed(keys))
+        changes = {change.after: change.set for change in self.settings.changes or []}
+        changes[self.trial] = changes.get(self.trial, {}) | dict(keys)
+        timeline = [Change(after=after, set=changes[after]) for after in sorted(changes)]
+        self.settings = self.settings.replace(changes=timeline)
+
+    def prepare(self, trials: int) -> int:
+        trials = super().prepare(trials)
+        while self._due and self._due[0].after <= self.trial:
+            self._enter(self.stage.changed(self._due.pop(0).set))
+        return min(trials, self._due[0].after - self.trial) if self._due else trials
+
+    def _enter(self, stage: Scenario) -> None:
+        for cohort, group in zip(self.cohorts, stage.groups, strict=True):
+            cohort.retune(group.rule, self.trial)
+        self.stage, self.task, self.groups = stage, stage.task, stage.groups
 
     def step(self) -> None:
         super().step()

@@ -1,14 +1,15 @@
 """What theory predicts of a scenario, without simulating it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import theory
 from ..agents import Bayesian, Fixed, LinearOperator, ProbabilityRule
-from ..core import InputError, Rule, Task, limits, streams
+from ..core import InputError, limits, streams
 from ..core.arrays import Array, Floats
 from ..model import Scenario
 from ..model.bayes_path import BayesPath
@@ -50,18 +51,30 @@ def predict(source: str | Path | Scenario) -> Result:
     return Result(tables, {"command": "predict", "seed": scenario.seed, "notes": notes}, scenario)
 
 
-def stretches_of(rule: Rule, task: Task, done: int, last: int) -> list[Stretch] | str:
-    """A linear operator's steps on some trials, or the reason why they are not known."""
-    if isinstance(rule, Fixed):
-        rate, floor = 0.0, 0.0
-    elif type(rule).learn is not LinearOperator.learn or not isinstance(rule, LinearOperator):
-        return f"the finite-rate theory is of the linear operator, not of {rule.label}"
-    elif not isinstance(rule.rate, float):
-        return "the finite-rate theory needs one constant rate for the whole group"
-    else:
-        floor, ceiling = rule.reward_range or (0.0, 1.0)
-        rate = rule.rate / (ceiling - floor)
-    return [Stretch(law, rate, count, floor) for count, law in task.spans(done, last)]
+def _stages(scenario: Scenario, last: int) -> Iterator[tuple[int, int, Scenario]]:
+    """Each stage up to trial `last`, with the trials done before it and after it."""
+    ends = [after for after, _ in scenario.stages[1:]] + [last]
+    for (done, stage), end in zip(scenario.stages, ends, strict=True):
+        if done < min(end, last):
+            yield done, min(end, last), stage
+
+
+def stretches_of(scenario: Scenario, index: int, last: int) -> list[Stretch] | str:
+    """The steps of a group of linear operators up to trial `last`, or why they are not known."""
+    stretches = []
+    for done, end, stage in _stages(scenario, last):
+        rule = stage.groups[index].rule
+        if type(rule) is Fixed:
+            rate, floor = 0.0, 0.0
+        elif type(rule) is not LinearOperator:
+            return f"the finite-rate theory is of the linear operator, not of {rule.label}"
+        elif not isinstance(rule.rate, float):
+            return "the finite-rate theory needs one constant rate for the whole group"
+        else:
+            floor, ceiling = rule.reward_range or (0.0, 1.0)
+            rate = rule.rate / (ceiling - floor)
+        stretches += [Stretch(law, rate, n, floor) for n, law in stage.task.spans(done, end)]
+    return stretches
 
 
 class GroupTheory:
@@ -71,7 +84,8 @@ class GroupTheory:
         group = scenario.groups[index]
         self.name, self.rule, self.size = group.name, group.rule, group.size
         self.task, self.actions = scenario.task, scenario.task.repertoire().actions
-        self.stretches = stretches_of(self.rule, self.task, 0, scenario.trials)
+        self.stretches = stretches_of(scenario, index, scenario.trials)
+        self.scenario, self.index = scenario, index
         self.spread = getattr(self.rule, "start", None) == "uniform"
         self.notes: list[str] = []
 
@@ -83,25 +97,30 @@ class GroupTheory:
         rows = np.ones((1, count)) if start == "equal" else np.atleast_2d(start)
         return np.asarray(rows.T / rows.sum(axis=1))
 
-    def bayes(self, trials: Iterable[int]) -> Floats | None:
+    def bayes(self, trials: Array) -> Floats | None:
         """The mean of Eq. 10, with shape (actions, trials)."""
-        if not isinstance(self.rule, ProbabilityRule):
-            return None
-        values = [self.rule.start[0], *(getattr(self.rule, name) for name in self.rule.traits())]
-        size = self.size if any(isinstance(value, list) for value in values) else 2**14
-        key, repertoire = streams.keys(0, 0, size), self.task.repertoire()
-        sample = self.rule.newborn(key, repertoire, self.rule.draw_traits(size, 0))
-        if (rates := self.rule.bayes_rate(sample)) is None:
+        if not isinstance(self.rule, ProbabilityRule) or self._rates(self.rule) is None:
             return None
         starts = self.starts()
-        if (rates == rates[0]).all():
-            path = BayesPath(starts, rates[:1])
-        else:
-            path = BayesPath(starts[:, np.arange(size) % starts.shape[1]], rates)
-        return np.array([path.at(trial, self.task) for trial in trials]).T
+        path, means = BayesPath(starts, np.zeros(1)), [starts.mean(axis=1)]
+        for done, end, stage in _stages(self.scenario, trials[-1]):
+            rates = self._rates(stage.groups[self.index].rule)
+            if (rates != rates[0]).any():
+                path.priors = path.priors[:, np.arange(len(rates)) % path.priors.shape[1]]
+            path = path.with_rates(rates)
+            means += [path.at(t, stage.task) for t in trials[(trials > done) & (trials <= end)]]
+            path.at(end, stage.task)
+        return np.array(means).T
+
+    def _rates(self, rule: Any) -> Any:
+        """The rates of the group's organisms if any parameter is listed, else of a large sample."""
+        values = [rule.start[0], *(getattr(rule, name) for name in rule.traits())]
+        size = self.size if any(isinstance(value, list) for value in values) else 2**14
+        key, traits = streams.keys(0, 0, size), rule.draw_traits(size, 0)
+        return rule.bayes_rate(rule.newborn(key, self.task.repertoire(), traits))
 
     def table(self, trials: Array) -> pd.DataFrame:
-        bayes, forecast = self.bayes(trials.tolist()), self.forecast(trials)
+        bayes, forecast = self.bayes(trials), self.forecast(trials)
         trusted = forecast.error <= TRUSTED
         columns = {"trial": trials, "group": self.name}
         for measure, values in (("bayes", bayes), ("p", forecast.mean), ("sd", forecast.sd)):
@@ -142,7 +161,7 @@ class GroupTheory:
         """With sure rewards, each Bayesian is its own Eq. 10."""
         if type(self.rule) is not Bayesian or not isinstance(self.rule.rate, float):
             return None
-        if not all(law.sure for _, law in self.task.spans(0, trials[-1])):
+        if self.scenario.changes or not all(law.sure for _, law in self.task.spans(0, trials[-1])):
             return None
         starts, phi, moments = self.starts(), np.zeros(len(self.actions)), []
         for done, last in zip(np.r_[0, trials[:-1]], trials, strict=True):

@@ -58,19 +58,18 @@ def plot_prediction(
 def plot_absorption_map(result: Result, group: str | None = None, ax: Axes | None = None) -> Axes:
     """The chance of not ending on the best action, from each start. For two or three actions."""
     scenario, actions, names = result.scenario, actions_of(result), group_names(result)
-    rule = scenario.groups[names.index(group or names[0])].rule
-    last = stretches_of(rule, scenario.task, scenario.trials - 1, scenario.trials)
+    last = stretches_of(scenario, names.index(group or names[0]), scenario.trials)
     if isinstance(last, str):
         raise InputError(f"no map of absorption: {last}.")
-    best = int(last[0].law.means.argmax())
+    best = int(last[-1].law.means.argmax())
     label = f"Chance of not ending on {actions[best]}"
     if len(actions) == 2:
         ax, first = axes_or_new(ax), np.linspace(0, 1, 401)
-        ax.plot(first, 1 - absorption_map([first, 1 - first], last[0])[best], color=colour(0))
+        ax.plot(first, 1 - absorption_map([first, 1 - first], last[-1])[best], color=colour(0))
         ax.set(xlabel=f"Starting probability of {actions[0]}", ylabel=label, title=group)
         return ax
     ax, points = simplex_axes(ax, actions), lattice(90)
-    wrong = 1 - absorption_map(points, last[0])[best]
+    wrong = 1 - absorption_map(points, last[-1])[best]
     levels = [0, 0.001, 0.01, 0.03, 0.1, 0.3, 1]
     shades = ["#FFFFFF", "#FEF0D9", "#FDCC8A", "#FC8D59", "#E34A33", "#990000"]
     contour: Any = ax.tricontourf

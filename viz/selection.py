@@ -44,7 +44,7 @@ def probabilities(result: Result, rows: pd.DataFrame) -> Floats:
 
 def mean_rewards(result: Result, trials: Array) -> Floats:
     """θ on each of some trials, with shape (actions, trials)."""
-    laws = [result.scenario.task.law(max(int(trial), 1)) for trial in trials]
+    laws = [result.scenario.stage_on(trial).task.law(max(int(trial), 1)) for trial in trials]
     if None in laws:
         raise InputError("this figure needs a task whose rewards depend on the action alone.")
     return np.array([law.means for law in laws if law]).T

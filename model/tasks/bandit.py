@@ -25,9 +25,11 @@ class Phase(Declared):
     """What holds from trial `after` + 1 on. What it leaves out stays as it was."""
 
     after: int = parameter(..., "The last trial before it.", low=0, high=limits.TRIALS)
-    means: list[float] | None = parameter(None, "The new mean rewards.")
-    sd: Spread = parameter(None, "Their new standard deviation.", low=0)
-    probabilities: list[float] | None = parameter(None, "The new chances.", low=0, high=1)
+    means: list[float] | None = parameter(None, "The new mean rewards.", live=True)
+    sd: Spread = parameter(None, "Their new standard deviation.", low=0, live=True)
+    probabilities: list[float] | None = parameter(
+        None, "The new chances.", low=0, high=1, live=True
+    )
 
 
 class Bandit(PayoffTask):

@@ -15,9 +15,9 @@ from .payoff_task import PayoffTask, repertoire_of, returned_numbers
 class Peak(Declared):
     """A bell-shaped rise in the mean reward."""
 
-    at: float = parameter(..., "Where it is highest.")
-    height: float = parameter(0.05, "How much it adds there.")
-    width: float = parameter(0.1, "Its standard deviation.", low=1e-12)
+    at: float = parameter(..., "Where it is highest.", live=True)
+    height: float = parameter(0.05, "How much it adds there.", live=True)
+    width: float = parameter(0.1, "Its standard deviation.", low=1e-12, live=True)
 
 
 class Continuum(PayoffTask):

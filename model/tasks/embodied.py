@@ -30,7 +30,7 @@ class EmbodiedTask(Task):
         live=True,
     )
     valences: dict[str, float] = parameter(
-        {}, 'Rewards to change, by outcome or by "action outcome", such as {bump = -5}.'
+        {}, 'Rewards to change, by outcome or by "action outcome", such as {bump = -5}.', live=True
     )
 
     @abstractmethod

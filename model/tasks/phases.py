@@ -9,6 +9,6 @@ def require_rising(afters: Sequence[int], key: str = "phases") -> None:
     for index in range(1, len(afters)):
         if afters[index] <= afters[index - 1]:
             raise InputError(
-                f"must be later than the phase before it ({afters[index - 1]}).",
+                f"must be later than the one before it ({afters[index - 1]}).",
                 f"{key}.{index}.after",
             )

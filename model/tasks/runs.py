@@ -79,6 +79,7 @@ class Runs(RunTask):
     success: float | None = parameter(
         None,
         "The reward of a success. By default k − 1, so that the best mean is 0, or 1 if k is 1.",
+        live=True,
     )
 
     @property

@@ -1,0 +1,247 @@
+"""The page in a real browser. A blank page also answers 200, so these look at what is drawn."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from pandas.testing import assert_frame_equal
+
+from thorndike.studies import simulate
+
+REPOSITORY = Path(__file__).parents[2]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+if not os.environ.get("THORNDIKE_REQUIRE_BROWSER"):
+    pytest.importorskip("playwright")
+    if not CHROMIUM:
+        pytest.skip("no chromium on PATH, so the page is not tested", allow_module_level=True)
+
+from playwright.sync_api import expect, sync_playwright  # noqa: E402
+
+pytestmark = pytest.mark.xdist_group("page")
+expect.set_options(timeout=40_000)
+
+COUNT_PIXELS = """(canvas, [r, g, b]) => {
+    const data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+    let count = 0, x = 0, last = 0;
+    for (let n = 0; n < data.length; n += 4) {
+        const near = Math.abs(data[n] - r) + Math.abs(data[n + 1] - g) + Math.abs(data[n + 2] - b);
+        if (data[n + 3] > 150 && near < 12) { count++; x += (n / 4) % canvas.width; last = n / 4; }
+    }
+    return {count, centre: x / count / canvas.width,
+            last: {x: last % canvas.width, y: Math.floor(last / canvas.width)}};
+}"""
+BLUE = [0, 114, 178]
+
+
+@contextmanager
+def running(*arguments, **keywords):
+    with subprocess.Popen([sys.executable, *map(str, arguments)], text=True, **keywords) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running(REPOSITORY / "server.py", "--port", 0, "--no-open", stdout=subprocess.PIPE) as it:
+        it.address = re.search(r"http://127\.0\.0\.1:\d+", it.stdout.readline()).group()
+        yield it
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def opened(browser, address):
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on(
+            "request", lambda r: r.url.startswith((address, "blob:", "data:")) or faults.append(r)
+        )
+        page.on("response", lambda r: r.status < 400 or faults.append(r))
+        page.goto(address, timeout=90_000)
+        expect(page.get_by_text("Trial 0", exact=True)).to_be_visible()
+        yield page
+        assert not faults
+
+
+@pytest.fixture
+def page(browser, server):
+    with opened(browser, server.address) as page:
+        yield page
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def type_in(page, label, text):
+    page.get_by_label(label, exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def trial(page):
+    return int(page.locator(".status").inner_text().split()[1])
+
+
+def reach(page, least):
+    page.wait_for_function(f"+document.querySelector('.status').innerText.slice(6) >= {least}")
+
+
+def pause(page):
+    press(page, "Pause")
+    expect(page.get_by_role("button", name="Play")).to_be_enabled()
+
+
+def blue(page, panel=0):
+    return page.locator("canvas").nth(panel).evaluate(COUNT_PIXELS, BLUE)
+
+
+def upload(page, text):
+    file = {"name": "mine.toml", "mimeType": "text/plain", "buffer": text.encode()}
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value.path()
+
+
+def test_the_buttons_move_the_population(page):
+    start = blue(page)
+    assert start["count"] > 1_500
+    press(page, "Step")
+    expect(page.locator(".status")).to_have_text("Trial 1")
+    type_in(page, "Speed", "5")
+    press(page, "Play")
+    reach(page, 150)
+    pause(page)
+    paused = trial(page)
+    assert blue(page)["centre"] > start["centre"] + 0.1
+    assert all(blue(page, panel)["count"] > 100 for panel in (1, 2, 3))
+    page.wait_for_timeout(300)
+    assert trial(page) == paused
+    press(page, "Reset")
+    expect(page.locator(".status")).to_have_text("Trial 0")
+    assert blue(page)["centre"] == pytest.approx(start["centre"], abs=0.02)
+
+
+def test_a_change_during_play_is_in_the_downloaded_scenario(page):
+    press(page, "Play")
+    reach(page, 5)
+    type_in(page, "means C", "0.09")
+    page.get_by_role("slider").nth(5).press("ArrowLeft")
+    expect(page.get_by_label("rate", exact=True)).to_have_value("0.99")
+    reach(page, trial(page) + 20)
+    pause(page)
+    again = simulate(download(page, "Download scenario"))
+    assert again.scenario.stage_on(trial(page)).task.means == [0.05, 0.03, 0.09]
+    assert again.scenario.stage_on(1).groups[0].rule.rate == 1
+    assert_frame_equal(pd.read_csv(download(page, "Download data")), again.population)
+    assert "Organisms on the simplex" in download(page, "Download figure").read_text()
+
+
+def test_a_control_that_needs_a_reset_waits_for_it(page):
+    expect(page.get_by_text("size (needs Reset)")).to_be_attached()
+    type_in(page, "size", "50000")
+    press(page, "Step")
+    expect(page.locator(".status")).to_have_text("Trial 1")
+    assert page.get_by_role("img", name="a sample").count() == 0
+    press(page, "Reset")
+    expect(page.get_by_role("img", name="a sample of 10,000 of 50,000")).to_be_visible()
+
+
+def test_an_organism_is_picked_by_number_or_by_click(page):
+    type_in(page, "Organism", "42")
+    expect(page.locator(".about")).to_contain_text("Organism 42 ")
+    page.locator("canvas").first.click(position=blue(page)["last"])
+    expect(page.locator(".about")).not_to_contain_text("Organism 42 ")
+    expect(page.locator(".details")).to_contain_text("p(A)")
+
+
+def test_switching_to_the_maze(page):
+    page.locator(".v-select").click()
+    page.locator(".v-menu__content").evaluate("menu => menu.scrollTop = 1e4")
+    page.get_by_role("option", name="small-loop").click()
+    expect(page.get_by_role("img", name="The maze")).to_be_visible()
+    press(page, "Play")
+    reach(page, 30)
+    expect(page.locator(".details")).to_contain_text("valence")
+    assert blue(page, 1)["count"] > 100
+
+
+def test_bad_input_shows_its_message_and_leaves_the_run(page):
+    press(page, "Step")
+    for act, message in [
+        (lambda: upload(page, "trials = 5\n[task"), "line 2"),
+        (lambda: upload(page, "#" * 6_000_000), "over the limit"),
+        (lambda: type_in(page, "rate", "500"), "must not pass 1"),
+        (lambda: type_in(page, "means A", "nan"), "finite"),
+        (lambda: type_in(page, "Organism", "0"), "from 1 to 100"),
+    ]:
+        act()
+        expect(page.locator(".message")).to_contain_text(message)
+    press(page, "Step")
+    expect(page.locator(".status")).to_have_text("Trial 2")
+
+
+def test_names_in_an_upload_stay_text(page):
+    name = "<b id=bold>{{ 6 * 7 }}</b>"
+    head = f'title = "{name}"\ntrials = 9\ntask = {{kind = "bandit", means = [1, 0]}}'
+    upload(page, f'{head}\n[[groups]]\nrule = "fixed"\nname = "{name}"')
+    expect(page.locator(".about")).to_contain_text(name)
+    expect(page.get_by_text(f"Group: {name}")).to_be_attached()
+    assert page.locator("#bold").count() == 0
+
+
+def test_each_browser_has_its_own_model_and_closing_it_stops_the_work(browser, server, page):
+    with opened(browser, server.address) as other:
+        type_in(other, "Speed", "1000")
+        press(other, "Play")
+        reach(other, 2_000)
+        assert trial(page) == 0
+    process, deadline = psutil.Process(server.pid), time.monotonic() + 30
+    while process.cpu_percent(1) > 5:
+        assert time.monotonic() < deadline
+    assert all(c.raddr.ip == "127.0.0.1" for c in process.net_connections() if c.raddr)
+
+
+def test_a_port_in_use_gets_a_clear_message(server):
+    call = [sys.executable, REPOSITORY / "server.py", "--port", server.address.split(":")[-1]]
+    done = subprocess.run(call, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "--port" in done.stderr
+
+
+def test_the_view_works_inside_solaraviz(browser):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    flags = f"--production --no-check-version --no-open --host 127.0.0.1 --port {port}".split()
+    quiet = os.environ | {"SOLARA_TELEMETRY_MIXPANEL_ENABLE": "False"}
+    with running(
+        "-m", "solara", "run", REPOSITORY / "examples/inside_solaraviz.py", *flags, env=quiet
+    ) as it:
+        while not psutil.Process(it.pid).net_connections():
+            assert it.poll() is None
+            time.sleep(0.2)
+        with opened(browser, f"http://127.0.0.1:{port}") as page:
+            press(page, "Step")
+            expect(page.locator(".status")).to_have_text("Trial 1")
+            assert blue(page)["count"] > 500
+            press(page, "Reset")
+            expect(page.locator(".status")).to_have_text("Trial 0")

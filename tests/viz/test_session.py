@@ -1,0 +1,68 @@
+import pickle
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+from thorndike.core import InputError
+from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
+from thorndike.studies import predict, simulate
+from thorndike.viz.live.session import Session
+
+
+@pytest.fixture
+def session():
+    sessions = []
+
+    def start(name, **changes):
+        sessions.append(Session(Scenario.load(name, changes)))
+        return sessions[-1]
+
+    yield start
+    for each in sessions:
+        each.close()
+
+
+@pytest.mark.parametrize("name", built_in_scenarios())
+def test_every_scenario_has_a_view_for_each_group(session, name):
+    live, frames = session(name), []
+    live.show = frames.append
+    for cohort in live.model.cohorts:
+        live.step()
+        live.pick(cohort.first)
+        assert 2 <= len(frames[-1]["panels"]) <= 4
+        assert np.isfinite([panel[axis] for panel in frames[-1]["panels"] for axis in "xy"]).all()
+    assert b"<svg" in live.figure()
+
+
+def test_memory_stays_bounded_over_a_long_play(session):
+    live, sizes = session("zhang-fig3"), []
+    for _ in range(3):
+        for _ in range(2_000):
+            live._advance(1)
+        sizes.append(len(pickle.dumps(live.model)))
+    assert max(sizes) < 2.5 * min(sizes)
+    assert len(live.model.population_table()) <= 1_000
+    assert live.model.population_table()["trial"].iloc[[0, -1]].tolist() == [0, 6_000]
+
+
+def test_changes_give_the_same_organisms_stepped_run_and_predicted():
+    model = ScenarioModel("zhang-fig2", **{"groups.0.size": 100_000, "trials": 60})
+    model.run(20)
+    model.change({"groups.0.rate": 2.0, "task.means": [0.01, 0.06, 0.02]})
+    model.run(40)
+    again = simulate(model.settings)
+    assert_frame_equal(model.organisms_table(), again.organisms, check_exact=True)
+    last, predicted = again.population.iloc[-1], predict(model.settings).prediction.iloc[-1]
+    odds = np.array([0.1, 0.3, 0.6]) * np.exp([1 + 0.8, 0.6 + 4.8, 0.4 + 1.6])
+    assert [last["bayes_B"], predicted["bayes_B"]] == pytest.approx([odds[1] / odds.sum()] * 2)
+    assert predicted["p_B"] == pytest.approx(last["p_B"], abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"groups.0.size": 5}, {"task.means": [0.1, 0.2]}, {"seed": 3}, {"groups.0.rule": "bayesian"}],
+)
+def test_what_a_run_cannot_take_is_refused(keys):
+    with pytest.raises(InputError, match="during a run"):
+        Scenario.load("zhang-fig3", {"changes": [{"after": 5, "set": keys}]}).check()

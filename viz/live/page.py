@@ -1,0 +1,144 @@
+"""The page that `thorndike serve` shows."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import solara
+
+from ...core import InputError
+from ...model import Scenario, built_in_scenarios
+from ...model.scenario_files import parse_toml
+from .controls import Number, Parameters, Typed
+from .session import Session
+from .widgets import Canvas, Upload, use_messages
+
+_BUILT_IN = list(built_in_scenarios())
+_CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+_FASTEST = 1_000
+
+
+def _whole(value: Any, name: str, most: int) -> int:
+    if not (isinstance(value, int) and 1 <= value <= most):
+        raise InputError(f"must be a whole number from 1 to {most:,}.", name)
+    return value
+
+
+@solara.component
+def Page() -> None:
+    first = os.environ.get("THORNDIKE_SCENARIO", "zhang-fig3")
+    session = solara.use_memo(lambda: Session(Scenario.load(first)), [])
+    name, set_name = solara.use_state(Path(first).name)
+    message, set_message = solara.use_state("")
+    _, set_version = solara.use_state(0)
+
+    def act(action: Callable[..., object]) -> Callable[..., None]:
+        """An action that shows its mistake, if it is one, and brings the page up to date."""
+
+        def attempt(*arguments: Any) -> None:
+            try:
+                action(*arguments)
+                set_message("")
+            except InputError as error:
+                set_message(str(error))
+            set_version(lambda version: version + 1)
+
+        return attempt
+
+    def choose(source: str) -> None:
+        if source in _BUILT_IN:
+            session.load(Scenario.load(source))
+            set_name(source)
+
+    def upload(content: dict[str, Any], buffers: list[Any]) -> None:
+        filename = str(content["name"])
+        session.load(Scenario(**parse_toml(bytes(buffers[0]), filename)))
+        set_name(filename)
+
+    solara.Title("Thorndike")
+    solara.Style(_CSS)
+    with solara.Div(classes=["page"]):
+        with solara.Div(classes=["sidebar"]):
+            names = _BUILT_IN if name in _BUILT_IN else [name, *_BUILT_IN]
+            solara.Select("Scenario", values=names, value=name, on_value=act(choose), dense=True)
+            solara.Text(session.base.title, classes=["meaning"])
+            with solara.Div():
+                use_messages(Upload.element(), act(upload), session)
+            RunControls(session, act, session.speed, session.base.seed, session.watch.number)
+            Parameters(session.settings(), session.model.actions, act(session.edit))
+        with solara.Div(classes=["main"]):
+            Toolbar(session, act, session.playing)
+            solara.Text(message, classes=["message"], style={} if message else {"display": "none"})
+            LiveCanvas(session, act(session.pick), set_message)
+
+
+@solara.component
+def Toolbar(session: Session, act: Callable[..., Any], playing: bool) -> None:
+    with solara.Div(classes=["toolbar"]):
+        solara.Button(
+            "Play",
+            on_click=act(session.play),
+            color="#0072B2",
+            dark=not playing,
+            disabled=playing,
+        )
+        solara.Button("Pause", on_click=act(session.pause))
+        solara.Button("Step", on_click=act(session.step))
+        solara.Button("Reset", on_click=act(session.reset))
+        solara.v.Spacer()
+        for label, content, filename in (
+            ("Download data", session.data, "population.csv"),
+            ("Download figure", session.figure, "figure.svg"),
+            ("Download scenario", session.scenario, "scenario.toml"),
+        ):
+            with solara.FileDownload(content, filename=filename):
+                solara.Button(label, text=True, small=True)
+
+
+@solara.component
+def RunControls(
+    session: Session, act: Callable[..., Any], speed: int, seed: int | None, watched: int
+) -> None:
+    def set_speed(value: Any) -> None:
+        session.speed = _whole(value, "speed", _FASTEST)
+
+    def pick(value: Any) -> None:
+        session.pick(_whole(value, "organism", session.watch.size))
+
+    solara.Text("Speed, in trials a frame", classes=["section"])
+    Number("Speed", "", speed, (1, max(50, speed)), act(set_speed))
+    with solara.Row():
+        with solara.Column(gap="0"):
+            solara.Text("Seed (needs Reset)", classes=["name"])
+            Typed("Seed", str(seed), act(lambda new: session.edit("seed", new, False)))
+        with solara.Column(gap="0"):
+            solara.Text("Organism to watch", classes=["name"])
+            Typed("Organism", str(watched), act(pick))
+
+
+@solara.component
+def LiveCanvas(session: Session, pick: Callable[[int], None], report: Callable[[str], None]) -> Any:
+    """Frames go straight to the widget, so that playing renders nothing else on the page."""
+    canvas = Canvas.element()
+
+    def connect() -> Callable[[], None]:
+        widget = solara.get_widget(canvas)
+        session.show, session.report = lambda frame: setattr(widget, "frame", frame), report
+        session.draw()
+        return session.close
+
+    def receive(content: dict[str, Any], _: list[Any]) -> None:
+        session.drawn.set()
+        if "picked" in content:
+            pick(int(content["picked"]))
+
+    solara.use_effect(connect, [session])
+    use_messages(canvas, receive, session)
+    return canvas
+
+
+@solara.component
+def Layout(children: list[Any]) -> Any:
+    """No app bar, so that the figures have the whole window."""
+    return solara.Div(children=children)
