@@ -15,6 +15,7 @@ from .predict import predict
 from .reproduce import reproduce
 from .run import run
 from .serve import serve
+from .sweep import sweep
 
 app = typer.Typer(
     help="Simulate, predict, watch, sweep and fit populations of learning organisms.",
@@ -27,6 +28,7 @@ app.command("list")(list_catalogue)
 app.command()(run)
 app.command()(predict)
 app.command()(reproduce)
+app.command()(sweep)
 app.command()(serve)
 
 

@@ -1,13 +1,14 @@
 """What commands print. Users' names are never read as markup."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress
 from rich.table import Table
 
@@ -34,22 +35,32 @@ def _cell(value: object) -> str:
     return str(value)
 
 
+class Bar:
+    """A progress bar with the time left. It appears once the work has taken a second."""
+
+    def __init__(self, label: str, total: int | None) -> None:
+        self.progress, self.begun = Progress(console=Console(stderr=True)), time.monotonic()
+        self.task = self.progress.add_task(escape(label), total=total)
+
+    def advance(self, amount: int) -> None:
+        self.progress.advance(self.task, amount)
+        if time.monotonic() - self.begun > 1:
+            self.progress.start()
+
+    def reach(self, done: int, total: int) -> None:
+        if self.progress.tasks[0].total is None:  # what was done before says nothing of the speed
+            self.progress.reset(self.task, total=total, completed=done - 1)
+        self.advance(done - int(self.progress.tasks[0].completed))
+
+
 @contextmanager
-def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """A bar with the time left. It appears once the work has taken a second."""
-    bar = Progress(console=Console(stderr=True))
-    task, begun = bar.add_task(label, total=total, completed=done), time.monotonic()
-
-    def advance(amount: int) -> None:
-        bar.advance(task, amount)
-        if time.monotonic() - begun > 1:
-            bar.start()
-
+def progress_bar(label: str, total: int | None = None) -> Iterator[Bar]:
+    bar = Bar(label, total)
     try:
-        yield advance
+        yield bar
     finally:
-        if bar.live.is_started:
-            bar.stop()
+        if bar.progress.live.is_started:
+            bar.progress.stop()
 
 
 def save(result: "Result", folder: Path, force: bool, csv: bool = False) -> None:

@@ -20,8 +20,8 @@ def reproduce(
     from ..viz.report import write_report
 
     folder = options.checked_folder(out, "reproduce", force)
-    with progress_bar("Checking claims", len(claims.CHECKS)) as advance:
-        result = claims.reproduce(seed, advance)
+    with progress_bar("Checking claims", len(claims.CHECKS)) as bar:
+        result = claims.reproduce(seed, bar.advance)
     show_table(["Claim", "Verdict"], result.claims[["claim", "verdict"]].to_numpy())
     say("Drawing the report…")
     result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))

@@ -30,8 +30,8 @@ def run(
 
     scenario = options.load_scenario(source, settings, seed, plugins)
     folder = options.checked_folder(out, source, force)
-    with progress_bar("Simulating", scenario.trials) as advance:
-        result = simulate(scenario, threads, advance)
+    with progress_bar("Simulating", scenario.trials) as bar:
+        result = simulate(scenario, threads, bar.advance)
     _summarise(result)
     save(result, folder, force, csv)
 

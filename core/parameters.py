@@ -119,7 +119,8 @@ class Declared(pydantic.BaseModel):
         field = cls.model_fields[info.field_name]
         if isinstance(value, np.ndarray | np.generic):
             value = value.tolist()
-        if field.annotation is not bool and any(isinstance(n, bool) for n in _numbers(value)):
+        takes_flags = field.annotation is bool or isinstance(value, dict)
+        if not takes_flags and any(isinstance(n, bool) for n in _numbers(value)):
             raise InputError("cannot be true or false.")
         value = convert(value)
         cls.parameters()[info.field_name].check(value)

@@ -15,6 +15,9 @@ from .parameters import spelling
 
 Kind = TypeVar("Kind")
 
+PLUGINS: dict[str, tuple[str, bytes]] = {}
+"""The file name and the source of each plug-in that has run, by its module's name."""
+
 
 def is_built_in(kind: type) -> bool:
     return kind.__module__.startswith("thorndike.")
@@ -77,3 +80,4 @@ def run_plugin(filename: str, source: bytes) -> None:
         raise InputError(
             f"the plug-in {filename} failed at line {line}: {type(error).__name__}: {error}"
         ) from error
+    PLUGINS[module.__name__] = filename, source

@@ -127,6 +127,10 @@ class Scenario(Declared):
             record=model.record,
         )
 
+    @property
+    def total_trials(self) -> int:
+        return self.trials
+
     def seeded(self) -> "Scenario":
         """Itself, with a seed drawn if it has none."""
         return self if self.seed is not None else self.replace(seed=streams.fresh_seed())

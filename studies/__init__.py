@@ -4,5 +4,6 @@ from .claims import reproduce
 from .prediction import predict
 from .result import Result, load_result
 from .simulation import result_of, simulate
+from .sweeps import sweep
 
-__all__ = ["Result", "load_result", "predict", "reproduce", "result_of", "simulate"]
+__all__ = ["Result", "load_result", "predict", "reproduce", "result_of", "simulate", "sweep"]

@@ -4,7 +4,7 @@ import json
 import platform
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from importlib.metadata import version
@@ -62,10 +62,13 @@ def replaceable_files(folder: Path, force: bool) -> list[str]:
 
 
 @contextmanager
-def staged(folder: Path, info: Mapping[str, Any], force: bool = False) -> Iterator[Path]:
+def staged(
+    folder: Path, info: Mapping[str, Any], force: bool = False, later: Sequence[str] = ()
+) -> Iterator[Path]:
     """A hidden folder to write in, whose files move to `folder` when the block ends well.
 
-    `info` goes in run.json, which moves last: a folder that has it is complete.
+    `info` goes in run.json, which moves last: a folder that has it is complete. `later` names
+    files that a sweep will add.
     """
     replaceable_files(folder, force)
     fresh = not folder.exists()
@@ -74,7 +77,7 @@ def staged(folder: Path, info: Mapping[str, Any], force: bool = False) -> Iterat
     try:
         yield stage
         files = sorted(path.name for path in stage.iterdir())
-        (stage / MANIFEST).write_text(manifest_text(info, files), encoding="utf-8")
+        (stage / MANIFEST).write_text(manifest_text(info, [*files, *later]), encoding="utf-8")
         if folder.exists():
             _swap(stage, folder, [*files, MANIFEST], replaceable_files(folder, force))
         else:

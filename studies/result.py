@@ -1,6 +1,7 @@
 """A result: some tables, and the record of how they were made."""
 
-from collections.abc import Callable
+from collections import UserDict
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +28,7 @@ class Result:
         source: The scenario, or the file that holds it, where there is one.
     """
 
-    tables: dict[str, pd.DataFrame]
+    tables: MutableMapping[str, pd.DataFrame]
     info: dict[str, Any]
     source: Scenario | Path | None = None
 
@@ -77,14 +78,27 @@ class Result:
                 figures(self, stage)
 
 
+class _TablesOnDisk(UserDict[str, Any]):
+    """Reads each table on first use, since a sweep's time series may not fit in memory."""
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if isinstance(self.data[name], Path):
+            self.data[name] = read_table(self.data[name])
+        return self.data[name]
+
+
 def load_result(folder: str | Path) -> Result:
     """Read any result folder back into pandas."""
     folder = Path(folder)
     info = read_manifest(folder)
+    if info.get("finished") is False:
+        raise InputError(
+            f"the sweep in {folder} is unfinished. Give it that folder again to resume."
+        )
     paths = [folder / name for name in info["files"]]
     for path in paths:
         if path.suffix in (".csv", ".parquet") and not path.exists():
             raise InputError(f"{path} is missing from the result.")
     best = {p.stem: p for suffix in (".csv", ".parquet") for p in paths if p.suffix == suffix}
     scenario = folder / SCENARIO_FILE if SCENARIO_FILE in info["files"] else None
-    return Result({name: read_table(path) for name, path in best.items()}, info, scenario)
+    return Result(_TablesOnDisk(best), info, scenario)

@@ -8,6 +8,7 @@ from .maze import plot_maze
 from .memory import plot_hierarchy, plot_q_table
 from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
 from .predictions import plot_absorption_map, plot_prediction
+from .sweeps import plot_sweep, plot_sweep_map
 
 __all__ = [
     "figures_of",
@@ -29,5 +30,7 @@ __all__ = [
     "plot_rolling_reward",
     "plot_snapshot",
     "plot_strip",
+    "plot_sweep",
+    "plot_sweep_map",
     "save_figures",
 ]

@@ -13,6 +13,7 @@ from .operant_figures import operant_figures
 from .predictions import prediction_figures
 from .sequence_figures import sequence_figures
 from .style import panel_each, panels, styled
+from .sweeps import sweep_figures
 
 _MOST_PANELS = 12
 
@@ -20,7 +21,7 @@ _MOST_PANELS = 12
 @styled
 def figures_of(result: Result) -> dict[str, Figure]:
     """The figures that suit a result, by name."""
-    makers = {"run": _run_figures, "predict": prediction_figures}
+    makers = {"run": _run_figures, "predict": prediction_figures, "sweep": sweep_figures}
     return dict(makers[result.info["command"]](result))
 
 

@@ -1,0 +1,49 @@
+"""`thorndike sweep`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import progress_bar, say
+
+
+def sweep(
+    source: options.Source,
+    workers: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Local processes. By default, one for each core."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    settings: options.Settings = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    force: options.Force = False,
+    plugins: options.Plugins = None,
+) -> None:
+    """Run a scenario's [sweep]. Given the folder of an unfinished one, it resumes."""
+    from .. import studies
+    from ..studies.folders import new_folder_name
+    from ..viz import save_figures
+
+    scenario = options.load_scenario(source, settings, seed, plugins)
+    folder = out or new_folder_name(source)
+    with progress_bar(f"Sweeping into {folder}") as bar:
+        summary = studies.sweep(
+            scenario,
+            out=folder,
+            workers=workers,
+            scheduler=scheduler,
+            force=force,
+            progress=bar.reach,
+        )
+    save_figures(studies.load_result(folder), folder)
+    failed = summary.dropna(subset="error")
+    say(f"{summary['run'].nunique() - len(failed):,} runs and their summary are in {folder}")
+    if len(failed):
+        run, error = failed.iloc[0][["run", "error"]]
+        print(f"{len(failed):,} runs failed: see summary.csv. Run {run}: {error}", file=sys.stderr)
+        raise typer.Exit(1)

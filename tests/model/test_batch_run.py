@@ -1,0 +1,43 @@
+import inspect
+
+import mesa
+import pandas as pd
+import pytest
+
+from thorndike.model import Scenario, ScenarioModel
+from thorndike.studies import simulate
+
+
+def last_p(**changes):
+    return simulate(Scenario.load("zhang-fig2", changes)).population["p_A"].iloc[-1]
+
+
+def batch(parameters, **keywords):
+    parameters = {"source": "zhang-fig2"} | parameters
+    return pd.DataFrame(
+        mesa.batch_run(ScenarioModel, parameters, display_progress=False, **keywords)
+    )
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_batch_run_gives_what_each_run_gives_alone(processes):
+    rows = batch(
+        {"groups.0.rate": [0.5, 1.0], "run_seed": [1, 2]}, max_steps=50, number_processes=processes
+    )
+    assert rows["trial"].tolist() == [50] * 4
+    for rate, seed, p in rows[["groups.0.rate", "run_seed", "p_A"]].to_numpy():
+        assert p == last_p(seed=int(seed), trials=50, **{"groups.0.rate": rate})
+
+
+def test_a_run_stops_at_the_scenarios_trials_and_keeps_its_last_row():
+    assert batch({"trials": [5, 8]})["trial"].tolist() == [5, 8]
+    assert batch({"trials": 3}, data_collection_period=1)["trial"].tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.skipif(
+    "rng" not in inspect.signature(mesa.batch_run).parameters, reason="Mesa 3.5 only"
+)
+def test_mesas_own_rng_seeds_it():
+    assert batch({}, rng=[7, 8], max_steps=9)["p_A"].tolist() == [
+        last_p(seed=s, trials=9) for s in (7, 8)
+    ]
