@@ -30,13 +30,7 @@ class LinearOperator(RangedRule, ProbabilityRule):
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         super().check(repertoire, traits)
-        highest, rate = self.highest_reward(repertoire), traits["rate"].max()
-        if rate * highest > 1:
-            raise InputError(
-                f"rate × reward must not pass 1, but {rate:g} × {highest:g} does. Lower the rate "
-                f"to {1 / highest:.3g} or less, or set reward_range.",
-                "rate",
-            )
+        self.require_steps_within_1(repertoire, traits["rate"])
 
     def bayes_rate(self, batch: Batch) -> Floats | None:
         low, high = self.reward_range or (0, 1)

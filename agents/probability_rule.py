@@ -64,12 +64,14 @@ class ProbabilityRule(Rule):
 
     def begin(self, batch: Batch) -> None:
         weights = np.ones((batch.n_actions, batch.size))
-        if self.start == "uniform":
+        if "start" in vars(batch):  # listed for each organism, or inherited
+            weights *= batch.start
+        elif self.start == "uniform":
             # Exponential numbers, divided by their sum, are uniform on the simplex.
             for k in range(batch.n_actions):
                 weights[k] = -np.log1p(-batch.uniform(k))
         elif self.start != "equal":
-            weights *= batch.start if isinstance(self.start[0], list) else np.c_[self.start]
+            weights *= np.c_[self.start]
         # `sum` would add in another order for a batch of one.
         batch.p = weights / weights.cumsum(axis=0)[-1]
 

@@ -27,6 +27,15 @@ class RangedRule(Rule):
         low, high = self.reward_range
         return (reward - low) / (high - low)
 
+    def require_steps_within_1(self, repertoire: Repertoire, rates: Floats) -> None:
+        highest, rate = self.highest_reward(repertoire), rates.max()
+        if rate * highest > 1:
+            raise InputError(
+                f"rate × reward must not pass 1, but {rate:g} × {highest:g} does. Lower the rate "
+                f"to {1 / highest:.3g} or less, or set reward_range.",
+                "rate",
+            )
+
     def highest_reward(self, repertoire: Repertoire) -> float:
         """The task's highest reward after the map. Refuses rewards that the map leaves outside."""
         if repertoire.rewards is None:

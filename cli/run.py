@@ -30,7 +30,7 @@ def run(
 
     scenario = options.load_scenario(source, settings, seed, plugins)
     folder = options.checked_folder(out, source, force)
-    with progress_bar("Simulating", scenario.trials) as bar:
+    with progress_bar("Simulating", scenario.total_trials) as bar:
         result = simulate(scenario, threads, bar.advance)
     _summarise(result)
     save(result, folder, force, csv)
@@ -41,7 +41,9 @@ def _summarise(result: "Result") -> None:
     last = table[table["trial"] == table["trial"].max()].to_dict("records")
     say(scenario.title or scenario.task.name)
     organisms = sum(group.size for group in scenario.groups)
-    say(f"{organisms:,} organisms after {scenario.trials:,} trials, with seed {scenario.seed}")
+    say(
+        f"{organisms:,} organisms after {scenario.total_trials:,} trials, with seed {scenario.seed}"
+    )
     if "p_" + scenario.task.repertoire().actions[0] in table:
         _compare_with_bayes(last, scenario.task.repertoire().actions)
     header = ["Group", "Size", "Mean reward for a trial"]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import progress_bar, say
+from .output import progress_bar, say, show_table
 
 
 def sweep(
@@ -40,7 +40,10 @@ def sweep(
             force=force,
             progress=bar.reach,
         )
-    save_figures(studies.load_result(folder), folder)
+    result = studies.load_result(folder)
+    save_figures(result, folder)
+    if "matching" in result.tables:
+        show_table(list(result.matching), result.matching.itertuples(index=False))
     failed = summary.dropna(subset="error")
     say(f"{summary['run'].nunique() - len(failed):,} runs and their summary are in {folder}")
     if len(failed):

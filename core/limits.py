@@ -7,6 +7,9 @@ import psutil
 from .errors import InputError
 
 ACTIONS = 2_000
+OUTCOMES = 100_000
+CRITERION_WINDOW = 62  # trials, kept as the bits of one number
+GENERATIONS = 1_000_000
 GROUPS = 100
 ORGANISMS = 1_000_000_000
 TRIALS = 1_000_000_000

@@ -24,6 +24,7 @@ class Parameter:
     high: float
     usual: tuple[float, float] | None
     live: bool
+    fitted: bool
 
     def check(self, value: Any) -> None:
         """Refuse any number in `value` that is outside the range."""
@@ -49,6 +50,7 @@ def parameter(
     high: float = math.inf,
     usual: tuple[float, float] | None = None,
     live: bool = False,
+    fitted: bool = True,
 ) -> Any:
     """Declare a parameter of a rule or a task.
 
@@ -59,11 +61,12 @@ def parameter(
         high: The greatest valid value.
         usual: The range for sliders and fitting, if it is narrower than the valid one.
         live: It may change in the middle of a run.
+        fitted: `fit` estimates this trait unless told otherwise.
     """
     if usual is None and math.isfinite(high - low):
         usual = (low, high)
     field = pydantic.Field(default, description=meaning)
-    field.metadata.append(Parameter(default, meaning, low, high, usual, live))
+    field.metadata.append(Parameter(default, meaning, low, high, usual, live, fitted))
     return field
 
 
@@ -86,7 +89,9 @@ class Declared(pydantic.BaseModel):
         declared = {}
         for name, field in cls.model_fields.items():
             default = ... if field.is_required() else field.default
-            bare = Parameter(default, field.description or "", -math.inf, math.inf, None, False)
+            bare = Parameter(
+                default, field.description or "", -math.inf, math.inf, None, False, False
+            )
             declared[name] = next((m for m in field.metadata if isinstance(m, Parameter)), bare)
         return declared
 

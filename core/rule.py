@@ -35,11 +35,14 @@ class Rule(Declared):
         name: The rule's name in scenarios.
         full_feedback: `learn` reads `batch.payoffs`, which is what every action would have paid.
         per_organism: It loops over organisms in Python, so threads would not help it.
+        lapse: In fitting, the default share of choices that are put down to chance. It keeps a
+            rule that can be sure of an action from giving an infinite loss.
     """
 
     name: ClassVar[str] = ""
     full_feedback: ClassVar[bool] = False
     per_organism: ClassVar[bool] = False
+    lapse: ClassVar[float] = 0.02
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

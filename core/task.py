@@ -1,7 +1,7 @@
 """What a task is."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from .arrays import Array, Floats, Ints
@@ -18,9 +18,14 @@ class Task(Declared):
 
     A subclass sets `name`, declares its parameters, and writes `repertoire` and `respond`.
     Its state lives on a batch of its own, `world`, which rules never see.
+
+    Attributes:
+        name: The task's name in scenarios.
+        together: Organisms affect each other, so `world` holds them all and only the model steps.
     """
 
     name: ClassVar[str] = ""
+    together: ClassVar[bool] = False
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -30,6 +35,13 @@ class Task(Declared):
     @abstractmethod
     def repertoire(self) -> Repertoire:
         """The actions, outcomes and range of rewards."""
+
+    def repertoire_of(self, group: int) -> Repertoire:
+        """What one group is told, if it has only the first few actions."""
+        return self.repertoire()
+
+    def check_players(self, sizes: Sequence[int], evolving: bool) -> None:
+        """Raise `InputError`, with the reason, if groups of these sizes cannot face the task."""
 
     def begin(self, world: Batch) -> None:
         """Put the task's starting state, for each organism, on `world`."""
@@ -44,9 +56,11 @@ class Task(Declared):
         """What the organisms are told. Records keep the truth."""
         return outcome, reward
 
-    def payoffs(self, world: Batch) -> Floats:
+    def every_reward(self, world: Batch) -> Floats:
         """A draw of what every action would pay, where the repertoire has `full_feedback`."""
-        raise NotImplementedError(f"{type(self).__name__} offers full feedback but no `payoffs`")
+        raise NotImplementedError(
+            f"{type(self).__name__} offers full feedback without `every_reward`"
+        )
 
     def law(self, trial: int) -> RewardLaw | None:
         """The rewards on a trial, if they depend on nothing but the action. Theory reads this."""

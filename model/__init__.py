@@ -1,6 +1,7 @@
 """The Mesa model, its tasks, and scenarios."""
 
 from .contracts import check_rule, check_task
+from .evolution import Evolution
 from .group import Group
 from .population import Population
 from .recording import Record
@@ -10,9 +11,12 @@ from .scenario_model import ScenarioModel
 from .tasks.bandit import Bandit
 from .tasks.continuum import Continuum
 from .tasks.embodied import EmbodiedTask
+from .tasks.game import Game
+from .tasks.gymnasium_task import Gymnasium, as_gymnasium
 from .tasks.pomdp import POMDP
 from .tasks.program import embodied
 from .tasks.runs import AABB, AB, Runs
+from .tasks.schedules import Schedules
 from .tasks.small_loop import SmallLoop
 
 __all__ = [
@@ -22,13 +26,18 @@ __all__ = [
     "Bandit",
     "Continuum",
     "EmbodiedTask",
+    "Evolution",
+    "Game",
     "Group",
+    "Gymnasium",
     "Population",
     "Record",
     "Runs",
     "Scenario",
     "ScenarioModel",
+    "Schedules",
     "SmallLoop",
+    "as_gymnasium",
     "built_in_scenarios",
     "check_rule",
     "check_task",

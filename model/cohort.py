@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Batch, Rule, Task, streams
+from ..core import Batch, InputError, Rule, Task, streams
 from ..core.arrays import Array, Floats
 from ..core.errors import within
 from .bayes_path import BayesPath
@@ -24,7 +24,7 @@ _TRAITS, _RULE, _TASK = range(3)
 def group_traits(group: Group, task: Task, seed: int, index: int) -> dict[str, Floats]:
     """The traits of the organisms of group number `index`."""
     with within("groups", index):
-        return group.traits(task.repertoire(), streams.derive_seed(seed, index, _TRAITS))
+        return group.traits(task.repertoire_of(index), streams.derive_seed(seed, index, _TRAITS))
 
 
 class Cohort:
@@ -41,17 +41,20 @@ class Cohort:
         group: Group = model.groups[index]
         self.model, self.name = model, group.name
         self.rule: Rule = group.rule
-        self.first, self.size = first, size
+        self.index, self.first, self.size = index, first, size
         self.repertoire = model.task.repertoire()
         self.tracked = min(model.record.organisms, size)
         self.tracked_numbers = first + np.arange(self.tracked)
         self.log: list[TrialBlock] = []
+        self.past_events: Counter[str] = Counter()
         self.state_bytes = size * self.rule.bytes_per_organism(self.repertoire)
         self._width = math.ceil(size / math.ceil(self.state_bytes / TILE_BYTES)) if size else 1
         self._trait_seed = streams.derive_seed(seed, index, _TRAITS)
         seeds = [streams.derive_seed(seed, index, role) for role in (_RULE, _TASK)]
         self.tiles = [self._tile(start, traits, seeds) for start in range(0, size, self._width)]
         self._bayes = self._bayes_path()
+        spread = size and model.evolution and getattr(self.rule, "start", None) == "uniform"
+        self.starts = self.probabilities() if spread else traits.get("start")
         actions = self.repertoire.actions
         kinds = ("chose", "p", "sd", "absorbed", "bayes")
         self._columns = {kind: [f"{kind}_{action}" for action in actions] for kind in kinds}
@@ -60,9 +63,11 @@ class Cohort:
         size = min(self._width, self.size - start)
         rule_key, task_key = (streams.keys(seed, start, size) for seed in seeds)
         state = {name: values[..., start : start + size] for name, values in traits.items()}
-        organisms = self.rule.newborn(rule_key, self.repertoire, {**state, "model": self.model})
-        world = Batch(task_key, self.repertoire)
-        self.model.task.begin(world)
+        task, world = self.model.task, Batch(task_key, self.repertoire)
+        told = task.repertoire_of(self.index)
+        organisms = self.rule.newborn(rule_key, told, {**state, "model": self.model})
+        if not task.together:
+            task.begin(world)
         ledger = Batch(task_key, self.repertoire)
         ledger.number = self.first + start + np.arange(size)
         ledger.trials, ledger.total = np.zeros(size, np.int64), np.zeros(size)
@@ -76,11 +81,13 @@ class Cohort:
             return None
         return BayesPath(self.probabilities(), self._bayes_rates())
 
-    def retune(self, rule: Rule, trial: int) -> None:
-        """Go on under a rule of the same kind with other values. The old task is still in place."""
+    def retune(self, rule: Rule, task: Task) -> None:
+        """Go on with other values. The model still has the old task."""
         old, self.rule = self.rule, rule
         if self._bayes:
-            self._bayes.at(trial, self.model.task)
+            self._bayes.at(self.model.trial - self.model.born_at, self.model.task)
+        for tile in self.tiles:
+            tile.organisms.repertoire = task.repertoire_of(self.index)
         if rule == old or not self.size:
             return
         for name, values in rule.draw_traits(self.size, self._trait_seed).items():
@@ -102,7 +109,21 @@ class Cohort:
 
     def probabilities(self, count: int | None = None) -> Floats:
         """Action probabilities, with shape (actions, organisms)."""
-        return self.gather(lambda tile: self.rule.probabilities(tile.organisms), count)
+        return self.padded(self.gather(lambda tile: self.rule.probabilities(tile.organisms), count))
+
+    def padded(self, p: Floats) -> Floats:
+        """With a 0 for each of the task's actions that this group does not have."""
+        missing = len(self.repertoire.actions) - len(p)
+        return np.pad(p, [(0, missing), (0, 0)]) if missing else p
+
+    def heritable(self, name: str) -> Floats:
+        return self.starts if name == "start" and self.starts is not None else self.trait(name)
+
+    def keep(self, blocks: list[TrialBlock]) -> None:
+        """Log some trials, by the model's count and no longer by the organisms' age."""
+        for block in blocks:
+            block.first_trial += self.model.born_at
+        self.log += blocks
 
     def trait(self, name: str) -> Floats:
         return self.gather(lambda tile: getattr(tile.organisms, name))
@@ -119,11 +140,13 @@ class Cohort:
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def events(self) -> Counter[str]:
-        return sum((tile.organisms.events for tile in self.tiles), Counter())
+        return sum((tile.organisms.events for tile in self.tiles), self.past_events)
 
     def row(self, trial: int, sums: Iterable[Sums] | None = None) -> dict[str, float]:
         """The group's measures now. `sums` saves adding up its tiles again."""
-        task, columns = self.model.task, self._columns
+        if not self.size:
+            return {"size": 0}
+        task, columns, trial = self.model.task, self._columns, trial - self.model.born_at
         parts = list(sums or (tile_sums(tile, self.rule, task) for tile in self.tiles))
         means, others = pool(parts)
         chose, p, sd, absorbed = means.tolist()
@@ -169,6 +192,10 @@ class Cohort:
         getattr(tile.organisms, name)[column] = value
 
     def step_one(self, index: int) -> None:
+        if self.model.task.together or self.model.evolution:
+            raise InputError(
+                "in a game or in evolution only the model can step: call model.step()."
+            )
         self.model.prepare(1)
         tile, column = self._locate(index)
-        self.log += tile.advance_some(column, self.rule, self.model.task, 1)
+        self.keep(tile.advance_some(column, self.rule, self.model.task, 1))

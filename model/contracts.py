@@ -13,7 +13,7 @@ from .population import Population
 from .recording import Record
 from .tasks.bandit import Bandit
 
-_SIZE, _TRIALS = 14, 30
+_SIZE, _TRIALS = 16, 30
 
 
 def check_rule(rule: Rule | type, task: Task | None = None) -> None:
@@ -39,8 +39,10 @@ def check_task(task: Task) -> None:
         within = low <= rewards.min() and rewards.max() <= high
         _require(within, f"rewards must stay in the repertoire's range, {low:g} to {high:g}")
     if repertoire.full_feedback:
-        shape = task.payoffs(model.cohorts[0].tiles[0].world).shape
-        _require(shape == (len(repertoire.actions), _SIZE), "payoffs must be (actions, organisms)")
+        shape = task.every_reward(model.cohorts[0].tiles[0].world).shape
+        _require(
+            shape == (len(repertoire.actions), _SIZE), "every_reward must be (actions, organisms)"
+        )
 
 
 def _check(task: Task, group: Group) -> Population:
@@ -62,7 +64,10 @@ def _check(task: Task, group: Group) -> Population:
         _require(_same(model, advance(build())), problem)
 
     agrees(_at_full_speed, "one seed must give one result: draw random numbers from the batch")
-    agrees(_one_by_one, "an organism must learn alone as in a batch: keep all state on the batch")
+    if not task.together:
+        agrees(
+            _one_by_one, "an organism must learn alone as in a batch: keep all state on the batch"
+        )
     agrees(_through_pickle, "a pickled model must resume where it stopped")
     return model
 

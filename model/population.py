@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -13,9 +14,12 @@ import pandas as pd
 
 from ..agents import AgentRule, Organism
 from ..core import InputError, Task, limits, streams
+from ..core.errors import within
 from ..core.parameters import require_distinct
 from . import tables
+from .arena import Arena
 from .cohort import TILE_BYTES, Cohort, group_traits
+from .evolution import Brood, Evolution, census
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
 from .recording import Record, Recorder
@@ -33,6 +37,8 @@ class Population(mesa.Model):  # type: ignore[misc]
         groups: Who they are.
         rng: The seed. If it is None, one is drawn and kept as `run_seed`.
         record: How much `run` records.
+        evolution: How one generation gives rise to the next, if it does.
+        lifetime: The trials of one generation. The task starts afresh for each.
         model_reporters: More reporters for the `DataCollector`, as Mesa takes them.
         agent_reporters: Reporters for each agent.
     """
@@ -44,6 +50,8 @@ class Population(mesa.Model):  # type: ignore[misc]
         rng: int | np.random.Generator | None = None,
         *,
         record: Record | None = None,
+        evolution: Evolution | None = None,
+        lifetime: int | None = None,
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
     ) -> None:
@@ -51,24 +59,38 @@ class Population(mesa.Model):  # type: ignore[misc]
         super().__init__(rng=self.run_seed)
         self.task, self.record = task, record or Record()
         self.groups = [groups] if isinstance(groups, Group) else list(groups)
+        self.evolution = evolution
+        self.lifetime = _whole(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
         check_cast(task, self.groups)
         require_room(state_bytes(task, self.groups), 0)
+        check_players(task, self.groups, evolution, self.lifetime)
         self.actions = task.repertoire().actions
         self._leap: Callable[[], None] | None = None
         self._unborn: list[Cohort] = []
         self._next_number = sum(group.size for group in self.groups) + 1
         self.cohorts: list[Cohort] = []
-        self._populate()
+        self.generation, self.born_at = 1, 0
+        self.past_generations: list[dict[str, Any]] = []
+        broods = [
+            (g.size, group_traits(g, task, self.run_seed, n)) for n, g in enumerate(self.groups)
+        ]
+        self._populate(broods, self.run_seed)
+        if evolution:
+            self._founders = [
+                (size, traits | ({} if cohort.starts is None else {"start": cohort.starts}))
+                for (size, traits), cohort in zip(broods, self.cohorts, strict=True)
+            ]
         self.recorder = Recorder(self, model_reporters or {}, agent_reporters or {})
         self.datacollector = self.recorder.collector
         self.recorder.collect()
 
-    def _populate(self) -> None:
-        groups, seed = self.groups, self.run_seed
-        traits = [group_traits(group, self.task, seed, n) for n, group in enumerate(groups)]
-        firsts = itertools.accumulate((group.size for group in groups), initial=1)
-        for n, (group, first) in enumerate(zip(groups, firsts, strict=False)):
-            self.cohorts.append(Cohort(self, n, first, group.size, traits[n], seed))
+    def _populate(self, broods: list[Brood], seed: int) -> None:
+        firsts = itertools.accumulate((size for size, _ in broods), initial=1)
+        self.cohorts = [
+            Cohort(self, n, next(firsts), *brood, seed) for n, brood in enumerate(broods)
+        ]
+        arena_seed = streams.derive_seed(seed, limits.GROUPS)
+        self._arena = Arena(self.task, self.cohorts, arena_seed) if self.task.together else None
         for cohort in self.cohorts:
             if isinstance(cohort.rule, AgentRule):
                 self._adopt(cohort)
@@ -77,7 +99,7 @@ class Population(mesa.Model):  # type: ignore[misc]
     @property
     def trial(self) -> int:
         """The number of trials that every organism has had."""
-        return min(cohort.trials() for cohort in self.cohorts if cohort.size)
+        return self.born_at + min(cohort.trials() for cohort in self.cohorts if cohort.size)
 
     def step(self) -> None:
         """One trial for everyone, and a row in the `DataCollector`."""
@@ -117,22 +139,52 @@ class Population(mesa.Model):  # type: ignore[misc]
         """Run some trials and collect, in stretches short enough to report and to interrupt."""
         work = sum(c.size * (1_000 if c.rule.per_organism else 1) for c in self.cohorts)
         stretch = min(max(1, 100_000_000 // work), 5_000)
-        jobs = [(cohort, tile) for cohort in self.cohorts for tile in cohort.tiles]
-        sums: dict[Cohort, list[Sums]] = {cohort: [] for cohort in self.cohorts}
+        sums: dict[Cohort, list[Sums]] = defaultdict(list)
         while trials:
             count = self.prepare(min(trials, stretch))
             trials -= count
-            done = each(partial(self._advance_tile, count, trials == 0), jobs)
-            for (cohort, _), (blocks, summed) in zip(jobs, done, strict=True):
-                cohort.log += blocks
-                sums[cohort] += summed
+            if self._arena:
+                self._arena.advance(self.task, count)
+            else:
+                jobs = [(cohort, tile) for cohort in self.cohorts for tile in cohort.tiles]
+                done = each(partial(self._advance_tile, count, trials == 0), jobs)
+                for (cohort, _), (blocks, summed) in zip(jobs, done, strict=True):
+                    cohort.keep(blocks)
+                    sums[cohort] += summed
             if progress:
                 progress(count)
-        self.recorder.collect(list(sums.values()))
+        self.recorder.collect([sums[cohort] for cohort in self.cohorts])
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""
-        return trials
+        if not self.evolution:
+            return trials
+        if self.trial == self.born_at + self.lifetime:
+            self._next_generation(self.evolution)
+        return min(trials, self.born_at + self.lifetime - self.trial)
+
+    def _next_generation(self, evolution: Evolution) -> None:
+        self.past_generations += self.census()
+        parents, seed = (
+            self.cohorts,
+            streams.derive_seed(self.run_seed, limits.GROUPS, self.generation),
+        )
+        broods = evolution.offspring(parents, self._founders, np.random.default_rng(seed))
+        everyone = sum(parent.size for parent in parents)
+        for agent in [a for a in super().agents if a.unique_id <= everyone]:
+            self.deregister_agent(agent)
+        self.generation, self.born_at = self.generation + 1, self.trial
+        self._populate(broods, seed)
+        for cohort, parent in zip(self.cohorts, parents, strict=True):
+            cohort.log, cohort.past_events = parent.log, parent.events()
+
+    def census(self) -> list[dict[str, Any]]:
+        """The living generation's share and traits, for each group."""
+        return census(self.generation, self.cohorts)
+
+    def generations_table(self) -> pd.DataFrame:
+        """One row for each generation and group."""
+        return pd.DataFrame(self.past_generations + self.census())
 
     def _advance_tile(
         self, trials: int, add_up: bool, job: tuple[Cohort, Tile]
@@ -210,6 +262,16 @@ def check_cast(task: Task, groups: list[Group]) -> None:
     if not 0 < len(groups) <= limits.GROUPS or not all(isinstance(g, Group) for g in groups):
         raise InputError(f"give from 1 to {limits.GROUPS} groups, each with a rule.", "groups")
     require_distinct([group.name for group in groups], "groups")
+
+
+def check_players(
+    task: Task, groups: list[Group], evolution: Evolution | None, lifetime: int
+) -> None:
+    """Refuse groups that the task cannot seat, or that cannot evolve on it."""
+    with within("task"):
+        task.check_players([group.size for group in groups], evolution is not None)
+    if evolution:
+        evolution.check(task, groups, lifetime)
 
 
 @cache

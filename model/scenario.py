@@ -12,9 +12,10 @@ from ..core import TASKS, InputError, Task, limits, parameter, streams
 from ..core.errors import within
 from ..core.parameters import Declared, lower_keys
 from .cohort import group_traits
+from .evolution import Evolution
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
-from .population import Population, check_cast
+from .population import Population, check_cast, check_players
 from .recording import Record
 from .scenario_files import read_source, set_keys
 from .settings import Change, require_live, settings_of
@@ -62,6 +63,7 @@ class Scenario(Declared):
         ..., "Each [[groups]] table names a rule."
     )
     record: Record = parameter(Record(), "How much is recorded.")
+    evolution: Evolution | None = parameter(None, "Generations, each of which lives for `trials`.")
     changes: list[Change] | None = parameter(None, "Keys that take new values during the run.")
     sweep: dict[str, Any] | None = parameter(None, "What `thorndike sweep` varies.")
 
@@ -72,6 +74,10 @@ class Scenario(Declared):
     def model_post_init(self, _: Any) -> None:
         check_cast(self.task, self.groups)
         require_rising([change.after for change in self.changes or []], "changes")
+        if self.total_trials > limits.TRIALS:
+            raise InputError(
+                f"all generations together may have {limits.TRIALS:,} trials.", "trials"
+            )
 
     @cached_property
     def stages(self) -> list[tuple[int, "Scenario"]]:
@@ -117,19 +123,18 @@ class Scenario(Declared):
     @classmethod
     def of(cls, model: Population) -> "Scenario":
         """The scenario that repeats what a model has done so far."""
+        length = {
+            "trials": model.lifetime or max(model.trial, 1),
+            "evolution": model.evolution and model.evolution.replace(generations=model.generation),
+        }
         if settings := getattr(model, "settings", None):
-            return cast(Scenario, settings).replace(trials=max(model.trial, 1))
-        return cls(
-            seed=model.run_seed,
-            trials=max(model.trial, 1),
-            task=model.task,
-            groups=model.groups,
-            record=model.record,
-        )
+            return cast(Scenario, settings).replace(**length)
+        cast_list = {"task": model.task, "groups": model.groups, "record": model.record}
+        return cls(seed=model.run_seed, **cast_list, **length)
 
     @property
     def total_trials(self) -> int:
-        return self.trials
+        return self.trials * (self.evolution.generations if self.evolution else 1)
 
     def seeded(self) -> "Scenario":
         """Itself, with a seed drawn if it has none."""
@@ -137,8 +142,9 @@ class Scenario(Declared):
 
     def check(self) -> None:
         """Refuse a run that would not fit in memory, or whose rules cannot face its task."""
-        records = record_bytes(self.task, self.groups, self.record, self.trials)
+        records = record_bytes(self.task, self.groups, self.record, self.total_trials)
         require_room(state_bytes(self.task, self.groups), records)
+        check_players(self.task, self.groups, self.evolution, self.trials)
         for _, stage in self.stages:
             stage.check_rules()
 

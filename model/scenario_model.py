@@ -51,6 +51,8 @@ class ScenarioModel(Population):
             settings.groups,
             seed,
             record=settings.record,
+            evolution=settings.evolution,
+            lifetime=settings.trials if settings.evolution else None,
             model_reporters=model_reporters,
             agent_reporters=agent_reporters,
         )
@@ -75,14 +77,14 @@ class ScenarioModel(Population):
 
     def _enter(self, stage: Scenario) -> None:
         for cohort, group in zip(self.cohorts, stage.groups, strict=True):
-            cohort.retune(group.rule, self.trial)
+            cohort.retune(group.rule, stage.task)
         self.stage, self.task, self.groups = stage, stage.task, stage.groups
 
     def step(self) -> None:
         super().step()
-        self.running = self.trial < self.settings.trials + _SPARE_TRIALS
+        self.running = self.trial < self.settings.total_trials + _SPARE_TRIALS
 
     def run_model(self) -> None:
         """Run to the end of the scenario."""
-        self.run(max(0, self.settings.trials - self.trial))
+        self.run(max(0, self.settings.total_trials - self.trial))
         self.running = False

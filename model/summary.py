@@ -23,7 +23,7 @@ class Sums(NamedTuple):
 def tile_sums(tile: Tile, rule: Rule, task: Task) -> Sums:
     ledger = tile.ledger
     p = rule.probabilities(tile.organisms) if rule.has_probabilities() else _NO_PROBABILITIES
-    if len(p) and p.shape != (ledger.n_actions, ledger.size):
+    if len(p) and p.shape != (tile.organisms.n_actions, ledger.size):
         raise ValueError(f"{rule.label}'s probabilities need shape (actions, organisms): {p.shape}")
     by_action, reward, total = _add_up(
         ledger.n_actions, ledger.action, ledger.reward, ledger.total, p

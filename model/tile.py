@@ -1,5 +1,6 @@
 """The trial cycle, on a tile of organisms small enough to stay in the processor's cache."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,8 +63,7 @@ class Tile:
                 parts = [np.flatnonzero(self.ledger.trials == count) for count in counts]
                 return [b for part in parts for b in self.advance_some(part, rule, task, trials)]
             self.in_step = True
-        done = int(self.ledger.trials[0])
-        block = TrialBlock.empty(self.ledger.number[: self.tracked], done + 1, trials)
+        block = self.new_block(trials)
         self._cycle(rule, task, block)
         return [block] if self.tracked else []
 
@@ -78,6 +78,23 @@ class Tile:
         self.in_step = False
         return blocks
 
+    def new_block(self, trials: int) -> TrialBlock:
+        done = int(self.ledger.trials[0])
+        return TrialBlock.empty(self.ledger.number[: self.tracked], done + 1, trials)
+
+    def act(self, choose: Callable[[Batch], Ints], trial: int) -> Ints:
+        self.organisms.trial = self.world.trial = trial
+        return choose(self.organisms)
+
+    def note(
+        self, block: TrialBlock, row: int, action: Ints, outcome: Ints, reward: Floats
+    ) -> None:
+        ledger = self.ledger
+        ledger.action, ledger.reward = action, reward
+        ledger.total += reward
+        if self.tracked:
+            block.write(row, action, outcome, reward)
+
     def _cycle(self, rule: Rule, task: Task, block: TrialBlock) -> None:
         organisms, world, ledger = self.organisms, self.world, self.ledger
         choose, respond = guarded_choose(rule), guarded_respond(task)
@@ -85,15 +102,11 @@ class Tile:
         finished = 0
         try:
             for row in range(len(block.reward)):
-                organisms.trial = world.trial = block.first_trial + row
-                ledger.action = action = choose(organisms)
+                action = self.act(choose, block.first_trial + row)
                 outcome, reward = respond(world, action)
-                ledger.total += reward
-                ledger.reward = reward
-                if self.tracked:
-                    block.write(row, action, outcome, reward)
+                self.note(block, row, action, outcome, reward)
                 if full_feedback:
-                    organisms.payoffs = task.payoffs(world)
+                    organisms.payoffs = task.every_reward(world)
                     organisms.payoffs[action, np.arange(action.size)] = reward
                 outcome, reward = perceive(world, action, outcome, reward)
                 learn(organisms, action, outcome, reward)

@@ -1,9 +1,19 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
 from .claims import reproduce
+from .matching import matching_law
 from .prediction import predict
 from .result import Result, load_result
 from .simulation import result_of, simulate
 from .sweeps import sweep
 
-__all__ = ["Result", "load_result", "predict", "reproduce", "result_of", "simulate", "sweep"]
+__all__ = [
+    "Result",
+    "load_result",
+    "matching_law",
+    "predict",
+    "reproduce",
+    "result_of",
+    "simulate",
+    "sweep",
+]

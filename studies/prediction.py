@@ -33,6 +33,8 @@ def predict(source: str | Path | Scenario) -> Result:
             f"no theory applies: Zhang's needs rewards that depend on the action alone, and those "
             f"of {task.name} depend on what came before or on others. Simulate it with `run`."
         )
+    if scenario.evolution:
+        raise InputError("no theory applies: Zhang's is of one lifetime, not of evolution.")
     if scenario.trials > limits.PREDICTED_TRIALS:
         raise InputError(f"a prediction reaches {limits.PREDICTED_TRIALS:,} trials.", "trials")
     scenario.check_rules()

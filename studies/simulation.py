@@ -16,7 +16,7 @@ def simulate(
     scenario = Scenario.load(source).seeded()
     scenario.check()
     model = ScenarioModel(scenario)
-    model.run(scenario.trials, threads, progress)
+    model.run(scenario.total_trials, threads, progress)
     return result_of(model)
 
 
@@ -30,6 +30,8 @@ def result_of(model: Population) -> Result:
     }
     if len(memories := model.memories_table()):
         tables["memories"] = memories
+    if model.evolution:
+        tables["generations"] = model.generations_table()
     events = {cohort.name: dict(cohort.events()) for cohort in model.cohorts if cohort.events()}
     info = {"command": "run", "seed": model.run_seed, "events": events}
     return Result(tables, info, Scenario.of(model))

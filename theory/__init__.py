@@ -22,6 +22,7 @@ from .ensemble import (
     reward_variance,
 )
 from .finite_rate import distribution, even_starts, forecast
+from .games import game_flow, game_paths
 from .steps import Stretch
 
 __all__ = [
@@ -37,6 +38,8 @@ __all__ = [
     "even_starts",
     "expected_reward",
     "forecast",
+    "game_flow",
+    "game_paths",
     "log_odds_flow",
     "log_partition",
     "mean_posterior",

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from ..model import POMDP, EmbodiedTask
 from ..studies import Result
 from .curves import plot_choices, plot_reward
+from .experiments import evolution_figure, experiment_figures
 from .operant_figures import operant_figures
 from .predictions import prediction_figures
 from .sequence_figures import sequence_figures
@@ -37,6 +38,10 @@ def save_figures(result: Result, folder: str | Path) -> None:
 def _run_figures(result: Result) -> Iterator[tuple[str, Any]]:
     groups = result.scenario.groups[:_MOST_PANELS]
     task = result.scenario.task
+    if result.scenario.evolution:
+        yield "generations", evolution_figure(result)
+        return
+    yield from experiment_figures(result, [group.name for group in groups])
     if isinstance(task, EmbodiedTask | POMDP) or any(group.rule.has_memory() for group in groups):
         yield from sequence_figures(result, groups)
     if operant := [group.name for group in groups if group.rule.has_probabilities()]:

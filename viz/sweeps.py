@@ -13,6 +13,7 @@ from ..core.errors import unknown
 from ..model import Scenario
 from ..studies import Result, predict
 from ..studies.sweeps.design import Design
+from .experiments import plot_matching
 from .style import INK, axes_or_new, colour, legend_beside, panels, styled
 
 
@@ -95,6 +96,8 @@ def sweep_figures(result: Result) -> Iterator[tuple[str, Any]]:
         for ax, cell in zip(axes := panels(len(cells), across=len(measures)), cells, strict=True):
             plot_sweep(summary, *cell, ax=ax)
     yield "sweep", axes[0].figure
+    if "matching" in result.tables:
+        yield "matching", plot_matching(summary, panels(1, 6.5, 4)[0]).figure
     if design.sweep.theory and len(design.axes) == 1 and "bayes_" in "".join(summary):
         yield "theory", _theory_figure(result, design, keys[0])
 

@@ -24,7 +24,7 @@ class PayoffTask(Task):
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         return self.law(world.trial).draw(world, action)
 
-    def payoffs(self, world: Batch) -> Floats:
+    def every_reward(self, world: Batch) -> Floats:
         law = self.law(world.trial)
         choices = (np.full(world.size, k, np.int32) for k in range(world.n_actions))
         return np.array([law.draw(world, action, 1 + k)[1] for k, action in enumerate(choices)])

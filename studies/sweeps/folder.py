@@ -15,12 +15,13 @@ from ...core import InputError
 from ...core.registry import PLUGINS
 from ...model import Scenario
 from ..folders import MANIFEST, manifest_text, read_manifest, replaceable_files, staged
+from ..matching import matching_law
 from ..result import SCENARIO_FILE
-from ..table_files import csv_text
+from ..table_files import csv_text, read_table
 from .workers import Outcome, place_of
 
-SERIES, SUMMARY = "series.parquet", "summary.csv"
-_FIGURES = [f"{name}.{kind}" for name in ("sweep", "theory") for kind in ("png", "svg")]
+SERIES, SUMMARY, _MATCHING = "series.parquet", "summary.csv", "matching.csv"
+_FIGURES = [f"{name}.{kind}" for name in ("sweep", "theory", "matching") for kind in ("png", "svg")]
 _FILES = [SCENARIO_FILE, SERIES, SUMMARY, *_FIGURES]
 
 
@@ -69,7 +70,7 @@ class SweepFolder:
         )
         if force or not (path / MANIFEST).exists():
             ours = replaceable_files(path, force)
-            for name in _FILES:
+            for name in (*_FILES, _MATCHING):
                 if name not in ours and (path / name).exists():
                     raise InputError(
                         f"{path / name} is in the way, and Thorndike did not write it."
@@ -102,9 +103,14 @@ class SweepFolder:
                 rows = [row for run in numbers for row in self._last_rows(run, failures)]
                 text = csv_text(pd.DataFrame(rows, columns=columns))
                 file.write(text.partition("\n")[2] if first else text)
+        files = _FILES
+        if sum(name.startswith("responses_") for name in columns) > 1:
+            with _whole(self.path / _MATCHING) as part:
+                part.write_text(csv_text(matching_law(read_table(self.path / SUMMARY))), "utf-8")
+            files = [*_FILES, _MATCHING]
         self.info |= {"finished": True, "runs": runs, "failed": len(failures)}
         with _whole(self.path / MANIFEST) as part:
-            part.write_text(manifest_text(self.info, _FILES), encoding="utf-8")
+            part.write_text(manifest_text(self.info, files), encoding="utf-8")
 
     def _last_rows(self, run: int, failures: Mapping[int, Outcome]) -> list[dict[str, Any]]:
         if run in failures:

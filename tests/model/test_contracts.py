@@ -6,7 +6,13 @@ from thorndike.core import RULES, TASKS, InputError, Repertoire, Task
 from thorndike.core.registry import is_built_in
 from thorndike.model import check_rule, check_task
 
-REQUIRED = {"bandit": {"means": [0.3, 0.1], "sd": 0.1}, "pomdp": {"preset": "aabb"}}
+REQUIRED = {
+    "bandit": {"means": [0.3, 0.1], "sd": 0.1},
+    "game": {"payoffs": [[3, 0], [4, 1]]},
+    "gymnasium": {"id": "FrozenLake-v1"},
+    "pomdp": {"preset": "aabb"},
+    "schedules": {"schedules": ["FI 3", "RR 2"], "criterion": {"right": 2, "of": 3}},
+}
 
 
 @pytest.mark.parametrize("name", [name for name in RULES if is_built_in(RULES[name])])
@@ -16,6 +22,8 @@ def test_built_in_rules(name):
 
 @pytest.mark.parametrize("name", [name for name in TASKS if is_built_in(TASKS[name])])
 def test_built_in_tasks(name):
+    if name == "gymnasium":
+        pytest.importorskip(name)
     check_task(TASKS[name](**REQUIRED.get(name, {})))
 
 

@@ -9,7 +9,8 @@ from thorndike.studies import simulate
 
 def small(name, **changes):
     scenario = Scenario.load(name, changes)
-    sizes = {f"groups.{n}.size": 8 for n in range(len(scenario.groups))}
+    sizes = {f"groups.{n}.size": 16 for n in range(len(scenario.groups))}
+    sizes |= {"evolution.generations": 3} if scenario.evolution else {}
     return simulate(Scenario.load(scenario, sizes | {"trials": min(scenario.trials, 60)}))
 
 

@@ -18,6 +18,10 @@ _WINDOW = 20
 def rolling_reward(watch: Watch) -> Panel:
     trial = watch.series("trial")
     before = np.maximum(trial - max(_WINDOW, trial[-1] // 100), 0)
+    if watch.model.evolution:  # totals start again with each generation
+        return Panel(
+            "Reward", by_group(watch, "reward"), "Trial", "Mean reward", watch.time_range()
+        )
 
     def rolling(total: Floats) -> Floats:
         return np.asarray(
@@ -72,6 +76,8 @@ def maze(watch: Watch, task: SmallLoop) -> Panel:
     rows, columns = task.walls.shape
     layers = [Layer("image", np.repeat(1 - 0.45 * task.walls[1:-1, 1:-1, None], 3, axis=2))]
     for index, cohort in enumerate(watch.model.cohorts):
+        if not cohort.size:
+            continue
         row, column, _ = cohort.gather(lambda tile: tile.world.pose, min(cohort.size, 200))
         numbers = cohort.first + np.arange(len(row))
         x, y = column + 0.7 * (numbers * 0.7549 % 1 - 0.5), row + 0.7 * (numbers * 0.5698 % 1 - 0.5)

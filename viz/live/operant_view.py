@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...core.arrays import Floats
-from ...model import Continuum
+from ...model import Continuum, Game
 from ...model.summary import ABSORBED
-from ...theory import replicator_flow
+from ...theory import game_flow, replicator_flow
 from ..curves import leading
 from ..simplex import lattice
 from ..style import COLOURS, FAINT, INK, colour
@@ -66,8 +66,11 @@ def _title(watch: Watch, text: str, most: int = MOST_DOTS) -> str:
 
 def _flow(watch: Watch, p: Floats) -> Floats:
     """The mean flow at some points, scaled so that the fastest is 1."""
-    law = watch.model.task.law(watch.model.trial + 1)
+    task = watch.model.task
+    law = task.law(watch.model.trial - watch.model.born_at + 1)
     flow = 0 * p if law is None else replicator_flow(p, law.means)
+    if isinstance(task, Game) and not task.second_payoffs:
+        flow = game_flow(p, task.payoffs)
     return np.asarray(flow / max(np.abs(flow).max(), 1e-12))
 
 

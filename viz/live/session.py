@@ -21,6 +21,7 @@ from .watch import Watch
 
 _FRAME = 1 / 40  # seconds, at least
 _ROWS = 500  # of history that are kept, or up to twice as many
+_GENERATIONS = 5_000  # the latest are kept
 _PREDICTED = 5_000  # trials, at most
 
 
@@ -125,6 +126,7 @@ class Session:
     def _advance(self, trials: int) -> None:
         self.model.run(trials)
         self.model.recorder.thin(_ROWS, STRIP)
+        del self.model.past_generations[: -_GENERATIONS * len(self.model.groups)]
 
     def _play(self) -> None:
         try:
@@ -156,7 +158,7 @@ class Session:
         """Work out the watched group's finite-rate prediction, away from the page's threads."""
         watch, scenario, group = self.watch, self.model.settings, self.watch.group
         last = min(max(scenario.trials, 2 * self.model.trial), _PREDICTED)
-        if group not in watch.predictions and scenario.task.law(1) is not None:
+        if group not in watch.predictions and scenario.task.law(1) and not scenario.evolution:
             self._predictor.submit(self._predict_now, watch, scenario, group, last)
 
     def _predict_now(self, watch: Watch, scenario: Scenario, group: int, last: int) -> None:

@@ -43,7 +43,7 @@ class Watch:
         self.trail.clear()
         self.steps.clear()
         for trial, numbers, p in self.model.recorder.paths[self.group]:
-            if len(numbers) and numbers[0] <= number <= numbers[-1]:
+            if trial >= self.model.born_at and numbers[0] <= number <= numbers[-1]:
                 self.trail.append((trial, p[:, number - numbers[0]]))
 
     @property
@@ -64,9 +64,10 @@ class Watch:
     def path(self) -> Floats:
         """The picked organism's probabilities up to now, with shape (actions, points)."""
         if not self.trail or self.trail[-1][0] != self.model.trial:
-            self.trail.append(
-                (self.model.trial, self.cohort.rule.probabilities(self.state())[:, 0])
-            )
+            if self.trail and self.trail[-1][0] <= self.model.born_at > 0:
+                self.trail.clear()  # that was an ancestor's
+            p = self.cohort.padded(self.cohort.rule.probabilities(self.state()))
+            self.trail.append((self.model.trial, p[:, 0]))
         return np.array([p for _, p in self.trail]).T
 
     def series(self, measure: str, group: int | None = None) -> Floats:

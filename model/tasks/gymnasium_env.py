@@ -1,0 +1,33 @@
+"""Our tasks as Gymnasium environments. Importing this needs the optional extra."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ...core import Batch, InputError, Task, limits, streams
+from ..guards import guarded_respond
+
+
+class TaskEnv(gymnasium.Env):  # type: ignore[misc]
+    """See `as_gymnasium`."""
+
+    def __init__(self, task: Task, trials: int) -> None:
+        self.task, self.trials, self.names = task, trials, task.repertoire()
+        self.action_space = gymnasium.spaces.Discrete(len(self.names.actions))
+        self.observation_space = gymnasium.spaces.Discrete(len(self.names.outcomes) + 1)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.world = Batch(streams.keys(self.np_random.integers(limits.SEED), 0, 1), self.names)
+        self.task.begin(self.world)
+        return len(self.names.outcomes), {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if action not in self.action_space:
+            raise InputError(f"{action!r} is not one of the task's {self.action_space.n} actions.")
+        self.world.trial += 1
+        done = np.array([action], np.int32)
+        truth = guarded_respond(self.task)(self.world, done)
+        outcome, reward = self.task.perceive(self.world, done, *truth)
+        return int(outcome[0]), float(reward[0]), False, self.world.trial >= self.trials, {}
