@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import typer
 
+from .fit import fit, recover
 from .listing import list_catalogue
 from .predict import predict
 from .reproduce import reproduce
@@ -29,6 +30,8 @@ app.command()(run)
 app.command()(predict)
 app.command()(reproduce)
 app.command()(sweep)
+app.command()(fit)
+app.command()(recover)
 app.command()(serve)
 
 

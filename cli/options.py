@@ -20,6 +20,7 @@ Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="By default, a new folder under results/.")
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace the result that is in the folder.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Write the large tables as CSV too.")]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE.py", help="Run a file of your own rules or tasks."),

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -27,6 +27,10 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         table.add_row(*map(_cell, row))
     Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def show_frame(table: Any) -> None:
+    show_table(list(table), table.itertuples(index=False))
 
 
 def _cell(value: object) -> str:

@@ -22,7 +22,7 @@ def run(
     ] = None,
     out: options.Out = None,
     force: options.Force = False,
-    csv: Annotated[bool, typer.Option("--csv", help="Write the large tables as CSV too.")] = False,
+    csv: options.Csv = False,
     plugins: options.Plugins = None,
 ) -> None:
     """Simulate a scenario, and write its tables and figures."""

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import progress_bar, say, show_table
+from .output import progress_bar, say, show_frame
 
 
 def sweep(
@@ -43,7 +43,7 @@ def sweep(
     result = studies.load_result(folder)
     save_figures(result, folder)
     if "matching" in result.tables:
-        show_table(list(result.matching), result.matching.itertuples(index=False))
+        show_frame(result.matching)
     failed = summary.dropna(subset="error")
     say(f"{summary['run'].nunique() - len(failed):,} runs and their summary are in {folder}")
     if len(failed):

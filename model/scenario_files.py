@@ -1,6 +1,7 @@
 """Scenarios as TOML: finding them, reading them, and setting their keys."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -63,7 +64,7 @@ def parse_value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):
-        return text.strip()
+        return float(text) if re.fullmatch(r"\s*[+-]?(\.\d+|\d+\.)\s*", text) else text.strip()
 
 
 def set_keys(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
 from .claims import reproduce
+from .fitting.choices import read_choices
+from .fitting.fit import fit
+from .fitting.recovery import recover
 from .matching import matching_law
 from .prediction import predict
 from .result import Result, load_result
@@ -9,9 +12,12 @@ from .sweeps import sweep
 
 __all__ = [
     "Result",
+    "fit",
     "load_result",
     "matching_law",
     "predict",
+    "read_choices",
+    "recover",
     "reproduce",
     "result_of",
     "simulate",

@@ -12,6 +12,7 @@ from .experiments import (
     plot_replicator,
 )
 from .figures import figures_of, save_figures
+from .fits import plot_confusion, plot_fit, plot_recovery
 from .maze import plot_maze
 from .memory import plot_hierarchy, plot_q_table
 from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
@@ -22,10 +23,12 @@ __all__ = [
     "figures_of",
     "plot_absorption_map",
     "plot_choices",
+    "plot_confusion",
     "plot_criterion",
     "plot_cumulative_record",
     "plot_density",
     "plot_expected_reward",
+    "plot_fit",
     "plot_flow",
     "plot_generations",
     "plot_grid",
@@ -38,6 +41,7 @@ __all__ = [
     "plot_prediction",
     "plot_probability_bars",
     "plot_q_table",
+    "plot_recovery",
     "plot_replicator",
     "plot_reward",
     "plot_reward_bars",

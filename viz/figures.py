@@ -10,6 +10,7 @@ from ..model import POMDP, EmbodiedTask
 from ..studies import Result
 from .curves import plot_choices, plot_reward
 from .experiments import evolution_figure, experiment_figures
+from .fits import fit_figures, recovery_figures
 from .operant_figures import operant_figures
 from .predictions import prediction_figures
 from .sequence_figures import sequence_figures
@@ -22,7 +23,13 @@ _MOST_PANELS = 12
 @styled
 def figures_of(result: Result) -> dict[str, Figure]:
     """The figures that suit a result, by name."""
-    makers = {"run": _run_figures, "predict": prediction_figures, "sweep": sweep_figures}
+    makers = {
+        "run": _run_figures,
+        "predict": prediction_figures,
+        "sweep": sweep_figures,
+        "fit": fit_figures,
+        "recover": recovery_figures,
+    }
     return dict(makers[result.info["command"]](result))
 
 

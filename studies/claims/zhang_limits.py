@@ -6,8 +6,9 @@ import numpy as np
 
 from ... import theory
 from ...agents import RewardComparison
-from ...core import Rule, Task
-from ...model import Bandit, Continuum
+from ...core import Rule, Task, streams
+from ...model import Bandit, Continuum, Group, Scenario
+from ..fitting.recovery import recover
 from ..simulation import result_of
 from .claim import SIGMAS, Chart, Claim, Lab, Series, by_rate, holds, share, vanishes
 from .zhang_equations import START, THETA
@@ -100,6 +101,32 @@ def likeness(lab: Lab) -> Claim:
     )
 
 
+def hard_to_tell_apart(lab: Lab) -> Claim:
+    def excess(rate: float, trials: int) -> float:
+        """How much more often than by chance the true rule has the better BIC."""
+        rules = lab.operator(rate=rate, start=START), RewardComparison(rate=rate, start=START)
+        groups, seed = (
+            [Group(rule, 150) for rule in rules],
+            streams.derive_seed(lab.seed, 0, trials),
+        )
+        design = Scenario(seed=seed, trials=trials, task=TASK, groups=groups)
+        confusion = recover(design, rules, fix={"baseline_rate": 0.1}).confusion
+        return float(confusion.query("simulated == fitted")["share"].mean() - 0.5)
+
+    rates = 1, 1 / 4, 1 / 16, 1 / 64
+    return _limit(
+        "By fitting one subject's choices, the two kinds of learner can hardly be told apart.",
+        "difficult, and impossible as the rate goes to 0",
+        "Right verdicts beyond chance, from 200 trials",
+        np.array([excess(rate, 200) for rate in rates]),
+        0.5 / np.sqrt(300),
+        rates,
+        "That is for an experiment of fixed length, in which slow learners learn little. One that "
+        f"lasts as long as they need still tells them apart: at rate 1/4, 800 trials give "
+        f"{0.5 + excess(1 / 4, 800):.0%} right verdicts.",
+    )
+
+
 def _ends(lab: Lab) -> list[Any]:
     """Each organism's probabilities long after the start, at rates 1, 1/2 and 1/4."""
     rules = [(lab.operator(rate=rate, start=START), round(1_500 / rate)) for rate in RATES[:3]]
@@ -186,5 +213,5 @@ def continuum(lab: Lab) -> Claim:
 
 CLAIMS = (
     *(population_is_bayesian, gap_against_rate, shifted_rewards, continuum, all_are_absorbed),
-    *(wrong_absorption, gamma_is_conserved, one_slow_learner, likeness),
+    *(wrong_absorption, gamma_is_conserved, one_slow_learner, likeness, hard_to_tell_apart),
 )

@@ -1,0 +1,1 @@
+"""Fitting rules to real choices, and finding out whether a design can tell them apart."""

@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+
+from thorndike.core import InputError
+from thorndike.studies import read_choices
+
+CLEAN = "id,choice,reward\n007,left,0.5\nNA,right,1\n007,right,-2.25\n007,,\nNA,left,0\n"
+
+
+def read(source):
+    return read_choices(source, "id", "choice", "reward")
+
+
+def assert_clean(choices):
+    assert choices.subjects == ("007", "NA")
+    assert [action.lower() for action in choices.actions] == ["left", "right"]
+    assert choices.action.tolist() == [0, 1, 1, 0]
+    assert choices.reward.tolist() == [0.5, -2.25, 1, 0]
+    assert choices.skipped == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace(".", ",").encode(),
+        CLEAN.replace(",", " , ").replace("id", " ID").replace("007 , left", "007,LEFT").encode(),
+        ("Étude des oiseaux, 2024; choice data\n\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(
+            "cp1252"
+        ),
+        CLEAN.replace("0.5", '"0,5"').replace("-2.25", '"−2,25"').encode(),
+        CLEAN.replace("007,,", "id,choice,reward\n007,NaN,0").encode(),
+    ],
+)
+def test_text_as_people_save_it(tmp_path, content):
+    (tmp_path / "data.csv").write_bytes(content)
+    assert_clean(read(tmp_path / "data.csv"))
+
+
+def test_workbooks_parquet_and_frames(tmp_path):
+    pytest.importorskip("openpyxl")
+    (tmp_path / "data.csv").write_text(CLEAN)
+    frame = pd.read_csv(
+        tmp_path / "data.csv", dtype={"id": str}, keep_default_na=False, na_values=""
+    )
+    frame.to_parquet(tmp_path / "data.parquet")
+    with pd.ExcelWriter(tmp_path / "data.xlsx") as book:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="About")
+        frame.to_excel(book, startrow=3, index=False)
+    for source in (frame, tmp_path / "data.parquet", tmp_path / "data.xlsx"):
+        assert_clean(read(source))
+
+
+def test_numbers_are_the_same_choice_however_written(tmp_path):
+    (tmp_path / "data.csv").write_text("id;choice;reward\na;10;1.234,5\na;2,0;1.000\na;02;TRUE\n")
+    choices = read(tmp_path / "data.csv")
+    assert (choices.actions, choices.action.tolist()) == (("2", "10"), [1, 0, 0])
+    assert choices.reward.tolist() == [1234.5, 1000, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("choice", "response"), "Choose from: id, response, reward"),
+        (CLEAN.replace("-2.25", "lots"), "row 4, column 'reward': 'lots' is not a number"),
+        (CLEAN.replace("-2.25", "inf"), "row 4"),
+        (CLEAN.replace("0.5", "0,5"), "row 2 has 4 cells"),
+        (CLEAN.replace("0.5", '"0,5"'), "mixes decimal points and commas"),
+        (CLEAN.replace("0.5", '"1,500"').replace("-2.25", "2"), "row 2.*thousands"),
+        (CLEAN.replace("NA,left", ",left"), "row 6, column 'id'"),
+        (CLEAN.replace("NA,left", "na,left"), "may or may not be 'NA'"),
+        (CLEAN.replace("reward\n", "reward,choice\n"), "columns 2 and 4"),
+        (CLEAN.replace("right", "left"), "holds 1 different"),
+        ("id,choice,reward\n", "no row has"),
+        ("", "unknown column"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, message):
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize("name", ["absent.csv", "broken.xlsx", "broken.parquet"])
+def test_an_unreadable_file_is_named(tmp_path, name):
+    if name.startswith("broken"):
+        (tmp_path / name).write_text(CLEAN)
+    with pytest.raises(InputError, match="cannot read"):
+        read(tmp_path / name)
