@@ -6,26 +6,27 @@ import psutil
 
 from .errors import InputError
 
-ACTIONS = 2_000
-OUTCOMES = 100_000
-CRITERION_WINDOW = 62  # trials, kept as the bits of one number
-GENERATIONS = 1_000_000
-GROUPS = 100
-ORGANISMS = 1_000_000_000
-TRIALS = 1_000_000_000
-PREDICTED_TRIALS = 10_000_000
-SEED = 2**63 - 1  # the largest whole number that TOML holds
-LIVE_ORGANISMS = 5_000_000  # on the page, where one that learns in Python counts as 1,000
-NAME_LENGTH = 100
-NUMBER = 1e100  # so that sums and squares stay finite
-DATA_BYTES = 500_000_000
-RECOVERY_TRIALS = 10_000_000  # subjects × trials
-SCENARIO_BYTES = 5_000_000
-SWEEP_POINTS = 100_000
-SWEEP_RUNS = 1_000_000
-TABLE_CELLS = 2_000_000  # one organism's Q-table, or a POMDP's transitions
-GRID_CELLS = 1_000_000
-THREADS = 1_024
+# Each comment is that limit's line in docs/catalogue.md.
+ACTIONS = 2_000  # Actions of a task, or different choices in a table
+OUTCOMES = 100_000  # Observations of a Gymnasium environment
+GROUPS = 100  # Groups in a population
+ORGANISMS = 1_000_000_000  # Organisms in a group
+TRIALS = 1_000_000_000  # Trials of a run, over all its generations
+GENERATIONS = 1_000_000  # Generations
+PREDICTED_TRIALS = 10_000_000  # Trials of a prediction
+LIVE_ORGANISMS = 5_000_000  # Organisms on the page. One that learns in Python counts as 1,000
+SWEEP_POINTS = 100_000  # Points of a sweep
+SWEEP_RUNS = 1_000_000  # Runs of a sweep
+RECOVERY_TRIALS = 10_000_000  # Subjects × trials in `recover`
+TABLE_CELLS = 2_000_000  # Values in one organism's Q-table, or in a POMDP's transitions
+GRID_CELLS = 1_000_000  # Cells of a maze
+CRITERION_WINDOW = 62  # Trials that a criterion looks back over
+SCENARIO_BYTES = 5_000_000  # Bytes of a scenario file or an upload
+DATA_BYTES = 500_000_000  # Bytes of a file of choices
+NAME_LENGTH = 100  # Characters in a name
+THREADS = 1_024  # Threads or workers
+SEED = 2**63 - 1  # A seed
+NUMBER = 1e100  # Any other number, so that sums and squares stay finite
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

@@ -18,11 +18,11 @@ class Entry(NamedTuple):
 
 
 def catalogue() -> list[Entry]:
-    rules = [_entry("Rule", name, RULES[name]) for name in RULES]
-    return rules + [_entry("Task", name, TASKS[name]) for name in TASKS]
+    rules = [entry_of("Rule", name, RULES[name]) for name in RULES]
+    return rules + [entry_of("Task", name, TASKS[name]) for name in TASKS]
 
 
-def _entry(kind: str, name: str, owner: type[Declared]) -> Entry:
+def entry_of(kind: str, name: str, owner: type[Declared]) -> Entry:
     rows = [(key, _default(p), p.range, p.meaning) for key, p in owner.parameters().items()]
     return Entry(kind, name, inspect.cleandoc(owner.__doc__ or ""), rows)
 
