@@ -25,8 +25,8 @@ def rank_sum(uses: Array, gap: Floats, change: Floats) -> Floats:
 class HistoryQ(TrajectoryQ):
     """Q-learning on trajectories that grow where they are ambiguous, in stages.
 
-    It starts at order 1. Stage n has n × `random_cycles` of random actions, `learning_cycles`
-    that explore a little, and `greedy_cycles`. Between stages, the most ambiguous trajectories
+    It starts at order 1. Stage n has n × `random_trials` of random actions, `learning_trials`
+    that explore a little, and `greedy_trials`. Between stages, the most ambiguous trajectories
     grow by one step. After the last stage it stays greedy. The defaults are the paper's, but the
     ambiguity score is a reconstruction.
     """
@@ -36,9 +36,9 @@ class HistoryQ(TrajectoryQ):
         0.1, "The chance ε of a random action while learning.", low=0, high=1, live=True
     )
     stages: int = parameter(3, "The number of stages.", low=1, high=100, usual=(1, 10))
-    random_cycles: int = parameter(40, "Random cycles in the first stage.", low=0)
-    learning_cycles: int = parameter(160, "Cycles with exploration ε in each stage.", low=0)
-    greedy_cycles: int = parameter(40, "Greedy cycles in each stage.", low=1)
+    random_trials: int = parameter(40, "Random cycles in the first stage.", low=0)
+    learning_trials: int = parameter(160, "Cycles with exploration ε in each stage.", low=0)
+    greedy_trials: int = parameter(40, "Greedy cycles in each stage.", low=1)
     extend: int = parameter(
         3, "How many trajectories grow between stages.", low=0, high=1_000, usual=(0, 10)
     )
@@ -49,9 +49,9 @@ class HistoryQ(TrajectoryQ):
     @cached_property
     def phase_ends(self) -> list[int]:
         """The last cycle of the random, the learning and the greedy phase of each stage."""
-        later = self.learning_cycles, self.greedy_cycles
+        later = self.learning_trials, self.greedy_trials
         stages = range(1, self.stages + 1)
-        return list(accumulate(n for stage in stages for n in (stage * self.random_cycles, *later)))
+        return list(accumulate(n for stage in stages for n in (stage * self.random_trials, *later)))
 
     def shape(self, roots: int, steps: int) -> tuple[int, int]:
         return roots + steps * (roots + self.extend * (self.stages - 1)), self.stages

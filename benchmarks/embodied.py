@@ -3,8 +3,8 @@
 import random
 import time
 from collections import defaultdict
-from functools import partial
 
+import numpy as np
 from timing import best_seconds, report
 
 from thorndike.agents import HistoryQ, Schema, SchemaPlanner
@@ -80,8 +80,11 @@ def constructivists() -> None:
         for task in (AABB(), SmallLoop()):
             population(task, rule, 1).run(3_000)
             rate = 1e6 / microseconds(population(task, rule, 30), 3_000)
-            noisy = partial(microseconds, population(task.replace(noise=0.1), rule, 10))
-            _, early, _, late = map(noisy, (2_500, 1_000, 26_000, 1_000))
+            young, old = (population(task.replace(noise=0.1), rule, 10) for _ in range(2))
+            young.run(2_500)
+            old.run(29_500)
+            turns = [[microseconds(model, 50) for model in (young, old)] for _ in range(20)]
+            early, late = np.mean(turns, axis=0)
             print(
                 f"  {rule.name:<16}{task.name:<12}{rate:>9,.0f} a second  near 3,000: {early:5.1f}"
                 f"  near 30,000: {late:5.1f}  ratio {late / early:.2f}"

@@ -116,4 +116,4 @@ def _limits(fix: list[str] | None, bound: list[str] | None) -> dict[str, Any]:
         except ValueError:
             raise InputError(f"'{text}' should be NAME=LOW:HIGH, such as beta=0:20.") from None
         bounds[name.strip()] = low, high
-    return {"fix": dict(map(parse_setting, fix or [])), "bounds": bounds}
+    return {"fix": dict(map(parse_setting, fix or [])), "bound": bounds}

@@ -31,6 +31,8 @@ class Parameter:
         for number in _numbers(value):
             if not abs(number) <= limits.NUMBER:
                 raise InputError(f"must be a finite number below {limits.NUMBER:g}, not {number}.")
+            if isinstance(number, int) and abs(number) > limits.TRIALS and math.isinf(self.high):
+                raise InputError(f"must be a whole number up to {limits.TRIALS:,}, not {number}.")
             if not self.low <= number <= self.high:
                 raise InputError(f"must be {self.range}, not {number}.")
 

@@ -113,12 +113,12 @@ class Scenario(Declared):
 
     @classmethod
     def load(
-        cls, source: "str | Path | Scenario", changes: Mapping[str, Any] | None = None
+        cls, source: "str | Path | Scenario", keys: Mapping[str, Any] | None = None
     ) -> "Scenario":
-        """A built-in scenario or a TOML file, with `changes` such as {"groups.0.rate": 0.5}."""
+        """A built-in scenario or a TOML file, with `keys` such as {"groups.0.rate": 0.5}."""
         if isinstance(source, Scenario):
-            return cls(**set_keys(source.to_data(), changes)) if changes else source
-        return cls(**set_keys(read_source(source), changes or {}))
+            return cls(**set_keys(source.to_data(), keys)) if keys else source
+        return cls(**set_keys(read_source(source), keys or {}))
 
     @classmethod
     def of(cls, model: Population) -> "Scenario":

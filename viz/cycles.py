@@ -61,13 +61,13 @@ def strip_colours(action: Array, reward: Floats) -> Floats:
 def plot_strip(
     result: Result,
     group: str | None = None,
-    cycles: tuple[int, int] = (1, 80),
+    trials: tuple[int, int] = (1, 80),
     ax: Axes | None = None,
 ) -> Axes:
     """What each of the first 20 organisms did on some cycles. Strong colours were rewarded."""
     ax = axes_or_new(ax)
     action, reward = (
-        trial_grid(result, group, column).iloc[:20].loc[:, cycles[0] : cycles[1]].fillna(0)
+        trial_grid(result, group, column).iloc[:20].loc[:, trials[0] : trials[1]].fillna(0)
         for column in ("action", "reward")
     )
     (left, right), (top, bottom) = action.columns[[0, -1]], action.index[[0, -1]]

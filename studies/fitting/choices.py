@@ -130,7 +130,9 @@ def _fault(column: pd.Series, wrong: Any, problem: str) -> InputError:
 def _key(cell: object) -> str:
     """One spelling for a choice, so that Left is left and 1.0 is 1."""
     text = folded(cell)
-    return f"{float(text.replace(',', '.')):.15g}" if _NUMBER.fullmatch(text) else text
+    return (
+        f"{float(text.replace(',', '.')):.15g}" if _NUMBER.fullmatch(text) else text.rstrip(".,;")
+    )
 
 
 def _filled(column: pd.Series) -> pd.Series:

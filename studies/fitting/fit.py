@@ -26,7 +26,7 @@ def fit(
     rules: RuleLike | Sequence[RuleLike],
     *,
     fix: Mapping[str, Any] | None = None,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
+    bound: Mapping[str, tuple[float, float]] | None = None,
     pool: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> Result:
@@ -40,7 +40,7 @@ def fit(
         choices: From `read_choices`, which takes a DataFrame or a file.
         rules: Names or rules. A rule's own values stand for the parameters that are not fitted.
         fix: Values for parameters, `lapse` among them, as {"rate": 0.1} or {"delta.rate": 0.1}.
-        bounds: (low, high) for parameters. One that is usually fixed is then fitted.
+        bound: (low, high) for parameters. One that is usually fixed is then fitted.
         pool: Use priors pooled over the subjects, in place of maximum likelihood.
         progress: Called with 1 after each rule.
     """
@@ -48,7 +48,7 @@ def fit(
     require_distinct([rule.label for rule in listed], "rule")
     if not listed or (pool and len(choices.subjects) < 3):
         raise InputError("fitting needs a rule, and pooling needs three subjects or more.")
-    spaces = spaces_of(listed, choices, fix or {}, bounds or {})
+    spaces = spaces_of(listed, choices, fix or {}, bound or {})
     size = len(choices.action) * (100 + 40 * len(choices.actions)) * len(spaces)
     limits.require_memory(size + 4e4 * len(choices.owner), "Fit fewer subjects or rules at a time.")
     everyone, held = (

@@ -26,7 +26,7 @@ def recover(
     rules: Sequence[RuleLike],
     *,
     fix: Mapping[str, Any] | None = None,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
+    bound: Mapping[str, tuple[float, float]] | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Result:
     """Simulate each rule on a scenario's task, and fit every rule to each simulated subject.
@@ -36,10 +36,10 @@ def recover(
     result has the tables `recovery`, `confusion` (by BIC) and `fits`. `progress` is called with
     1 after each pair of rules.
     """
-    scenario, fix, bounds = (
+    scenario, fix, bound = (
         Scenario.load(source).seeded(),
         {"lapse": _LAPSE, **(fix or {})},
-        bounds or {},
+        bound or {},
     )
     own = {type(group.rule): group for group in reversed(scenario.groups)}
     listed = [
@@ -58,11 +58,9 @@ def recover(
     fits, recovery = [], []
     for number, rule in enumerate(listed):
         seed = streams.derive_seed(scenario.seed or 0, number)
-        group = own.get(type(rule)) or _drawn(
-            rule, listed, scenario.replace(seed=seed), fix, bounds
-        )
+        group = own.get(type(rule)) or _drawn(rule, listed, scenario.replace(seed=seed), fix, bound)
         choices, truth = _simulate(scenario.replace(seed=seed), group)
-        for space in spaces_of(listed, choices, fix, bounds):
+        for space in spaces_of(listed, choices, fix, bound):
             best = estimate(space, choices)
             fits.append(
                 tables.fits_table(space, choices, best, best.loss).assign(simulated=rule.label)
@@ -78,7 +76,7 @@ def recover(
     made = {"fits": pd.concat(fits, ignore_index=True)}
     made["recovery"] = table.sort_values(["rule", "parameter"], kind="stable", ignore_index=True)
     made["confusion"] = _confusion(made["fits"], [rule.label for rule in listed])
-    info = {"command": "recover", "seed": scenario.seed, "fix": fix, "bounds": dict(bounds)}
+    info = {"command": "recover", "seed": scenario.seed, "fix": fix, "bound": dict(bound)}
     return Result(made, info, scenario)
 
 
@@ -102,11 +100,11 @@ def _drawn(
     rules: list[Rule],
     scenario: Scenario,
     fix: Mapping[str, Any],
-    bounds: Mapping[str, Any],
+    bound: Mapping[str, Any],
 ) -> Group:
     """Bounds depend on the rewards, which a pilot of random choosers shows."""
     pilot, size = _simulate(scenario, Group(Fixed(), 200))[0], scenario.groups[0].size
-    space = spaces_of(rules, pilot, fix, bounds)[rules.index(rule)]
+    space = spaces_of(rules, pilot, fix, bound)[rules.index(rule)]
     unit = np.random.default_rng(scenario.seed).uniform(0.35, 0.85, (size, len(space.bounds)))
     traits = {name: values for name, values in space.values(unit).items() if name != "lapse"}
     return Group(space.rule.replace(**traits), size)

@@ -2,14 +2,15 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from ...core import InputError, limits
 from ...core.errors import unknown
@@ -26,7 +27,9 @@ class Sheet:
 
 
 def folded(text: object) -> str:
-    return " ".join(str(text).split()).casefold()
+    """One spelling for text that looks the same, or differs only in letter case and spaces."""
+    spaced = " ".join(unicodedata.normalize("NFKC", str(text)).split())
+    return "".join(filter(str.isprintable, spaced)).casefold()
 
 
 def read_sheet(source: str | Path | pd.DataFrame, wanted: Sequence[str]) -> Sheet:
@@ -40,7 +43,8 @@ def read_sheet(source: str | Path | pd.DataFrame, wanted: Sequence[str]) -> Shee
             return _from_frame(pd.read_parquet(path), wanted)
         if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
             return _from_workbook(path, wanted)
-        return _from_text(str(charset_normalizer.from_path(path).best() or ""), wanted)
+        decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+        return _from_text(decoded.unicode_markup or "", wanted)
     except (InputError, MemoryError):
         raise
     except Exception as error:  # each format's reader has errors of its own

@@ -144,7 +144,7 @@ def test_memory_is_readable_and_bounded_and_pickles(kind):
 
 @pytest.mark.parametrize(
     "rule",
-    [HistoryQ(random_cycles=2, learning_cycles=3, greedy_cycles=2), Schema(), SchemaPlanner()],
+    [HistoryQ(random_trials=2, learning_trials=3, greedy_trials=2), Schema(), SchemaPlanner()],
 )
 def test_the_contract_holds_in_a_noisy_maze(rule):
     check_rule(rule, SmallLoop(noise=0.2))

@@ -144,8 +144,8 @@ def test_a_users_rule_is_fitted(trials):
         ("schema", {}, "no choice probabilities"),
         ("delta", {"fix": {"bet": 1}}, "Did you mean 'beta'"),
         ("delta", {"fix": {"rate": 2}}, "from 0 to 1"),
-        ("delta", {"bounds": {"rate": (0.5, 0.1)}}, "lower bound"),
-        ("delta", {"bounds": {"rate": (0, 1)}, "fix": {"rate": 1}}, "it is fixed"),
+        ("delta", {"bound": {"rate": (0.5, 0.1)}}, "lower bound"),
+        ("delta", {"bound": {"rate": (0, 1)}, "fix": {"rate": 1}}, "it is fixed"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(trials, rule, keywords, message):

@@ -13,7 +13,7 @@ def read(source):
 
 def assert_clean(choices):
     assert choices.subjects == ("007", "NA")
-    assert [action.lower() for action in choices.actions] == ["left", "right"]
+    assert [action.lower().rstrip(".") for action in choices.actions] == ["left", "right"]
     assert choices.action.tolist() == [0, 1, 1, 0]
     assert choices.reward.tolist() == [0.5, -2.25, 1, 0]
     assert choices.skipped == 1
@@ -31,6 +31,7 @@ def assert_clean(choices):
         ("Étude des oiseaux, 2024; choice data\n\n" + CLEAN.replace("\n", "\n,,\n\n")).encode(
             "cp1252"
         ),
+        CLEAN.replace("NA,right", "NA,right.").replace("NA,left", "NA,ｌｅｆｔ\u200b").encode(),
         CLEAN.replace("0.5", '"0,5"').replace("-2.25", '"−2,25"').encode(),
         CLEAN.replace("007,,", "id,choice,reward\n007,NaN,0").encode(),
     ],
@@ -38,6 +39,14 @@ def assert_clean(choices):
 def test_text_as_people_save_it(tmp_path, content):
     (tmp_path / "data.csv").write_bytes(content)
     assert_clean(read(tmp_path / "data.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Seë Nôfä-Luçtôgâ", "utf-8"), ("擦堪甫赫", "utf-8"), ("Zoë", "cp1252")]
+)
+def test_names_keep_their_letters(tmp_path, name, encoding):
+    (tmp_path / "data.csv").write_bytes(CLEAN.replace("007", name).encode(encoding))
+    assert read(tmp_path / "data.csv").subjects[0] == name
 
 
 def test_workbooks_parquet_and_frames(tmp_path):

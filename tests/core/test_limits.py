@@ -1,0 +1,102 @@
+"""Each size limit, tried in a process whose memory is capped."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from thorndike.core import limits
+
+pytest.importorskip("resource")
+
+CAPPED = """
+import contextlib, io, json, resource, sys
+import psutil, thorndike.studies, thorndike.viz.live.session
+from thorndike.cli import main
+
+cap = psutil.Process().memory_info().vms + 2**30
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+ended = {}
+for name, arguments in json.load(sys.stdin).items():
+    with contextlib.redirect_stderr(io.StringIO()) as message:
+        try:
+            main(arguments)
+        except SystemExit as stop:
+            ended[name] = stop.code, message.getvalue()
+print(json.dumps(ended))
+"""
+
+
+def command(name, scenario, **keys):
+    settings = (f"--set={key.replace('__', '.')}={value}" for key, value in keys.items())
+    return [name, scenario, *settings]
+
+
+def fig3(**keys):
+    return command("run", "zhang-fig3", **keys)
+
+
+FIT = ["fit", "huge.csv", "--rule=delta", "--subject=a", "--choice=b", "--reward=c"]
+PAST = {
+    "ACTIONS": (command("run", "continuum", task__points=limits.ACTIONS + 1), "2,000"),
+    "OUTCOMES": (["run", "lake.toml"], "100,000|optional extra"),
+    "GROUPS": (fig3(groups="[" + '{rule="fixed"},' * (limits.GROUPS + 1) + "]"), "100 groups"),
+    "ORGANISMS": (fig3(groups__0__size=limits.ORGANISMS + 1), "1,000,000,000"),
+    "TRIALS": (command("run", "evolution-stable", trials=limits.TRIALS), "1,000,000,000"),
+    "GENERATIONS": (fig3(evolution__generations=limits.GENERATIONS + 1), "1,000,000"),
+    "PREDICTED_TRIALS": (command("predict", "zhang-fig3", trials=10**7 + 1), "10,000,000"),
+    "LIVE_ORGANISMS": (["serve", "crowd.toml", "--no-open", "--port=0"], "5,000,000"),
+    "SWEEP_POINTS": (command("sweep", "rate-sweep", sweep__samples=10**5 + 1), "100,000"),
+    "SWEEP_RUNS": (command("sweep", "rate-sweep", sweep__replicates=10**6), "1,000,000"),
+    "RECOVERY_TRIALS": (
+        [*command("recover", "zhang-fig3", trials=10**6), "--rule=delta"],
+        "10,000,000",
+    ),
+    "TABLE_CELLS": (
+        command("run", "aabb-race", groups__3__order=20, groups__3__size=1),
+        "2,000,000",
+    ),
+    "GRID_CELLS": (
+        command("run", "small-loop", task__grid="." * limits.GRID_CELLS + "v"),
+        "1,000,000",
+    ),
+    "CRITERION_WINDOW": (command("run", "reversal-criterion", task__criterion__of=63), "62"),
+    "SCENARIO_BYTES": (["run", "huge.csv"], "5 MB"),
+    "DATA_BYTES": (FIT, "500 MB"),
+    "NAME_LENGTH": (fig3(groups__0__name="x" * 101), "100"),
+    "THREADS": ([*fig3(), "--threads=1025"], "1,024"),
+    "SEED": (fig3(seed=limits.SEED + 1), "9,223"),
+    "NUMBER": (fig3(task__sd=1e101), "finite"),
+    "memory of organisms": (fig3(groups__0__size=20_000_000), "GB is free"),
+    "memory of records": (fig3(trials=1_000_000), "GB is free"),
+    "memory of a grid": (command("run", "grid-cooperation", groups__0__size=10**8), "GB is free"),
+    "memory of a prediction": (command("predict", "continuum", trials=10**7), "GB is free"),
+}
+
+
+def test_every_limit_is_tried():
+    assert {name for name in vars(limits) if name.isupper() and name[0] != "_"} <= set(PAST)
+
+
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
+    with (tmp_path / "huge.csv").open("wb") as sparse:
+        sparse.truncate(limits.DATA_BYTES + 1)
+    lake = ["S" + "F" * 319, *["F" * 320] * 319]
+    files = {
+        "crowd.toml": 'task = {kind = "ab"}\ngroups = [{rule = "schema", size = 5001}]',
+        "lake.toml": f'task = {{kind = "gymnasium", id = "FrozenLake-v1", options.desc = {lake}}}'
+        '\ngroups = [{rule = "fixed"}]',
+    }
+    for name, text in files.items():
+        Path(tmp_path, name).write_text(f"trials = 1\n{text}")
+    calls = json.dumps({name: arguments for name, (arguments, _) in PAST.items()})
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED], input=calls, cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    for name, (status, message) in json.loads(done.stdout).items():
+        assert status == 2, (name, message)
+        assert any(sign in message for sign in PAST[name][1].split("|")), (name, message)
+    assert not (tmp_path / "results").exists()
