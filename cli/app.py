@@ -3,6 +3,8 @@
 Each command imports the library when it runs, so that `--help` loads neither Mesa nor Numba.
 """
 
+import atexit
+import gc
 import signal
 import sys
 import threading
@@ -37,6 +39,10 @@ app.command()(serve)
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status: 2 for a user's mistake, 1 for a failure."""
+    # The libraries make a million lasting objects. Searching them for garbage, while they load
+    # and again at exit, is a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if threading.current_thread() is threading.main_thread():
         # Leave as on Ctrl-C, so that half-written files are cleared away.
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -11,12 +11,11 @@ from ...core import InputError
 from ...model import Scenario, built_in_scenarios
 from ...model.scenario_files import parse_toml
 from .controls import Number, Parameters, Typed
-from .session import Session
+from .session import FASTEST, Session
 from .widgets import Canvas, Upload, use_messages
 
 _BUILT_IN = list(built_in_scenarios())
 _CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-_FASTEST = 1_000
 
 
 def _whole(value: Any, name: str, most: int) -> int:
@@ -101,7 +100,7 @@ def RunControls(
     session: Session, act: Callable[..., Any], speed: int, seed: int | None, watched: int
 ) -> None:
     def set_speed(value: Any) -> None:
-        session.speed = _whole(value, "speed", _FASTEST)
+        session.speed = _whole(value, "speed", FASTEST)
 
     def pick(value: Any) -> None:
         session.pick(_whole(value, "organism", session.watch.size))

@@ -19,6 +19,7 @@ from .scene import as_svg
 from .views import frame_of, panels_of
 from .watch import Watch
 
+FASTEST = 1_000  # trials a frame
 _FRAME = 1 / 40  # seconds, at least
 _ROWS = 500  # of history that are kept, or up to twice as many
 _GENERATIONS = 5_000  # the latest are kept
@@ -59,7 +60,11 @@ class Session:
         self.load(scenario)
 
     def load(self, scenario: Scenario) -> None:
-        """Start a scenario, paused at trial 0."""
+        """Start a scenario, paused at trial 0. Evolution starts at a generation in five frames."""
+        self._start(scenario)
+        self.speed = min(-(-scenario.trials // 5), FASTEST) if scenario.evolution else 1
+
+    def _start(self, scenario: Scenario) -> None:
         scenario = scenario.seeded()
         require_watchable(scenario)
         model = ScenarioModel(scenario)
@@ -71,7 +76,7 @@ class Session:
             self.draw()
 
     def reset(self) -> None:
-        self.load(self.base)
+        self._start(self.base)
 
     def settings(self) -> dict[str, Setting]:
         """Live keys as they stand in the run, and the others as Reset will take them."""
