@@ -53,12 +53,13 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         _fail(f"{error.strerror or error}{place}. Older results are unharmed.", 1)
-    except ValueError as error:
+    except Exception as error:
         from ..core import InputError
+        from ..core.registry import plugin_fault
 
-        if not isinstance(error, InputError):
+        if not (message := str(error) if isinstance(error, InputError) else plugin_fault(error)):
             raise
-        _fail(str(error), 2)
+        _fail(message, 2)
 
 
 def _fail(message: str, status: int) -> NoReturn:

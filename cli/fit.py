@@ -1,5 +1,6 @@
 """`thorndike fit` and `thorndike recover`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from .output import progress_bar, save, say, show_frame
 
 Rules = Annotated[list[str], typer.Option("--rule", metavar="NAME...", help="One or more rules.")]
 # An option takes one word, so the rest of `--rule a b c` arrives as arguments.
-MoreRules = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+MoreRules = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="MORE RULES")]
 Fix = Annotated[
     list[str] | None,
     typer.Option(
@@ -65,11 +66,17 @@ def fit(
     result.info |= {"file": data.name, "columns": columns, "offered": offered, "missing": missing}
     show_frame(result.comparison)
     for name, used in result.info["rules"].items():
-        warned = (result.fits.loc[result.fits["rule"] == name, "warning"] != "").sum()
+        warned = result.fits.loc[result.fits["rule"] == name, "warning"].str.split("; ").explode()
         parts = [f"{key} in [{low:g}, {high:g}]" for key, (low, high) in used["bounds"].items()]
         parts += [f"{key} = {value:g}" for key, value in used["fixed"].items()]
         parts += [f"reward_range = {used['reward_range']}"] * bool(used["reward_range"])
-        say(f"{name}: {', '.join(parts)}. Subjects with a warning: {warned:,}.")
+        say(f"{name}: {', '.join(parts)}")
+        for warning, count in warned[warned != ""].value_counts().items():
+            say(f"  For {count:,} of {len(choices.subjects):,} subjects, {warning}.")
+    if (result.fits["warning"] != "").any():
+        say(
+            "fits.csv says who. For a parameter on its bound or flat, try --bound, --fix or --pool."
+        )
     save(result, folder, force, csv)
 
 
@@ -96,12 +103,20 @@ def recover(
     folder = options.checked_folder(out, f"{Path(source).stem}-recovery", force)
     with progress_bar("Fitting", len(names) ** 2) as bar:
         result = studies.recover(scenario, names, **_limits(fix, bound), progress=bar.advance)
+    say(f"Each subject had {scenario.trials:,} trials of this task: {_brief(scenario)}")
     show_frame(recovery_summary(result.recovery))
     say("The share of each simulated rule's subjects that each fitted rule wins, by BIC:")
     show_frame(
         result.confusion.pivot(index="simulated", columns="fitted", values="share").reset_index()
     )
+    if (result.confusion.query("simulated == fitted")["share"] < 0.8).any():
+        say("A rule wins under 80% of its own subjects, so this design does not tell them apart.")
     save(result, folder, force)
+
+
+def _brief(scenario: Any) -> str:
+    keys = scenario.to_data()["task"].items()
+    return textwrap.shorten(", ".join(f"{key} = {value}" for key, value in keys if value), 200)
 
 
 def _limits(fix: list[str] | None, bound: list[str] | None) -> dict[str, Any]:

@@ -27,8 +27,8 @@ def list_catalogue(
         if name in (None, entry.name):
             summary = entry.description if name else entry.description.split("\n\n")[0]
             say(f"{entry.kind} {entry.name}: {summary}")
-            show_table(HEADER, entry.parameters)
+            show_table(HEADER, entry.parameters, prose=True)
     if name is None:
-        show_table(["Scenario", "What it shows"], scenarios.items())
+        show_table(["Scenario", "What it shows"], scenarios.items(), prose=True)
     elif name in scenarios:
         say(Scenario.load(name).to_toml())

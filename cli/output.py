@@ -20,13 +20,16 @@ def say(text: str = "") -> None:
     Console(markup=False, highlight=False, emoji=False, soft_wrap=True).print(text)
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD)
-    for name in header:
-        table.add_column(name, overflow="fold")
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], prose: bool = False
+) -> None:
+    """Prose is wrapped to fit the terminal. Numbers and names are never split."""
+    table = Table(*header, box=box.SIMPLE_HEAD, collapse_padding=True)
+    for column in table.columns:
+        column.overflow = "fold"
     for row in rows:
         table.add_row(*map(_cell, row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
+    Console(markup=False, highlight=False, emoji=False, width=None if prose else 2_000).print(table)
 
 
 def show_frame(table: Any) -> None:

@@ -22,7 +22,13 @@ def reproduce(
     folder = options.checked_folder(out, "reproduce", force)
     with progress_bar("Checking claims", len(claims.CHECKS)) as bar:
         result = claims.reproduce(seed, bar.advance)
-    show_table(["Claim", "Verdict"], result.claims[["claim", "verdict"]].to_numpy())
+    for paper, rows in result.claims.groupby("paper", sort=False):
+        show_table([paper, "Verdict"], rows[["claim", "verdict"]].to_numpy(), prose=True)
+    say(
+        ", ".join(
+            f"{n} {verdict}" for verdict, n in result.claims["verdict"].value_counts().items()
+        )
+    )
     say("Drawing the report…")
     result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))
     say(f"The report is {folder / 'report.html'}, beside claims.csv")

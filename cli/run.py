@@ -1,11 +1,11 @@
 """`thorndike run`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from . import options
-from .output import progress_bar, save, say, show_table
+from .output import progress_bar, save, say, show_frame, show_table
 
 if TYPE_CHECKING:
     from ..studies import Result
@@ -44,19 +44,39 @@ def _summarise(result: "Result") -> None:
     say(
         f"{organisms:,} organisms after {scenario.total_trials:,} trials, with seed {scenario.seed}"
     )
-    if "p_" + scenario.task.repertoire().actions[0] in table:
+    if not scenario.evolution and "p_" + scenario.task.repertoire().actions[0] in table:
         _compare_with_bayes(last, scenario.task.repertoire().actions)
     header = ["Group", "Size", "Mean reward for a trial"]
     lines = [[row["group"], row["size"], row["total_reward"] / scenario.trials] for row in last]
     if "mastered" in table:
         medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
-        header += ["Mastered", "Median cycle"]
+        header += ["Mastered", "Their median mastered_at"]
         for line, row in zip(lines, last, strict=True):
             line += [f"{row['mastered']:.0%}", f"{medians[row['group']]:g}".replace("nan", "")]
     show_table(header, lines)
+    _show_criteria(result.organisms)
+    if scenario.evolution:
+        last_born = result.generations.groupby("group", sort=False).tail(1)
+        medians = [f"{trait}_q50" for trait in scenario.evolution.mutation]
+        show_frame(last_born.filter(["generation", "group", "share", *medians]))
     for group, events in result.info["events"].items():
         for event, count in events.items():
             say(f"{group}: {count:,} {event}.")
+
+
+def _show_criteria(organisms: Any) -> None:
+    lines = [
+        (
+            group,
+            column.rpartition("_")[2],
+            f"{took.notna().mean():.0%}",
+            f"{took.dropna().quantile():g}",
+        )
+        for column in organisms.filter(like="trials_to_criterion_")
+        for group, took in organisms.groupby("group", observed=True)[column]
+    ]
+    if lines:
+        show_table(["Group", "Phase", "Met the criterion", "Their median trials"], lines)
 
 
 def _compare_with_bayes(last: list[dict[str, float]], actions: tuple[str, ...]) -> None:

@@ -38,12 +38,17 @@ def sweep(
             workers=workers,
             scheduler=scheduler,
             force=force,
+            figures=save_figures,
             progress=bar.reach,
         )
     result = studies.load_result(folder)
-    save_figures(result, folder)
     if "matching" in result.tables:
         show_frame(result.matching)
+        if result.matching["dropped"].any():
+            say(
+                "Runs are dropped where an action was never chosen or never paid. A group that "
+                "has locked into one action does not match, whatever its slope: see the figure."
+            )
     failed = summary.dropna(subset="error")
     say(f"{summary['run'].nunique() - len(failed):,} runs and their summary are in {folder}")
     if len(failed):

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import streams
 from .arrays import Array, Floats, Ints, Keys
+from .errors import InputError
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Batch:
     def sample(self, p: Floats, purpose: int = 0) -> Ints:
         """An index for each organism, drawn from its column of probabilities."""
         if p.shape[1:] != (self.size,):
-            raise ValueError(f"probabilities need one column for each organism, not {p.shape}")
+            raise InputError(f"probabilities need shape (actions, organisms), not {p.shape}.")
         return streams.categorical(self.key, self.trial, purpose, p)
 
     def one_hot(self, action: Ints) -> Floats:

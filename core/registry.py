@@ -40,7 +40,7 @@ class Registry(Generic[Kind]):
         if spelling(str(name)) not in self._classes:
             _load_entry_points()
         if spelling(str(name)) not in self._classes:
-            hint = f" For a {self.what} of your own, add --plugin FILE.py."
+            hint = f" For a {self.what} of your own, add --plugin FILE.py or call load_plugin."
             raise InputError(unknown(self.what, name, self) + hint)
         return self._classes[spelling(str(name))][1]
 
@@ -75,9 +75,16 @@ def run_plugin(filename: str, source: bytes) -> None:
         exec(compile(source, filename, "exec"), vars(module))
     except Exception as error:
         del sys.modules[module.__name__]
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == filename]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", "?")
-        raise InputError(
-            f"the plug-in {filename} failed at line {line}: {type(error).__name__}: {error}"
-        ) from error
+        unplaced = f"the plug-in {filename} failed: {type(error).__name__}: {error}"
+        raise InputError(plugin_fault(error, filename) or unplaced) from error
     PLUGINS[module.__name__] = filename, source
+
+
+def plugin_fault(error: Exception, *filenames: str) -> str | None:
+    """Where an error arose in a plug-in, and what it was. None if it did not pass through one."""
+    files = {*filenames, *(filename for filename, _ in PLUGINS.values())}
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename in files:
+            place = f"the plug-in {frame.filename} failed at line {frame.lineno}"
+            return f"{place}: {type(error).__name__}: {error}"
+    return None

@@ -101,22 +101,20 @@ class Rule(Declared):
 
     def draw_traits(self, size: int, seed: int) -> dict[str, Floats]:
         """Each trait's value for each of `size` organisms."""
-        key = streams.keys(seed, 0, size)
-        drawn = {}
-        for purpose, name in enumerate(self.traits()):
-            value = getattr(self, name)
-            with within(name):
-                if isinstance(value, list) and len(value) != size:
-                    raise InputError(
-                        f"has {len(value)} values for {size} organisms. Give one number, or one "
-                        "for each organism."
-                    )
-                if callable(value) and not hasattr(value, "ppf"):
-                    drawn[name] = self.trait_from_function(name, size)
-                else:
-                    quantiles = streams.uniform(key, 0, purpose)
-                    drawn[name] = trait_values(value, self.parameters()[name], quantiles)
-        return drawn
+        return {name: self.draw_trait(name, size, seed) for name in self.traits()}
+
+    def draw_trait(self, name: str, size: int, seed: int) -> Floats:
+        value = getattr(self, name)
+        with within(name):
+            if isinstance(value, list) and len(value) != size:
+                raise InputError(
+                    f"has {len(value)} values for {size} organisms. Give one number, or one for "
+                    "each organism."
+                )
+            if callable(value) and not hasattr(value, "ppf"):
+                return self.trait_from_function(name, size)
+            quantiles = streams.uniform(streams.keys(seed, 0, size), 0, self.traits().index(name))
+            return trait_values(value, self.parameters()[name], quantiles)
 
     def trait_from_function(self, name: str, size: int) -> Floats:
         """The placeholder values of a trait given as a function, where the rule allows one."""

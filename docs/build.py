@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from thorndike import viz
-from thorndike.core import RULES, TASKS, limits
+from thorndike import studies, theory, viz
+from thorndike.core import RULES, TASKS, Batch, Rule, Task, limits
 from thorndike.core.registry import is_built_in
 from thorndike.model import Evolution, Record, Scenario, built_in_scenarios
 from thorndike.model.catalogue import HEADER, catalogue, entry_of
@@ -19,6 +19,26 @@ DOCS = Path(__file__).parent
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def summaries(owner: object, names: Iterable[str]) -> str:
+    docs = {name: inspect.getdoc(getattr(owner, name)) for name in names}
+    rows = [
+        (f"`{name}`", " ".join(doc.split("\n\n")[0].split())) for name, doc in docs.items() if doc
+    ]
+    return table(["Name", "What it is"], rows)
+
+
+def python_reference() -> list[str]:
+    parts = ["`help()` gives the arguments of each."]
+    for module in (theory, studies, viz):
+        parts += [f"### {module.__name__}", summaries(module, module.__all__)]
+    for kind in (Rule, Task, Batch):
+        methods = [
+            n for n, m in vars(kind).items() if inspect.isfunction(m) and m.__doc__ and n[0] != "_"
+        ]
+        parts += [f"### thorndike.core.{kind.__name__}", summaries(kind, methods)]
+    return parts
 
 
 def catalogue_text() -> str:
@@ -33,6 +53,7 @@ def catalogue_text() -> str:
             parts += [f"### {entry.name}", entry.description, table(HEADER, rows)]
     scenarios = [(f"`{name}`", title) for name, title in built_in_scenarios().items()]
     stated = re.findall(r"^([A-Z_]+) = .*  # (.*)", inspect.getsource(limits), re.MULTILINE)
+    parts += ["## Python", *python_reference()]
     parts += ["## Scenarios", table(["Name", "What it shows"], scenarios), "## Limits"]
     parts.append(
         "Input past a limit is refused before any work starts. So is work that would need more "

@@ -81,21 +81,21 @@ class Cohort:
             return None
         return BayesPath(self.probabilities(), self._bayes_rates())
 
-    def retune(self, rule: Rule, task: Task) -> None:
-        """Go on with other values. The model still has the old task."""
+    def retune(self, rule: Rule, task: Task) -> list[str]:
+        """Go on with other values, while the model has the old task. Returns the changed traits."""
         old, self.rule = self.rule, rule
         if self._bayes:
             self._bayes.at(self.model.trial - self.model.born_at, self.model.task)
         for tile in self.tiles:
             tile.organisms.repertoire = task.repertoire_of(self.index)
-        if rule == old or not self.size:
-            return
-        for name, values in rule.draw_traits(self.size, self._trait_seed).items():
-            if getattr(rule, name) != getattr(old, name):
-                for n, tile in enumerate(self.tiles):
-                    getattr(tile.organisms, name)[:] = values[n * self._width :][: self._width]
-        if self._bayes:
+        changed = [name for name in rule.traits() if getattr(rule, name) != getattr(old, name)]
+        for name in changed:
+            values = rule.draw_trait(name, self.size, self._trait_seed)
+            for n, tile in enumerate(self.tiles):
+                getattr(tile.organisms, name)[:] = values[n * self._width :][: self._width]
+        if self._bayes and rule != old:
             self._bayes = self._bayes.with_rates(self._bayes_rates())
+        return changed
 
     def _bayes_rates(self) -> Floats:
         return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
@@ -136,7 +136,7 @@ class Cohort:
 
     def results(self) -> dict[str, Array]:
         """What the task has measured of each organism."""
-        parts = [self.model.task.results(tile.world) for tile in self.tiles]
+        parts = [self.model.task.results(tile.world_now()) for tile in self.tiles]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def events(self) -> Counter[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..agents import Fixed
-from ..core import Batch, Rule, Task
+from ..core import Batch, InputError, Rule, Task
 from .group import Group
 from .population import Population
 from .recording import Record
@@ -54,11 +54,14 @@ def _check(task: Task, group: Group) -> Population:
     for _ in range(_TRIALS):
         _check_state(tile.organisms)
         _check_state(tile.world)
+        try:
+            model.step()
+        except InputError as error:
+            raise AssertionError(str(error)) from None
         if group.rule.has_probabilities():
             p = model.cohorts[0].probabilities()
             on_simplex = (p >= 0).all() and np.allclose(p.sum(axis=0), 1, rtol=0, atol=1e-9)
             _require(on_simplex, "each organism's probabilities must be 0 or more and sum to 1")
-        model.step()
 
     def agrees(advance: Callable[[Population], Population], problem: str) -> None:
         _require(_same(model, advance(build())), problem)

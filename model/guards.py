@@ -18,6 +18,20 @@ def guarded_choose(rule: Rule) -> Callable[[Batch], Ints]:
     return lambda batch: checked_indices(rule.choose(batch), batch.size, batch.n_actions, source)
 
 
+def guarded_probabilities(rule: Rule, batch: Batch) -> Floats:
+    """The rule's `probabilities`, checked unless it is built in."""
+    p = rule.probabilities(batch)
+    if not is_built_in(type(rule)):
+        source, shape = f"the probabilities of {rule.label}", (batch.n_actions, batch.size)
+        if np.shape(p) != shape:
+            raise InputError(f"{source} need shape (actions, organisms), not {np.shape(p)}.")
+        if not (p.min() >= -1e-9 and np.abs(p.sum(axis=0) - 1).max() < 1e-6):
+            raise InputError(
+                f"{source} must be 0 or more and sum to 1, but on trial {batch.trial} do not."
+            )
+    return p
+
+
 def guarded_respond(task: Task) -> Callable[[Batch, Ints], tuple[Ints, Floats]]:
     """The task's `respond`, checked unless it is built in."""
     if is_built_in(type(task)):

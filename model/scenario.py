@@ -108,6 +108,14 @@ class Scenario(Declared):
             now.outcomes,
         ):
             raise InputError("the task and its actions cannot change during a run.")
+        for before, after in zip(self.groups, new.groups, strict=True) if self.evolution else ():
+            for name in after.rule.traits():
+                value = getattr(after.rule, name)
+                if isinstance(value, list) and value != getattr(before.rule, name):
+                    raise InputError(
+                        f"in evolution a group's size varies, so {name} cannot change to a list."
+                    )
+        check_players(new.task, new.groups, new.evolution, new.trials)
         new.check_rules()
         return new
 

@@ -4,10 +4,11 @@ import copy
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..core import InputError, limits
+from ..core import RULES, InputError, limits
 from ..core.errors import unknown
 from ..core.parameters import spelling
 
@@ -70,14 +71,37 @@ def parse_value(text: str) -> Any:
 def set_keys(data: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy of `data` with dotted keys set. A group goes by its number from 0, or by its name."""
     data = copy.deepcopy(data)
-    for key, value in changes.items():
+    # A group's rule goes first, since its other keys depend on it.
+    for key, value in sorted(changes.items(), key=lambda item: not item[0].endswith(".rule")):
         *parents, last = key.split(".")
         node: Any = data
         for part in parents:
             slot = _slot(node, part, key)
             node = node.setdefault(slot, {}) if isinstance(node, dict) else node[slot]
+        if last == "rule" and isinstance(node, dict) and node.get("rule") != value:
+            _leave_rule(node)
+        if isinstance(node, list) and last == str(len(node)):
+            node.append(None)
         node[_slot(node, last, key)] = copy.deepcopy(value)
     return data
+
+
+def get_key(data: Any, key: str) -> Any:
+    """The value at a dotted key, or None if it is not set."""
+    for part in key.split("."):
+        if isinstance(data, dict | list):
+            slot = _slot(data, part, key)
+            data = data.get(slot) if isinstance(data, dict) else data[slot]
+    return data
+
+
+def _leave_rule(group: dict[str, Any]) -> None:
+    """Drop what a group has only by default from its rule, which is about to be another."""
+    with suppress(InputError, KeyError):
+        rule = RULES[group["rule"]]
+        defaults = {name: p.default for name, p in rule.parameters().items()} | {"name": rule.name}
+        for name in [name for name, value in group.items() if value == defaults.get(name)]:
+            del group[name]
 
 
 def _slot(node: Any, part: str, key: str) -> Any:

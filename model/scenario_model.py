@@ -65,7 +65,8 @@ class ScenarioModel(Population):
         self.prepare(1)
         self._enter(self.stage.changed(keys))
         changes = {change.after: change.set for change in self.settings.changes or []}
-        changes[self.trial] = changes.get(self.trial, {}) | dict(keys)
+        earlier = {k: v for k, v in changes.get(self.trial, {}).items() if k not in keys}
+        changes[self.trial] = earlier | dict(keys)  # keys are set in order
         timeline = [Change(after=after, set=changes[after]) for after in sorted(changes)]
         self.settings = self.settings.replace(changes=timeline)
 
@@ -77,7 +78,10 @@ class ScenarioModel(Population):
 
     def _enter(self, stage: Scenario) -> None:
         for cohort, group in zip(self.cohorts, stage.groups, strict=True):
-            cohort.retune(group.rule, stage.task)
+            for name in cohort.retune(group.rule, stage.task):
+                if self.evolution:
+                    size, founding = self._founders[cohort.index]
+                    founding[name] = group.rule.draw_trait(name, size, self.run_seed)
         self.stage, self.task, self.groups = stage, stage.task, stage.groups
 
     def step(self) -> None:

@@ -63,6 +63,12 @@ def require_live(before: Mapping[str, Setting], after: Mapping[str, Setting]) ->
     """Refuse any difference that a run under way cannot take."""
     for key in sorted(before.keys() | after.keys()):
         old, new = before.get(key), after.get(key)
-        if old is None or new is None or (old.value != new.value and not new.declared.live):
+        if old is None or new is None or not _may_become(old, new):
             live = ", ".join(name for name, setting in before.items() if setting.declared.live)
             raise InputError(f"{key} cannot change during a run. These can: {live or 'none'}.")
+
+
+def _may_become(old: Setting, new: Setting) -> bool:
+    # A table that appears or goes, such as a game's second matrix, makes it another task.
+    reshaped = {type(old.value), type(new.value)} == {list, type(None)}
+    return bool(old.value == new.value or (new.declared.live and not reshaped))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core import Rule, Task
 from ..core.arrays import Floats, Ints, compiled_sums
+from .guards import guarded_probabilities
 from .tile import Tile
 
 ABSORBED = 0.99  # an organism counts as absorbed once one action is this likely
@@ -22,14 +23,16 @@ class Sums(NamedTuple):
 
 def tile_sums(tile: Tile, rule: Rule, task: Task) -> Sums:
     ledger = tile.ledger
-    p = rule.probabilities(tile.organisms) if rule.has_probabilities() else _NO_PROBABILITIES
-    if len(p) and p.shape != (tile.organisms.n_actions, ledger.size):
-        raise ValueError(f"{rule.label}'s probabilities need shape (actions, organisms): {p.shape}")
+    p = (
+        guarded_probabilities(rule, tile.organisms)
+        if rule.has_probabilities()
+        else _NO_PROBABILITIES
+    )
     by_action, reward, total = _add_up(
         ledger.n_actions, ledger.action, ledger.reward, ledger.total, p
     )
     others = {"reward": reward, "total_reward": total}
-    for name, values in task.averages(tile.world).items():
+    for name, values in task.averages(tile.world_now()).items():
         others[name] = float(values.sum())
     return Sums(ledger.size, by_action, others)
 

@@ -1,5 +1,6 @@
 """The trial cycle, on a tile of organisms small enough to stay in the processor's cache."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -77,6 +78,14 @@ class Tile:
             whole.put(columns, part)
         self.in_step = False
         return blocks
+
+    def world_now(self) -> Batch:
+        """The world, for its task to measure. Where organisms are out of step, `trial` is an array."""
+        if self.in_step:
+            return self.world
+        world, trials = copy.copy(self.world), self.ledger.trials
+        world.trial = int(trials[0]) if trials.min() == trials.max() else trials
+        return world
 
     def new_block(self, trials: int) -> TrialBlock:
         done = int(self.ledger.trials[0])

@@ -6,7 +6,17 @@ from scipy import special
 
 from ..core import InputError
 
-_COLUMNS = ["group", "n", "slope", "slope_low", "slope_high", "bias", "bias_low", "bias_high"]
+_COLUMNS = [
+    "group",
+    "n",
+    "dropped",
+    "slope",
+    "slope_low",
+    "slope_high",
+    "bias",
+    "bias_low",
+    "bias_high",
+]
 
 
 def log_ratios(table: pd.DataFrame) -> pd.DataFrame:
@@ -24,14 +34,19 @@ def log_ratios(table: pd.DataFrame) -> pd.DataFrame:
 def matching_law(table: pd.DataFrame) -> pd.DataFrame:
     """Each group's slope and bias, with 95% intervals, by least squares.
 
+    A row in which an action was never chosen or never paid has no ratio, and is `dropped`. The
+    estimates are empty for a group with fewer than three rows left.
+
     Args:
         table: A sweep's summary, or organisms' rows, from several ratios of schedules.
     """
-    rows = []
-    for group, ratios in log_ratios(table).groupby("group", sort=False, observed=True):
+    rows, usable = [], log_ratios(table)
+    for group, count in table.groupby("group", sort=False, observed=True).size().items():
+        ratios, estimates = usable[usable["group"] == group], np.full(6, np.nan)
         if len(ratios) > 2 and ratios["rewards"].nunique() > 1:
             line, covariance = np.polyfit(ratios["rewards"], ratios["responses"], 1, cov=True)
             half = special.stdtrit(len(ratios) - 2, 0.975) * np.sqrt(np.diag(covariance))
             slope, log_bias = line[:, None] + np.outer(half, [0, -1, 1])
-            rows.append((group, len(ratios), *slope, *10**log_bias))
+            estimates = np.r_[slope, 10**log_bias]
+        rows.append((group, len(ratios), count - len(ratios), *estimates))
     return pd.DataFrame(rows, columns=_COLUMNS)

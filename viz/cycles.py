@@ -98,7 +98,11 @@ def plot_mastery(result: Result, ax: Axes | None = None) -> Axes:
         ax.step(np.r_[0, counts.index, end], share, where="post", color=colour(n), label=f" {name}")
     ax.set_xscale("symlog", linthresh=10, linscale=0.5)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda cycle, _: f"{cycle:,.0f}"))
-    ax.set(xlabel="Cycle", ylabel="Share that has mastered the task", xlim=(0, max(end, 1)))
+    ax.set(
+        xlabel="Cycle (logarithmic above 10)",
+        ylabel="Share that has mastered the task",
+        xlim=(0, max(end, 1)),
+    )
     ax.set_ylim(-0.02, 1.02)
     legend_beside(ax)
     return ax

@@ -62,7 +62,9 @@ def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         own = ratios[ratios["group"] == law.group]
         ax.plot(own["rewards"], own["responses"], "o", ms=3, color=colour(n))
         label = f" {law.group}: slope {law.slope:.2f} ({law.slope_low:.2f} to {law.slope_high:.2f})"
-        ax.plot(ends, law.slope * ends + np.log10(law.bias), color=colour(n), label=label)
+        span = np.array([own["rewards"].min(), own["rewards"].max()])
+        label = label if law.slope == law.slope else f" {law.group}: too few ratios"
+        ax.plot(span, law.slope * span + np.log10(law.bias), color=colour(n), label=label)
     ax.set(xlabel="log₁₀ ratio of rewards", ylabel="log₁₀ ratio of responses")
     legend_beside(ax)
     return ax
@@ -122,6 +124,8 @@ def plot_generations(result: Result, trait: str | None = None, ax: Axes | None =
     ax = axes_or_new(ax)
     for n, name in enumerate(group_names(result)):
         rows = thinned(rows_of(result, "generations", name))
+        if trait and rows[f"{trait}_q50"].isna().all():
+            continue
         ax.plot(
             rows["generation"],
             rows[f"{trait}_q50" if trait else "share"],
@@ -131,6 +135,7 @@ def plot_generations(result: Result, trait: str | None = None, ax: Axes | None =
         for low, high in ((5, 95), (25, 75)) if trait else ():
             band = rows[f"{trait}_q{low}"], rows[f"{trait}_q{high}"]
             ax.fill_between(rows["generation"], *band, color=colour(n), alpha=0.15, linewidth=0)
+    ax.set_xlim(0, result.generations["generation"].max())
     ax.set(xlabel="Generation", ylabel=f"{trait}: median, middle 50% and 90%" if trait else "Share")
     legend_beside(ax)
     return ax

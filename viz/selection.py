@@ -22,6 +22,8 @@ def rows_of(result: Result, table: str, group: str | None) -> pd.DataFrame:
     names = group_names(result)
     if group is not None and group not in names:
         raise InputError(unknown("group", group, names))
+    if table not in result.tables:
+        raise InputError(f"this figure needs a '{table}' table, which {result} lacks.")
     rows = result.tables[table]
     return rows[rows["group"] == (group or names[0])]
 

@@ -45,7 +45,8 @@ def plot_sweep(summary: pd.DataFrame, key: str, measure: str, ax: Axes | None = 
         )
     ax.set(xlabel=key, ylabel=measure)
     if not numeric:
-        ax.tick_params(axis="x", labelrotation=30)
+        for label in ax.get_xticklabels():
+            label.set(rotation=30, ha="right")
     if summary["group"].nunique() > 1:
         legend_beside(ax)
     return ax
@@ -85,7 +86,7 @@ def sweep_figures(result: Result) -> Iterator[tuple[str, Any]]:
     if "group" not in summary:
         return
     usual = [*summary.filter(regex="^p_").columns[:1], "total_reward", "mastered"]
-    measures = [m for m in design.sweep.measures or usual if m in summary] or ["total_reward"]
+    measures = design.sweep.measures or [name for name in usual if name in summary]
     if len(keys) == 2:
         groups = summary["group"].dropna().unique()[:4]
         cells = [(measure, group) for group in groups for measure in measures]

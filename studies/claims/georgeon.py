@@ -208,7 +208,7 @@ def own_planner(lab: Lab) -> Claim:
     return _under_20(
         lab,
         "schema-planner",
-        "A learner that records and replays sequences can master AABB in under 20 cycles.",
+        "A sequence learner can master AABB in under 20 cycles (shown with our own planner).",
         "This is met by our own planner, which is not the authors' algorithm. It was tuned on "
         "these tasks and is told an aspiration.",
     )

@@ -76,6 +76,7 @@ def read_choices(
     block: str | None = None,
     offered: Sequence[str] = (),
     missing: Sequence[Any] = (),
+    actions: Sequence[str] = (),
 ) -> Choices:
     """Read a table with one row for each trial, in order within each subject.
 
@@ -87,6 +88,7 @@ def read_choices(
         block: A column in which each value has learning of its own, from scratch.
         offered: Columns that each name an action that was on offer.
         missing: More choices that stand for a missed trial.
+        actions: All the actions, in order. By default, those in the table, sorted.
     """
     wanted = [subject, choice, reward, *([block] if block else []), *offered]
     sheet = read_sheet(source, wanted)
@@ -105,7 +107,7 @@ def read_choices(
     order = np.lexsort((sequence, who))
     cells, who, sequence = cells.iloc[order], who[order], sequence[order]
     bounds = np.r_[0, np.flatnonzero(np.diff(sequence)) + 1, len(cells)]
-    actions, action, on_offer = _actions(cells[choice], [cells[name] for name in offered])
+    actions, action, on_offer = _actions(cells[choice], [cells[name] for name in offered], actions)
     rewards = _rewards(cells[reward], sheet.separator)
     trials = pd.DataFrame(
         {"subject": cells[subject].to_numpy(), "block": cells[block].to_numpy() if block else ""}
@@ -152,11 +154,17 @@ def _subjects(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
     return who, tuple(names)
 
 
-def _actions(chosen: pd.Series, offers: list[pd.Series]) -> tuple[tuple[str, ...], Ints, Array]:
-    names: dict[str, str] = {}
+def _actions(
+    chosen: pd.Series, offers: list[pd.Series], given: Sequence[str]
+) -> tuple[tuple[str, ...], Ints, Array]:
+    names = {_key(name): name for name in given}
     for cell in pd.concat([chosen.sort_index(), *offers]).unique():
         if (key := _key(cell)) not in _MISSING:
             names.setdefault(key, key if _NUMBER.fullmatch(key) else " ".join(cell.split()))
+    if given and len(names) != len(given):
+        raise InputError(
+            f"the actions are {', '.join(given)}, but the table has {', '.join(names)}."
+        )
     if not 2 <= len(names) <= limits.ACTIONS:
         raise InputError(
             f"column '{chosen.name}' holds {len(names):,} different choices. Fitting needs from "
@@ -165,6 +173,7 @@ def _actions(chosen: pd.Series, offers: list[pd.Series]) -> tuple[tuple[str, ...
     keys = sorted(
         names, key=lambda key: (0, float(key), "") if _NUMBER.fullmatch(key) else (1, 0, key)
     )
+    keys = list(names) if given else keys
     index = {key: n for n, key in enumerate(keys)}
     action, *offered = (
         _each(c, lambda cell: index.get(_key(cell), -1)).to_numpy(np.int32)

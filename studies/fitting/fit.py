@@ -15,7 +15,7 @@ from . import tables
 from .choices import Choices
 from .likelihood import losses
 from .search import Optimum, minimise, pooled
-from .space import Space, as_rule, spaces_of
+from .space import Space, as_rule, spaces_of, with_range
 
 RuleLike = str | Rule | type[Rule]
 _HELD_OUT = 5  # every fifth trial
@@ -48,7 +48,9 @@ def fit(
     require_distinct([rule.label for rule in listed], "rule")
     if not listed or (pool and len(choices.subjects) < 3):
         raise InputError("fitting needs a rule, and pooling needs three subjects or more.")
-    spaces = spaces_of(listed, choices, fix or {}, bound or {})
+    spaces = spaces_of(
+        [with_range(rule, choices) for rule in listed], choices, fix or {}, bound or {}
+    )
     size = len(choices.action) * (100 + 40 * len(choices.actions)) * len(spaces)
     limits.require_memory(size + 4e4 * len(choices.owner), "Fit fewer subjects or rules at a time.")
     everyone, held = (

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core import Batch
 from ...core.arrays import Array, Floats, Ints, compiled
+from ...model.guards import guarded_probabilities
 from ...model.population import cores
 from .choices import Choices
 from .space import Space
@@ -75,9 +76,8 @@ def _follow(
     for trial, count in enumerate(going, start=1):
         if count < 0.8 * batch.size:
             batch = batch.take(np.arange(count))
-        batch.trial, p = trial, rule.probabilities(batch)
-        if p.shape != (batch.n_actions, batch.size):
-            raise ValueError(f"{rule.label}'s probabilities need shape (actions, organisms)")
+        batch.trial = trial
+        p = guarded_probabilities(rule, batch)
         if observe:
             observe(batch, p, row[:count] + trial - 1)
         action, outcome, reward = _score(p, lapse, row, trial - 1, count, *data, chance, loss)

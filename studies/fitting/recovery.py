@@ -16,7 +16,7 @@ from ..simulation import simulate
 from . import tables
 from .choices import Choices, read_choices
 from .fit import RuleLike, estimate
-from .space import as_rule, spaces_of
+from .space import Space, as_rule, spaces_of, with_range
 
 _LAPSE = 1e-4  # simulated subjects do not lapse, but a wrong rule's loss must stay finite
 
@@ -42,10 +42,7 @@ def recover(
         bound or {},
     )
     own = {type(group.rule): group for group in reversed(scenario.groups)}
-    listed = [
-        _as_fitted(own[type(rule)].rule) if type(rule) in own else rule
-        for rule in map(as_rule, rules)
-    ]
+    listed = list(map(as_rule, rules))
     require_distinct([rule.label for rule in listed], "rule")
     if scenario.evolution or scenario.changes or scenario.task.together:
         raise InputError(
@@ -55,10 +52,18 @@ def recover(
         raise InputError(
             f"recovery takes up to {limits.RECOVERY_TRIALS:,} trials in all for a rule."
         )
+    # Bounds depend on the rewards, which a pilot of random choosers shows.
+    pilot, size = (
+        _simulate(scenario, Group(Fixed(), min(200, scenario.groups[0].size)))[0],
+        scenario.groups[0].size,
+    )
+    listed = [
+        _as_fitted(own[type(r)].rule) if type(r) in own else with_range(r, pilot) for r in listed
+    ]
     fits, recovery = [], []
-    for number, rule in enumerate(listed):
-        seed = streams.derive_seed(scenario.seed or 0, number)
-        group = own.get(type(rule)) or _drawn(rule, listed, scenario.replace(seed=seed), fix, bound)
+    for number, pilot_space in enumerate(spaces_of(listed, pilot, fix, bound)):
+        rule, seed = pilot_space.rule, streams.derive_seed(scenario.seed or 0, number)
+        group = own.get(type(rule)) or _drawn(pilot_space, size, seed)
         choices, truth = _simulate(scenario.replace(seed=seed), group)
         for space in spaces_of(listed, choices, fix, bound):
             best = estimate(space, choices)
@@ -92,20 +97,12 @@ def _as_fitted(rule: Rule) -> Rule:
 def _simulate(scenario: Scenario, group: Group) -> tuple[Choices, pd.DataFrame]:
     record = Record(every=scenario.trials, organisms=group.size)
     run = simulate(scenario.replace(groups=[group], record=record))
-    return read_choices(run.trials, "organism", "action", "reward"), run.organisms
+    actions = scenario.task.repertoire().actions
+    return read_choices(run.trials, "organism", "action", "reward", actions=actions), run.organisms
 
 
-def _drawn(
-    rule: Rule,
-    rules: list[Rule],
-    scenario: Scenario,
-    fix: Mapping[str, Any],
-    bound: Mapping[str, Any],
-) -> Group:
-    """Bounds depend on the rewards, which a pilot of random choosers shows."""
-    pilot, size = _simulate(scenario, Group(Fixed(), 200))[0], scenario.groups[0].size
-    space = spaces_of(rules, pilot, fix, bound)[rules.index(rule)]
-    unit = np.random.default_rng(scenario.seed).uniform(0.35, 0.85, (size, len(space.bounds)))
+def _drawn(space: Space, size: int, seed: int) -> Group:
+    unit = np.random.default_rng(seed).uniform(0.35, 0.85, (size, len(space.bounds)))
     traits = {name: values for name, values in space.values(unit).items() if name != "lapse"}
     return Group(space.rule.replace(**traits), size)
 

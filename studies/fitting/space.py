@@ -72,7 +72,7 @@ def _own(rule: Rule, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _space(rule: Rule, choices: Choices, fix: dict[str, Any], bounds: dict[str, Any]) -> Space:
-    rule = _with_range(rule.replace(**{k: v for k, v in fix.items() if k != "lapse"}), choices)
+    rule = rule.replace(**{name: value for name, value in fix.items() if name != "lapse"})
     declared = {name: rule.parameters()[name] for name in rule.traits()} | {"lapse": _LAPSE}
     for name in bounds.keys() - (declared.keys() - fix.keys()):
         raise InputError("cannot have bounds: it is fixed, or is not a number to fit.", name)
@@ -95,7 +95,7 @@ def _space(rule: Rule, choices: Choices, fix: dict[str, Any], bounds: dict[str, 
     return space
 
 
-def _with_range(rule: Rule, choices: Choices) -> Rule:
+def with_range(rule: Rule, choices: Choices) -> Rule:
     """Map the rewards to [0, 1] for a rule that needs it, unless only a stray few are outside."""
     reward = choices.reward
     if (

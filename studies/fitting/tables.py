@@ -20,7 +20,8 @@ def fits_table(space: Space, choices: Choices, best: Optimum, nll: Floats) -> pd
     table |= {"aic": 2 * nll + 2 * free, "bic": 2 * nll + free * np.log(trials)}
     values, lows, highs = (space.values(unit) for unit in (best.unit, *best.intervals()))
     doubts = {
-        "no better than chance": nll + free >= choices.by_subject(np.log(choices.options())) - 1e-9
+        "the fit is no better than chance": nll + free
+        >= choices.by_subject(np.log(choices.options())) - 1e-9
     }
     for n, (name, (low, high)) in enumerate(space.bounds.items()):
         table |= {name: values[name], f"{name}_low": lows[name], f"{name}_high": highs[name]}
@@ -84,7 +85,7 @@ def fitted_scenario(choices: Choices, fitted: list[tuple[Space, Floats]]) -> Sce
     law: dict[str, Any] = {"probabilities": means} if binary else {"means": means, "sd": sds}
     names = ["".join(filter(str.isprintable, action))[:100] for action in choices.actions]
     return Scenario(
-        title="The fitted subjects, without their lapses. Put your own task in place of this one.",
+        title="The fitted subjects, without their lapses",
         trials=int(np.diff(choices.bounds).max()),
         task=Bandit(actions=names, **law),
         groups=groups,

@@ -1,16 +1,19 @@
 """Sweeps that stream to disk, resume, and run on local cores or on a cluster."""
 
+import json
 import tempfile
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...core import InputError, limits
 from ...model import Scenario
 from ...model.population import cores
+from ..result import Result
 from ..table_files import read_table
 from .design import Design
 from .folder import SUMMARY, SweepFolder, seeded_for
@@ -25,6 +28,7 @@ def sweep(
     workers: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
+    figures: Callable[[Result, Path], object] | None = None,
     progress: Callable[[int, int], None] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -37,6 +41,7 @@ def sweep(
         workers: Local processes. By default, one for each core.
         scheduler: The address of a Dask scheduler, in place of local processes.
         force: Start afresh, and replace the result that is in the folder.
+        figures: Draws into the folder, as `thorndike.viz.save_figures` does.
         progress: Called with the number of runs that have ended, and the number in all.
         **settings: Other keys of the [sweep] table, such as `replicates`.
     """
@@ -46,7 +51,9 @@ def sweep(
         )
     scenario = Scenario.load(source)
     if vary is not None:
-        settings["vary"] = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in vary.items()}
+        settings["vary"] = json.loads(
+            json.dumps(dict(vary), default=lambda v: np.asarray(v).tolist())
+        )
     if settings:
         scenario = scenario.replace(sweep=(scenario.sweep or {}) | settings)
     with ExitStack() as stack:
@@ -68,4 +75,6 @@ def sweep(
             if progress:
                 progress(ended, design.runs)
         folder.finish(design.runs, failures)
+        if figures:
+            folder.draw(figures)
         return read_table(path / SUMMARY)

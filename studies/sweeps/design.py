@@ -12,8 +12,8 @@ from ...core import InputError, limits, parameter, streams
 from ...core.errors import within
 from ...core.parameters import Declared
 from ...model import Scenario
-from ...model.scenario_files import set_keys
-from ...model.settings import dotted, settings_of
+from ...model.scenario_files import get_key, set_keys
+from ...model.settings import dotted
 
 
 class Span(Declared):
@@ -59,7 +59,7 @@ class Run(NamedTuple):
 
 
 class Design:
-    """The runs of a seeded scenario's sweep, in order."""
+    """The runs of a seeded scenario's sweep. Keys go in alphabetical order, however written."""
 
     def __init__(self, scenario: Scenario) -> None:
         if scenario.sweep is None:
@@ -74,7 +74,9 @@ class Design:
                 raise InputError(
                     'goes with method = "lhs" or "sobol", and they need it.', "samples"
                 )
-            self.axes = {key: self._axis(key, values) for key, values in self.sweep.vary.items()}
+            self.axes = {
+                key: self._axis(key, values) for key, values in sorted(self.sweep.vary.items())
+            }
             self.points = self.sweep.samples or math.prod(map(len, self.axes.values()))
             self.runs = self.points * self.sweep.replicates
             if self.points > limits.SWEEP_POINTS or self.runs > limits.SWEEP_RUNS:
@@ -89,7 +91,6 @@ class Design:
                 raise InputError("cannot be varied. For more seeds, raise sweep.replicates.")
             if isinstance(values, dict) and self.sweep.samples:
                 return Span(**values)
-            values = values.tolist() if isinstance(values, np.ndarray) else values
             if not isinstance(values, list | tuple) or not values:
                 raise InputError("needs a list of one or more values, such as [0.5, 1.0].")
             return list(values)
@@ -106,8 +107,8 @@ class Design:
 
     @cached_property
     def _whole_numbers(self) -> set[str]:
-        settings = settings_of(self.base.task, self.base.groups)
-        return {"trials", *(key for key, (value, _) in settings.items() if isinstance(value, int))}
+        data = self.base.to_data()
+        return {key for key in self.axes if isinstance(get_key(data, key), int)}
 
     def keys_at(self, point: int) -> dict[str, Any]:
         if not self.sweep.samples:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,28 +13,32 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core import InputError
+from ...core.parameters import lower_keys
 from ...core.registry import PLUGINS
 from ...model import Scenario
+from ...model.settings import dotted
 from ..folders import MANIFEST, manifest_text, read_manifest, replaceable_files, staged
 from ..matching import matching_law
-from ..result import SCENARIO_FILE
+from ..result import SCENARIO_FILE, Result, load_result
 from ..table_files import csv_text, read_table
 from .workers import Outcome, place_of
 
 SERIES, SUMMARY, _MATCHING = "series.parquet", "summary.csv", "matching.csv"
-_FIGURES = [f"{name}.{kind}" for name in ("sweep", "theory", "matching") for kind in ("png", "svg")]
-_FILES = [SCENARIO_FILE, SERIES, SUMMARY, *_FIGURES]
+_FILES = [SCENARIO_FILE, SERIES, SUMMARY]
 
 
-def _identity(scenario: Scenario) -> dict[str, Any]:
-    """What makes two sweeps the same. The order of the varied keys numbers the runs."""
-    identity = {
-        "scenario": scenario.to_data(),
-        "keys": list((scenario.sweep or {}).get("vary", ())),
-    }
+def _identity(info: Mapping[str, Any]) -> str:
+    """What makes two sweeps the same, from their run.json. What is drawn of them does not count."""
+    table = lower_keys(info["scenario"].get("sweep", {}))
+    design = {key: value for key, value in table.items() if key not in ("measures", "theory")}
+    design["vary"] = dotted(design.get("vary", {}))
+    return json.dumps([info["scenario"] | {"sweep": design}, info["plugins"]], sort_keys=True)
+
+
+def _info(scenario: Scenario) -> dict[str, Any]:
     used = {type(part).__module__ for part in (scenario.task, *(g.rule for g in scenario.groups))}
-    as_json = json.dumps(identity | {"plugins": sorted(used & PLUGINS.keys())}, default=list)
-    return dict(json.loads(as_json))
+    info = {"command": "sweep", "seed": scenario.seed, "finished": False}
+    return info | {"scenario": scenario.to_data(), "plugins": sorted(used & PLUGINS.keys())}
 
 
 def seeded_for(scenario: Scenario, path: Path, force: bool) -> Scenario:
@@ -44,7 +49,7 @@ def seeded_for(scenario: Scenario, path: Path, force: bool) -> Scenario:
     held = read_manifest(path)
     if held.get("command") == "sweep":
         scenario = scenario if scenario.seed is not None else scenario.replace(seed=held["seed"])
-        if all(held.get(key) == value for key, value in _identity(scenario).items()):
+        if _identity(held) == _identity(_info(scenario)):
             return scenario
     raise InputError(
         f"{path} holds a different {held.get('command', 'result')}. Choose another folder, or add "
@@ -65,16 +70,10 @@ def _whole(path: Path) -> Iterator[Path]:
 class SweepFolder:
     def __init__(self, path: Path, scenario: Scenario, force: bool) -> None:
         self.path, self.scenario = path, scenario
-        self.info = {"command": "sweep", "seed": scenario.seed, "finished": False} | _identity(
-            scenario
-        )
+        self.info = _info(scenario)
         if force or not (path / MANIFEST).exists():
             ours = replaceable_files(path, force)
-            for name in (*_FILES, _MATCHING):
-                if name not in ours and (path / name).exists():
-                    raise InputError(
-                        f"{path / name} is in the way, and Thorndike did not write it."
-                    )
+            self._require_clear(_FILES, ours)
             with staged(path, self.info, force, later=_FILES):
                 pass
         (path / SERIES).mkdir(exist_ok=True)
@@ -82,6 +81,13 @@ class SweepFolder:
             leftover.unlink()
         with _whole(path / SCENARIO_FILE) as part:
             part.write_text(scenario.to_toml(), encoding="utf-8")
+
+    def _require_clear(self, names: Iterable[str], ours: list[str]) -> None:
+        for name in names:
+            if name not in ours and (self.path / name).exists():
+                raise InputError(
+                    f"{self.path / name} is in the way, and Thorndike did not write it."
+                )
 
     def _file(self, run: int) -> str:
         return f"{self.path / SERIES}/run-{run:07d}.parquet"
@@ -103,14 +109,25 @@ class SweepFolder:
                 rows = [row for run in numbers for row in self._last_rows(run, failures)]
                 text = csv_text(pd.DataFrame(rows, columns=columns))
                 file.write(text.partition("\n")[2] if first else text)
-        files = _FILES
-        if sum(name.startswith("responses_") for name in columns) > 1:
-            with _whole(self.path / _MATCHING) as part:
-                part.write_text(csv_text(matching_law(read_table(self.path / SUMMARY))), "utf-8")
-            files = [*_FILES, _MATCHING]
         self.info |= {"finished": True, "runs": runs, "failed": len(failures)}
-        with _whole(self.path / MANIFEST) as part:
-            part.write_text(manifest_text(self.info, files), encoding="utf-8")
+        if sum(name.startswith("responses_") for name in columns) > 1:
+            law = matching_law(read_table(self.path / SUMMARY))
+            self._add({_MATCHING: csv_text(law).encode()})
+        self._add({})
+
+    def draw(self, figures: Callable[[Result, Path], object]) -> None:
+        with tempfile.TemporaryDirectory() as drawn:
+            figures(load_result(self.path), Path(drawn))
+            self._add({path.name: path.read_bytes() for path in Path(drawn).iterdir()})
+
+    def _add(self, files: Mapping[str, bytes]) -> None:
+        """Bring run.json up to date, listing these files as ours, and then write them."""
+        ours = read_manifest(self.path)["files"]
+        self._require_clear(files, ours)
+        manifest = manifest_text(self.info, sorted({*ours, *files})).encode()
+        for name, content in {MANIFEST: manifest, **files}.items():
+            with _whole(self.path / name) as part:
+                part.write_bytes(content)
 
     def _last_rows(self, run: int, failures: Mapping[int, Outcome]) -> list[dict[str, Any]]:
         if run in failures:

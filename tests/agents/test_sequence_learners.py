@@ -148,3 +148,13 @@ def test_memory_is_readable_and_bounded_and_pickles(kind):
 )
 def test_the_contract_holds_in_a_noisy_maze(rule):
     check_rule(rule, SmallLoop(noise=0.2))
+
+
+def test_mastery_is_the_same_when_agents_step_themselves():
+    model = Population(AABB(), [Group(SchemaPlanner(), 4)], 1)
+    for _ in range(60):
+        model.agents.shuffle_do("step")
+    expected = mastery(AABB(), SchemaPlanner(), 60, 4).tolist()
+    assert model.organisms_table()["mastered_at"].tolist() == expected
+    next(iter(model.agents)).step()
+    assert model.organisms_table()["mastered_at"].tolist() == expected

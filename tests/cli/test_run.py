@@ -93,6 +93,18 @@ def test_plugins_add_rules_and_tasks(command, repository):
     assert "p_near" in pd.read_csv("out/population.csv")
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("batch.onehot(action)", "line 5: AttributeError"), ("batch.p /= 2", "sum to 1")],
+)
+def test_a_plugins_mistake_gets_a_message(command, line, message):
+    head = 'from thorndike.agents import Fixed\nclass Mine(Fixed):\n    name = "mine"\n'
+    Path("mine.py").write_text(f"{head}    def learn(self, batch, action, *_):\n        {line}")
+    done = command("run", "zhang-fig3", "--plugin", "mine.py", "--set", 'groups.1={rule="mine"}')
+    assert done.status == 2
+    assert message in done.err
+
+
 def test_list_shows_rules_tasks_scenarios_and_parameters(command):
     listed = command("list").out
     for word in ("linear-operator", "reward_range", "[low, high]", "continuum", "zhang-fig3"):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from thorndike.agents import Fixed
-from thorndike.core import RULES, TASKS, InputError, Repertoire, Task
+from thorndike.core import RULES, TASKS, Repertoire, Task
 from thorndike.core.registry import is_built_in
 from thorndike.model import check_rule, check_task
 
@@ -71,7 +71,7 @@ def test_a_broken_rule_is_caught(rule, message):
 
 
 def test_a_bad_action_never_reaches_compiled_code():
-    with pytest.raises(InputError, match="from 0 to 2"):
+    with pytest.raises(AssertionError, match="from 0 to 2"):
         check_rule(OutOfRange())
 
 

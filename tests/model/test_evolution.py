@@ -78,3 +78,16 @@ def test_negative_fitness_is_refused_and_none_at_all_is_drift():
     with pytest.raises(InputError, match="Set it to 5 or more"):
         evolve(AB(), pure(2, 2), 5, 2)
     assert evolve(Bandit(means=[0, 0]), pure(50, 50), 1, 2).generations_table()["size"].min() > 25
+
+
+def test_a_change_reaches_the_living_and_later_founders_and_is_checked():
+    data = {"seed": 1, "trials": 5, "task": {"kind": "bandit", "means": [1, 0]}}
+    data["groups"] = [
+        {"rule": "delta", "size": 3, "rate": [0.1, 0.2, 0.3]},
+        {"rule": "fixed", "size": 20},
+    ]
+    data["evolution"] = {"generations": 6, "rule_mutation": 0.5}
+    result = simulate(Scenario(**data, changes=[{"after": 12, "set": {"groups.0.beta": 2}}]))
+    assert set(result.generations.query("generation > 2")["beta_mean"].dropna()) == {2}
+    with pytest.raises(InputError, match="fitness could be negative"):
+        Scenario(**data, changes=[{"after": 1, "set": {"task.means": [-1, 0]}}]).check()

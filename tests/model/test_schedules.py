@@ -75,6 +75,8 @@ def test_the_matching_law_recovers_slope_and_bias():
     columns = {"responses_L": responses, "responses_R": 1, "rewards_L": ratio, "rewards_R": 1}
     law = matching_law(pd.DataFrame({"group": "birds"} | columns)).iloc[0]
     assert 0.77 < law["slope_low"] < 0.8 < law["slope_high"] < 0.83
+    unpaid = matching_law(pd.DataFrame({"group": "birds"} | columns | {"rewards_R": 0})).iloc[0]
+    assert (unpaid["dropped"], np.isnan(unpaid["slope"])) == (40, True)
     assert 1.45 < law["bias_low"] < 1.5 < law["bias_high"] < 1.55
 
 

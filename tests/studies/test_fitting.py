@@ -195,3 +195,12 @@ def test_the_recover_command_tells_unlike_rules_apart(command):
     confusion = pd.read_csv("out/confusion.csv")
     assert (confusion.query("simulated == fitted")["share"] > 0.8).all()
     assert Path("out/recovery.svg").exists()
+
+
+def test_recovery_keeps_the_designs_order_of_actions_and_scale_of_rewards():
+    task = {"kind": "bandit", "means": [4, 5, 1], "actions": ["right", "left", "never"]}
+    group = {"rule": "linear-operator", "size": 60, "rate": 0.01, "start": [0.8, 0.2, 0]}
+    table = recover(
+        Scenario(seed=1, trials=200, task=task, groups=[group]), ["linear-operator"]
+    ).recovery
+    assert table["fitted"].median() == pytest.approx(0.01, rel=0.25)

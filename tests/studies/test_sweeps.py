@@ -180,3 +180,30 @@ def test_without_dask_it_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match="optional extra"):
         sweep(small(), RATES, scheduler="tcp://127.0.0.1:8786")
+
+
+def test_the_order_and_spelling_of_keys_do_not_change_a_sweep(tmp_path):
+    vary = {"groups.learners.size": {"low": 5, "high": 50}, "groups.0.rate": list(np.arange(1, 3))}
+    first = sweep(small(), vary, out=tmp_path / "a", method="lhs", samples=3, workers=1)
+    (tmp_path / "a/series.parquet/run-0000001.parquet").unlink()
+    for folder in "ab":
+        assert_frame_equal(
+            sweep(tmp_path / "a/scenario.toml", out=tmp_path / folder, workers=1), first
+        )
+
+
+def test_the_rule_can_be_varied():
+    scenario = Scenario(
+        trials=3, task={"kind": "bandit", "means": [1, 0]}, groups=[{"rule": "linear-operator"}]
+    )
+    summary = sweep(
+        scenario, {"groups.0.rule": ["linear-operator", "delta"], "trials": range(3, 4)}, workers=1
+    )
+    assert summary["group"].tolist() == ["linear-operator", "delta"]
+
+
+def test_force_keeps_a_users_figure(tmp_path):
+    sweep(small(), RATES, out=tmp_path, workers=1)
+    (tmp_path / "theory.png").write_text("mine")
+    sweep(small(), RATES, out=tmp_path, workers=1, force=True)
+    assert (tmp_path / "theory.png").read_text() == "mine"

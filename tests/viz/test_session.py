@@ -66,3 +66,10 @@ def test_changes_give_the_same_organisms_stepped_run_and_predicted():
 def test_what_a_run_cannot_take_is_refused(keys):
     with pytest.raises(InputError, match="during a run"):
         Scenario.load("zhang-fig3", {"changes": [{"after": 5, "set": keys}]}).check()
+
+
+def test_changes_on_one_trial_are_replayed_in_their_order():
+    model = ScenarioModel("zhang-fig2")
+    for keys in ({"task.means": [0.1] * 3}, {"task.means.0": 0.9}, {"task.means": [0.2] * 3}):
+        model.change(keys)
+    assert model.settings.stage_on(1).task == model.task
