@@ -80,7 +80,7 @@ class Tile:
         return blocks
 
     def world_now(self) -> Batch:
-        """The world, for its task to measure. Where organisms are out of step, `trial` is an array."""
+        """The world, for its task to measure. Out of step, its `trial` is an array."""
         if self.in_step:
             return self.world
         world, trials = copy.copy(self.world), self.ledger.trials
