@@ -19,8 +19,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	tmp=$$(mktemp -d) && trap 'rm -r "$$tmp"' EXIT && ln -s "$$PWD" "$$tmp/thorndike" && \
-		MYPYPATH="$$tmp" $(BIN)/mypy $(addprefix -p thorndike.,$(LAYERS))
-	$(BIN)/mypy run.py server.py
+		MYPYPATH="$$tmp" $(BIN)/mypy $(addprefix -p thorndike.,$(LAYERS)) -m run -m server
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -11,7 +11,9 @@ from ..core import InputError
 from ..core.arrays import Floats
 from .finite_rate import GOAL, as_columns, grids, refined
 from .grid import Grid
-from .steps import Stretch
+from .steps import Stretch, three_action_model
+
+_MOST_RIVALS = 5
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ def absorption(starts: ArrayLike, stretches: Sequence[Stretch]) -> Absorption:
         outcome := refined(map(on_grid, grids(len(starts), earlier)))
     ):
         found.append(Absorption(outcome[0].clip(0, 1), outcome[1], "grid"))
+    if len(starts) > 3 and found[0].error.max() > GOAL:
+        found.append(_by_likeness(starts, stretches))
     return min(found, key=lambda each: each.error.max())
 
 
@@ -45,6 +49,25 @@ def absorption_map(points: ArrayLike, stretch: Stretch) -> Floats:
         raise InputError("the map of Γ is known only for two or three actions.")
     grid = Grid(len(points), 2_000 if len(points) == 2 else 63)
     return np.asarray((grid.shares(points) @ grid.absorption(stretch).T).T.clip(0, 1))
+
+
+def _by_likeness(starts: Floats, stretches: Sequence[Stretch]) -> Absorption:
+    """Each rival's chance of beating the best action, from the grid with the rest as one.
+
+    Rivals are taken from the strongest down, until one has next to no chance.
+    """
+    probability, error = np.zeros(len(starts)), GOAL
+    for rival in range(1, min(len(starts), _MOST_RIVALS + 1)):
+        order, few_starts, few = three_action_model(starts, stretches, rival)
+        found = absorption(few_starts, few)
+        probability[order[1]] = chance = found.probability[1]
+        error += chance / 2 + found.error[1]
+        if chance < GOAL / 10 or error > 0.1:
+            break
+    probability[order[0]] = max(1 - probability.sum(), 0)
+    return Absorption(
+        probability, np.full(len(starts), error + chance * (len(starts) - 1 - rival)), "likeness"
+    )
 
 
 def _by_bound(starts: Floats, stretches: Sequence[Stretch]) -> Absorption:

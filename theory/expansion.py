@@ -17,7 +17,7 @@ _SAFETY = 2.5
 def expand(
     starts: Floats, stretches: Sequence[Stretch], trials: Array
 ) -> tuple[Floats, Floats, Floats]:
-    """The mean, the sd and their estimated error after each of `trials`, over all the starts.
+    """The mean, the sd and each action's error after each of `trials`, over all the starts.
 
     The expansion drops third moments, which matter as organisms spread toward the corners. So
     the error is put at the largest sd × variance / (m (1 − m)) so far, times a factor that covers
@@ -28,9 +28,9 @@ def expand(
     mean, square, error = np.zeros((3, len(trials), len(starts)))
     for start in starts.T:
         m, variance, strain = _follow(start.copy(), first, second, ends, trials)
-        mean, square, error = mean + m, square + variance + m**2, error + strain[:, None]
+        mean, square, error = mean + m, square + variance + m**2, error + strain
     mean, square, error = (total.T / starts.shape[1] for total in (mean, square, error))
-    return mean, np.sqrt(np.maximum(square - mean**2, 0)), _SAFETY * error[0]
+    return mean, np.sqrt(np.maximum(square - mean**2, 0)), _SAFETY * error
 
 
 @compiled
@@ -39,8 +39,13 @@ def _follow(
 ) -> tuple[Floats, Floats, Floats]:
     n = len(m)
     means, variances = np.zeros((len(trials), n)), np.zeros((len(trials), n))
-    strains, c, c_theta, gain = np.ones(len(trials)), np.zeros((n, n)), np.empty(n), np.empty(n)
-    row, stretch, strain = 0, 0, 0.0
+    strains, c, c_theta, gain = (
+        np.ones((len(trials), n)),
+        np.zeros((n, n)),
+        np.empty(n),
+        np.empty(n),
+    )
+    row, stretch, strain = 0, 0, np.zeros(n)
     for trial in range(trials[-1] + 1):
         if trial == trials[row]:
             means[row], variances[row], strains[row] = m, np.diag(c), strain
@@ -67,7 +72,7 @@ def _follow(
             m[j] += m[j] * gain[j] - c_theta[j]
             if c[j, j] > 1e-12:
                 room = max(m[j] * (1 - m[j]), c[j, j])
-                strain = max(strain, c[j, j] ** 1.5 / room)
-        if not strain < 1:  # it has broken down, and would overflow
+                strain[j] = max(strain[j], c[j, j] ** 1.5 / room)
+        if not strain.max() < 1:  # it has broken down, and would overflow
             break
     return means, variances, strains

@@ -11,7 +11,7 @@ from ..core import InputError
 from ..core.arrays import Array, Floats
 from .expansion import expand
 from .grid import Grid
-from .steps import Stretch
+from .steps import Stretch, three_action_model
 
 GOAL = 1e-3  # grids are refined until two in a row agree this well
 _SIDES = {2: (250, 500, 1_000, 2_000, 4_000), 3: (28, 42, 63, 95, 142)}
@@ -103,7 +103,17 @@ def _by_expansion(starts: Floats, stretches: Sequence[Stretch], times: Array) ->
     if 10 * starts.size * len(starts) * times[-1] > _WORK:
         return []
     mean, sd, error = expand(starts, stretches, times)
-    return [Forecast(mean.clip(0, 1), sd, error + 1e-5, "expansion")]
+    if len(starts) > 3 and error.max() > GOAL:
+        # Most of the error lies between the best two actions, where the grid can measure it.
+        order, few_starts, few = three_action_model(starts, stretches)
+        if (exact := _by_grid(few_starts, few, times)) and exact.error.max() < 2 * GOAL:
+            rough_mean, rough_sd, _ = expand(few_starts, few, times)
+            mean[order[:2]] += (exact.mean - rough_mean)[:2]
+            sd[order[:2]] = np.maximum(sd[order[:2]] + (exact.sd - rough_sd)[:2], 0)
+            rest = mean[order[2:]].clip(1e-300)
+            mean[order[2:]] = rest / rest.sum(axis=0) * (1 - mean[order[:2]].sum(axis=0))
+            error[order[:2]] = error[order[:2]] / 3 + exact.error
+    return [Forecast(mean.clip(0, 1), sd, error.max(axis=0) + 1e-5, "expansion")]
 
 
 def distribution(

@@ -1,12 +1,13 @@
 """The sizes of a linear operator's steps, rate × reward clipped to [0, 1], and their chances."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
 
 from ..core import RewardLaw
-from ..core.arrays import Floats
+from ..core.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,28 @@ class Stretch:
         """Each action's mean step and mean squared step."""
         first, second = np.array([(c @ s, c @ s**2) for s, c in self.steps(2)]).T
         return first.copy(), second.copy()
+
+
+def three_action_model(
+    starts: Floats, stretches: Sequence[Stretch], rival: int = 1
+) -> tuple[Array, Floats, list[Stretch]]:
+    """A likeness that the grid can solve: the best action, one rival, and the rest as one.
+
+    `rival` is a rank from 0. Returns the actions in that order, and the starts and stretches.
+    """
+    order = np.argsort(
+        -np.sum([max(s.trials, 1) * s.law.means for s in stretches], axis=0), kind="stable"
+    )
+    order[[1, rival]] = order[[rival, 1]]
+    merge = np.eye(3)[:, np.minimum(np.argsort(order), 2)]
+    weights = merge * (starts.mean(axis=1) + 1e-12)
+    weights /= weights.sum(axis=1, keepdims=True)
+    laws = [replace(s.law, means=weights @ s.law.means, sds=weights @ s.law.sds) for s in stretches]
+    return (
+        order,
+        merge @ starts,
+        [replace(s, law=law) for s, law in zip(stretches, laws, strict=True)],
+    )
 
 
 _Z = np.linspace(-7, 7, 1401)

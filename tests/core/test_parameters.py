@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -53,3 +56,14 @@ def test_a_broken_plugin_is_reported_with_its_line(tmp_path):
     (tmp_path / "plugin.py").write_text("x = 1\nx / 0\n")
     with pytest.raises(InputError, match="line 2: ZeroDivisionError"):
         load_plugin(tmp_path / "plugin.py")
+
+
+def test_an_installed_package_adds_a_rule_by_its_entry_point(tmp_path):
+    (tmp_path / "extra.py").write_text(
+        'from thorndike.agents import Fixed\nclass X(Fixed): name = "guest"'
+    )
+    (tmp_path / "extra-1.dist-info").mkdir()
+    (tmp_path / "extra-1.dist-info/METADATA").write_text("Name: extra\nVersion: 1")
+    (tmp_path / "extra-1.dist-info/entry_points.txt").write_text("[thorndike.plugins]\nx = extra")
+    call = [sys.executable, "-c", "from thorndike.core import RULES; print(RULES['guest'])"]
+    assert "extra.X" in subprocess.check_output(call, cwd=tmp_path, text=True)

@@ -59,6 +59,14 @@ def test_five_actions_at_rate_0_01(start):
     assert absorption["probability"][0] == pytest.approx(1, abs=0.005)
 
 
+def test_five_actions_with_a_close_second():
+    case = scenario({"probabilities": [0.5, 0.85, 0.2, 0.9, 0.4]}, 1_500, rate=0.01)
+    absorption = assert_predicted(case).iloc[3]
+    long = {"trials": 15_000, "groups.0.size": 20_000, "record.every": 15_000}
+    late = simulate(Scenario.load(case, long)).population["p_D"].iloc[-1]
+    assert abs(absorption["probability"] - late) < min(absorption["error"], 0.005)
+
+
 def test_a_reward_range_and_a_bayesian_are_predicted():
     assert_predicted(scenario({"means": [3, -1], "sd": 1}, 50, rate=0.2, reward_range=[-2, 4]))
     assert_predicted(scenario({"means": [0.2, 0.1]}, 50, rule="bayesian", start="uniform"))

@@ -18,6 +18,7 @@ from pandas.testing import assert_frame_equal
 from thorndike.studies import simulate
 
 REPOSITORY = Path(__file__).parents[2]
+PYTHON = os.environ.get("THORNDIKE_SERVER_PYTHON", sys.executable)  # CI serves from a wheel too
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 if not os.environ.get("THORNDIKE_REQUIRE_BROWSER"):
     pytest.importorskip("playwright")
@@ -44,7 +45,7 @@ BLUE = [0, 114, 178]
 
 @contextmanager
 def running(*arguments, **keywords):
-    with subprocess.Popen([sys.executable, *map(str, arguments)], text=True, **keywords) as process:
+    with subprocess.Popen([PYTHON, *map(str, arguments)], text=True, **keywords) as process:
         try:
             yield process
         finally:
