@@ -23,14 +23,14 @@ class Schema(InteractionRule):
         10, "The most interactions in a proposal or in a context.", low=1, high=50, usual=(2, 20)
     )
     capacity: int = parameter(
-        5_000, "The most schemas kept. When it is full, the lightest are forgotten.", low=100
+        4_000, "The most schemas kept. When it is full, the lightest are forgotten.", low=100
     )
 
     def create(self, batch: Batch, column: int) -> "SchemaMind":
         return SchemaMind(self, batch.n_actions)
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        return 400.0 * min(self.capacity, 5_000)
+        return 400.0 * min(self.capacity, 4_000)
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The schemas, heaviest first. Brackets show how each is built from others."""
