@@ -1,23 +1,21 @@
-"""What users have written against, or stored, must keep working."""
+"""The names, arguments and flags that users have written against."""
 
 import ast
 import importlib
 import inspect
-import shutil
 from pathlib import Path
 
 import pytest
 import typer
-from pandas.testing import assert_frame_equal
 
 from thorndike.cli.app import app
 from thorndike.core import RULES, TASKS
 from thorndike.core.parameters import Declared
 from thorndike.core.registry import is_built_in
-from thorndike.model import Scenario, built_in_scenarios
-from thorndike.studies import load_result, simulate, sweep
+from thorndike.model import built_in_scenarios
 
-REPOSITORY, FIXTURES = Path(__file__).parents[1], Path(__file__).parent / "fixtures"
+REPOSITORY = Path(__file__).parents[2]
+FIXTURES = REPOSITORY / "tests" / "fixtures"
 LAYERS = ["core", "theory", "agents", "model", "studies", "viz", "cli"]
 
 
@@ -79,22 +77,3 @@ def test_imports_run_down_the_layers(layer):
                 assert all(target.split(".")[0] in allowed for target in targets), path
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 assert "thorndike" not in ast.unparse(node), f"{path} must import relatively"
-
-
-def test_a_format_1_scenario_and_result_open_and_give_the_same_tables():
-    """This pins the random streams too: it detects change, and does not show correctness."""
-    stored = load_result(FIXTURES / "format-1/run")
-    assert stored.scenario == Scenario.load(FIXTURES / "format-1/scenario.toml")
-    again = simulate(stored.scenario)
-    assert set(stored.tables) == {"population", "trials", "paths", "organisms", "memories"}
-    for name, table in stored.tables.items():
-        assert_frame_equal(again.tables[name][list(table)], table, check_dtype=False)
-
-
-def test_a_format_1_sweep_opens_and_resumes(tmp_path):
-    stored, copy = load_result(FIXTURES / "format-1/sweep"), tmp_path / "sweep"
-    assert stored.series["run"].nunique() == 4
-    shutil.copytree(FIXTURES / "format-1/sweep", copy)
-    (copy / "series.parquet/run-0000002.parquet").unlink()
-    resumed = sweep(FIXTURES / "format-1/scenario.toml", out=copy, workers=1)
-    assert_frame_equal(resumed[list(stored.summary)], stored.summary)

@@ -1,0 +1,66 @@
+"""How tables are pinned, and how a pin is compared with what the product gives now."""
+
+import json
+import lzma
+from pathlib import Path
+
+import mesa
+import pandas as pd
+from pandas.testing import assert_frame_equal
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
+
+# A pickle holds Mesa's own objects too, so each version of Mesa has its own.
+PICKLES = FORMAT_1 / f"pickles-mesa-{mesa.__version__}"
+
+# Floats differ by about 4e-15 between processors.
+TOLERANCE = 1e-12
+
+# How long a pickled model goes on before it is compared.
+RESUMED_TRIALS = 25
+
+
+def as_pin(table):
+    """A table as plain lists, with None for what is missing."""
+    return {
+        name: [None if pd.isna(cell) else cell for cell in column.tolist()]
+        for name, column in table.items()
+    }
+
+
+def write_pins(path, pins):
+    path.write_bytes(lzma.compress(json.dumps(pins).encode()))
+
+
+def read_pins(path):
+    return json.loads(lzma.decompress(path.read_bytes()))
+
+
+def tables_of(model):
+    """All that a model has recorded."""
+    tables = {
+        "trials": model.trials_table(),
+        "organisms": model.organisms_table(),
+        "population": model.population_table(),
+    }
+    if model.evolution:
+        tables["generations"] = model.generations_table()
+    return {name: as_pin(table) for name, table in tables.items()}
+
+
+def resume(model):
+    """Go on in each of the ways that a user could."""
+    model.step()
+    model.run(RESUMED_TRIALS)
+    if not (model.task.together or model.evolution):
+        model.agents.do("step")
+    model.step()
+    collected = model.datacollector.get_model_vars_dataframe()
+    return tables_of(model) | {"collected": as_pin(collected)}
+
+
+def assert_as_pinned(tables, pinned, tolerance=TOLERANCE):
+    """Names and counts must be the same, and floats close. New columns and tables may come."""
+    for name, columns in pinned.items():
+        now = pd.DataFrame({column: tables[name][column] for column in columns})
+        assert_frame_equal(now, pd.DataFrame(columns), rtol=tolerance, atol=tolerance, obj=name)

@@ -1,0 +1,95 @@
+"""The result folders of format 1 open, repeat, resume and can be replaced."""
+
+import shutil
+
+import pytest
+from pandas.testing import assert_frame_equal
+from pins import FORMAT_1, TOLERANCE
+
+from thorndike.core import InputError
+from thorndike.model import Scenario
+from thorndike.studies import fit, load_result, predict, read_choices, recover, simulate, sweep
+from thorndike.viz import figures_of
+
+TABLES = {
+    "run": {"population", "trials", "paths", "organisms", "memories"},
+    "predict": {"prediction", "absorption"},
+    "sweep": {"summary", "series"},
+    "fit": {"fits", "comparison", "regressors"},
+    "recover": {"fits", "recovery", "confusion"},
+    "reproduce": {"claims"},
+}
+
+# A search or an iterative solver magnifies the last digits in which processors differ.
+SOLVER_TOLERANCE = 1e-4
+
+
+def assert_same_tables(again, stored, tolerance):
+    for name, table in stored.tables.items():
+        now = again.tables[name][list(table)]
+        if "warning" in table:
+            now, table = now.drop(columns="warning"), table.drop(columns="warning")
+        assert_frame_equal(now, table, check_dtype=False, rtol=tolerance, atol=tolerance, obj=name)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_folder_opens_whole(name):
+    stored = load_result(FORMAT_1 / name)
+    assert stored.info["command"] == name
+    assert set(stored.tables) == TABLES[name]
+    assert all(len(table) for table in stored.tables.values())
+    assert name == "reproduce" or figures_of(stored)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_folder_is_replaced_only_by_force(name, tmp_path):
+    folder = shutil.copytree(FORMAT_1 / name, tmp_path / name)
+    new = load_result(FORMAT_1 / "predict")
+    with pytest.raises(InputError, match="--force"):
+        new.save(folder)
+    new.save(folder, force=True)
+    files = {path.name for path in folder.iterdir()}
+    assert files == {"run.json", "scenario.toml", "prediction.csv", "absorption.csv"}
+
+
+def test_a_run_repeats():
+    stored = load_result(FORMAT_1 / "run")
+    assert stored.scenario == Scenario.load(FORMAT_1 / "scenario.toml")
+    assert_same_tables(simulate(stored.scenario), stored, TOLERANCE)
+
+
+def test_a_prediction_repeats():
+    stored = load_result(FORMAT_1 / "predict")
+    assert_same_tables(predict(stored.scenario), stored, SOLVER_TOLERANCE)
+
+
+def test_a_fit_repeats():
+    stored = load_result(FORMAT_1 / "fit")
+    choices = read_choices(FORMAT_1 / "choices.csv", "organism", "action", "reward")
+    again = fit(choices, list(stored.info["rules"]))
+    again.tables["regressors"] = again.regressors.astype(stored.regressors.dtypes)
+    assert_same_tables(again, stored, SOLVER_TOLERANCE)
+
+
+def test_a_recovery_repeats():
+    stored = load_result(FORMAT_1 / "recover")
+    assert_same_tables(recover(stored.scenario, ["delta", "roth-erev"]), stored, SOLVER_TOLERANCE)
+
+
+def test_a_half_finished_sweep_resumes_and_keeps_its_runs(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "half-sweep", tmp_path / "sweep")
+    with pytest.raises(InputError, match="unfinished"):
+        load_result(folder)
+    reached = []
+    sweep(
+        FORMAT_1 / "scenario.toml", out=folder, workers=1, progress=lambda n, _: reached.append(n)
+    )
+    assert reached == [3, 4]
+    assert_same_tables(load_result(folder), load_result(FORMAT_1 / "sweep"), TOLERANCE)
+
+
+def test_a_finished_sweep_makes_a_lost_run_again(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "sweep", tmp_path / "sweep")
+    (folder / "series.parquet/run-0000002.parquet").unlink()
+    sweep(FORMAT_1 / "scenario.toml", out=folder, workers=1)
+    assert_same_tables(load_result(folder), load_result(FORMAT_1 / "sweep"), TOLERANCE)

@@ -1,0 +1,42 @@
+"""What format 1's release pickled loads, and goes on with the same stream."""
+
+import lzma
+import pickle
+
+import pytest
+from pins import FORMAT_1, PICKLES, as_pin, assert_as_pinned, read_pins, resume
+
+from thorndike.studies import fit, simulate
+
+RESUMED = read_pins(FORMAT_1 / "resumed.json.xz")
+
+pytestmark = pytest.mark.skipif(not PICKLES.exists(), reason="no pickles from this version of Mesa")
+
+
+def load(name):
+    return pickle.loads(lzma.decompress((PICKLES / f"{name}.pickle.xz").read_bytes()))
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+@pytest.mark.parametrize("name", RESUMED)
+def test_a_model_resumes(name, saved_again):
+    if name == "gymnasium":
+        pytest.importorskip(name)
+    model = pickle.loads(pickle.dumps(load(name))) if saved_again else load(name)
+    assert_as_pinned(resume(model), RESUMED[name])
+
+
+def test_an_organism_brings_its_model():
+    organism = load("organism")
+    assert (organism.trial, organism.rate) == (12, 0.25)
+    assert_as_pinned(resume(organism.model), RESUMED["population"])
+
+
+def test_a_result_opens_and_its_scenario_repeats():
+    result = load("result")
+    again = simulate(result.scenario)
+    assert_as_pinned({"trials": as_pin(again.trials)}, {"trials": as_pin(result.trials)})
+
+
+def test_choices_can_be_fitted():
+    assert fit(load("choices"), "delta").fits["n_trials"].tolist() == [11] * 11
