@@ -1,22 +1,23 @@
 """The Mesa agent, and one file for each learning rule."""
 
+from . import _format_1  # noqa: F401  (lets old pickles load)
 from .agent_rule import AgentRule
-from .aspiration import Aspiration
-from .bayesian import Bayesian
-from .delta import Delta
-from .fixed import Fixed
-from .history_q import HistoryQ
-from .linear_operator import LinearOperator
 from .object_rule import ObjectRule
+from .operant.aspiration import Aspiration
+from .operant.bayesian import Bayesian
+from .operant.delta import Delta
+from .operant.fixed import Fixed
+from .operant.linear_operator import LinearOperator
+from .operant.probability_rule import ProbabilityRule
+from .operant.reward_comparison import RewardComparison
+from .operant.reward_penalty import RewardPenalty
+from .operant.roth_erev import RothErev
+from .operant.win_stay_lose_shift import WinStayLoseShift
 from .organism import Organism
-from .probability_rule import ProbabilityRule
-from .q_learning import QLearning
-from .reward_comparison import RewardComparison
-from .reward_penalty import RewardPenalty
-from .roth_erev import RothErev
-from .schema import Schema
-from .schema_planner import SchemaPlanner
-from .win_stay_lose_shift import WinStayLoseShift
+from .sequence.history_q import HistoryQ
+from .sequence.q_learning import QLearning
+from .sequence.schema import Schema
+from .sequence.schema_planner import SchemaPlanner
 
 __all__ = [
     "AgentRule",

@@ -121,7 +121,7 @@ def _brief(scenario: Any) -> str:
 
 def _limits(fix: list[str] | None, bound: list[str] | None) -> dict[str, Any]:
     from ..core import InputError
-    from ..model.scenario_files import parse_setting
+    from ..model.scenario.files import parse_setting
 
     bounds = {}
     for text in bound or []:

@@ -38,7 +38,7 @@ def load_scenario(
     source: str, settings: list[str] | None, seed: int | None, plugins: list[Path] | None
 ) -> "Scenario":
     from ..model import Scenario
-    from ..model.scenario_files import parse_setting
+    from ..model.scenario.files import parse_setting
 
     load_plugins(plugins)
     changes = dict(map(parse_setting, settings or []))
@@ -47,7 +47,7 @@ def load_scenario(
 
 def checked_folder(out: Path | None, stem: str, force: bool) -> Path:
     """The folder for a result, refused now if it would be refused after the work."""
-    from ..studies.folders import new_folder_name, replaceable_files
+    from ..studies.results.folders import new_folder_name, replaceable_files
 
     folder = out or new_folder_name(stem)
     replaceable_files(folder, force)

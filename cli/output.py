@@ -72,7 +72,7 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[Bar]:
 
 def save(result: "Result", folder: Path, force: bool, csv: bool = False) -> None:
     """Write a result with its figures, and say where they are."""
-    from ..studies.folders import read_manifest
+    from ..studies.results.folders import read_manifest
     from ..viz import save_figures
 
     result.save(folder, force=force, csv=csv, figures=save_figures)

@@ -26,7 +26,7 @@ def sweep(
 ) -> None:
     """Run a scenario's [sweep]. Given the folder of an unfinished one, it resumes."""
     from .. import studies
-    from ..studies.folders import new_folder_name
+    from ..studies.results.folders import new_folder_name
     from ..viz import save_figures
 
     scenario = options.load_scenario(source, settings, seed, plugins)

@@ -1,13 +1,14 @@
 """The Mesa model, its tasks, and scenarios."""
 
+from . import _format_1  # noqa: F401  (lets old pickles load)
 from .contracts import check_rule, check_task
 from .evolution import Evolution
 from .group import Group
 from .population import Population
-from .recording import Record
-from .scenario import Scenario
-from .scenario_files import built_in_scenarios
-from .scenario_model import ScenarioModel
+from .records.recorder import Record
+from .scenario.files import built_in_scenarios
+from .scenario.scenario import Scenario
+from .scenario.scenario_model import ScenarioModel
 from .tasks.bandit import Bandit
 from .tasks.continuum import Continuum
 from .tasks.embodied import EmbodiedTask

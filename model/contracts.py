@@ -10,7 +10,7 @@ from ..agents import Fixed
 from ..core import Batch, InputError, Rule, Task
 from .group import Group
 from .population import Population
-from .recording import Record
+from .records.recorder import Record
 from .tasks.bandit import Bandit
 
 _SIZE, _TRIALS = 16, 30

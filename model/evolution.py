@@ -9,7 +9,7 @@ from ..core import InputError, Rule, Task, limits, parameter
 from ..core.arrays import Array, Floats
 from ..core.errors import unknown
 from ..core.parameters import Declared
-from .cohort import Cohort
+from .engine.cohort import Cohort
 from .group import Group
 
 Brood = tuple[int, dict[str, Floats]]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..core import Task, limits
 from .group import Group
-from .recording import Record
+from .records.recorder import Record
 
 
 def state_bytes(task: Task, groups: Sequence[Group]) -> float:

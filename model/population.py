@@ -16,15 +16,15 @@ from ..agents import AgentRule, Organism
 from ..core import InputError, Task, limits, streams
 from ..core.errors import within
 from ..core.parameters import require_distinct
-from . import tables
-from .arena import Arena
-from .cohort import TILE_BYTES, Cohort, group_traits
+from .engine.arena import Arena
+from .engine.cohort import TILE_BYTES, Cohort, group_traits
+from .engine.tile import Tile, TrialBlock
 from .evolution import Brood, Evolution, census
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
-from .recording import Record, Recorder
-from .summary import Sums, tile_sums
-from .tile import Tile, TrialBlock
+from .records import tables
+from .records.recorder import Record, Recorder
+from .records.summary import Sums, tile_sums
 
 Map = Callable[..., Iterable[Any]]
 

@@ -1,12 +1,13 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
+from . import _format_1  # noqa: F401  (lets old pickles load)
+from .choices.choices import read_choices
 from .claims import reproduce
-from .fitting.choices import read_choices
 from .fitting.fit import fit
 from .fitting.recovery import recover
 from .matching import matching_law
-from .prediction import predict
-from .result import Result, load_result
+from .prediction.predict import predict
+from .results.result import Result, load_result
 from .simulation import result_of, simulate
 from .sweeps import sweep
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..model import Population, Scenario, ScenarioModel
-from .result import Result
+from .results.result import Result
 
 
 def simulate(

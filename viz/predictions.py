@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from ..core import InputError
 from ..studies import Result
-from ..studies.prediction import stretches_of
+from ..studies.prediction.predict import stretches_of
 from ..theory import absorption_map
 from .curves import leading
 from .selection import actions_of, by_action, group_names, rows_of, thinned

@@ -11,7 +11,7 @@ from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Floats, Ints
 from ...core.errors import unknown
 from ...core.registry import is_built_in
-from ..guards import checked_indices
+from ..engine.guards import checked_indices
 
 _NOISE, _OTHER_OUTCOME = 1_000, 1_001  # purposes that a subclass's own draws are unlikely to use
 

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from ...core import Batch, InputError, Task, limits, streams
-from ..guards import guarded_respond
+from ..engine.guards import guarded_respond
 
 
 class TaskEnv(gymnasium.Env):  # type: ignore[misc]

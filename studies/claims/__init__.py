@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from ...core import streams
-from ..result import Result
+from ..results.result import Result
 from . import georgeon, zhang_equations, zhang_figures, zhang_limits
 from .claim import Claim, Lab
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ...agents import LinearOperator
 from ...core import Rule, Task, streams
 from ...model import Group, Population, Record
-from ..result import Result
+from ..results.result import Result
 
 REPRODUCED, IN_THE_LIMIT, NOT_REPRODUCED = "reproduced", "in the limit", "not reproduced"
 SIGMAS = 4  # standard errors, so that dozens of true claims all pass on almost any seed

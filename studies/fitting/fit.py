@@ -10,9 +10,9 @@ import pandas as pd
 from ...core import InputError, Rule, limits
 from ...core.arrays import Array
 from ...core.parameters import require_distinct
-from ..result import Result
+from ..choices.choices import Choices
+from ..results.result import Result
 from . import tables
-from .choices import Choices
 from .likelihood import losses
 from .search import Optimum, minimise, pooled
 from .space import Space, as_rule, spaces_of, with_range

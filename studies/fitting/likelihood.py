@@ -8,9 +8,9 @@ import numpy as np
 
 from ...core import Batch
 from ...core.arrays import Array, Floats, Ints, compiled
-from ...model.guards import guarded_probabilities
+from ...model.engine.guards import guarded_probabilities
 from ...model.population import cores
-from .choices import Choices
+from ..choices.choices import Choices
 from .space import Space
 
 _TILE = 16_000

@@ -11,10 +11,10 @@ from ...agents import Fixed
 from ...core import InputError, Rule, limits, streams
 from ...core.parameters import require_distinct
 from ...model import Group, Record, Scenario
-from ..result import Result
+from ..choices.choices import Choices, read_choices
+from ..results.result import Result
 from ..simulation import simulate
 from . import tables
-from .choices import Choices, read_choices
 from .fit import RuleLike, estimate
 from .space import Space, as_rule, spaces_of, with_range
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.reward_range import RangedRule
+from ...agents.operant.reward_range import RangedRule
 from ...core import RULES, InputError, Repertoire, Rule
 from ...core.arrays import Floats
 from ...core.errors import unknown, within
 from ...core.parameters import Parameter, spelling
-from .choices import Choices
+from ..choices.choices import Choices
 
 _LAPSE = Parameter(0.0, "The share of choices made at random.", 0, 1, (0, 1), False, False)
 _WARP = 5.0  # rates and temperatures matter by their ratio, so the search is denser near 0

@@ -8,7 +8,7 @@ import pandas as pd
 from ...core import Batch
 from ...core.arrays import Array, Floats
 from ...model import Bandit, Group, Scenario
-from .choices import Choices
+from ..choices.choices import Choices
 from .likelihood import losses
 from .search import Optimum
 from .space import Space

@@ -13,8 +13,8 @@ import pandas as pd
 from ...core import InputError, limits
 from ...model import Scenario
 from ...model.population import cores
-from ..result import Result
-from ..table_files import read_table
+from ..results.result import Result
+from ..results.table_files import read_table
 from .design import Design
 from .folder import SUMMARY, SweepFolder, seeded_for
 from .workers import Job, Outcome, connect, run_locally, run_on_cluster

@@ -12,8 +12,8 @@ from ...core import InputError, limits, parameter, streams
 from ...core.errors import within
 from ...core.parameters import Declared
 from ...model import Scenario
-from ...model.scenario_files import get_key, set_keys
-from ...model.settings import dotted
+from ...model.scenario.files import get_key, set_keys
+from ...model.scenario.settings import dotted
 
 
 class Span(Declared):

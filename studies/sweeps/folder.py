@@ -16,11 +16,11 @@ from ...core import InputError
 from ...core.parameters import lower_keys
 from ...core.registry import PLUGINS
 from ...model import Scenario
-from ...model.settings import dotted
-from ..folders import MANIFEST, manifest_text, read_manifest, replaceable_files, staged
+from ...model.scenario.settings import dotted
 from ..matching import matching_law
-from ..result import SCENARIO_FILE, Result, load_result
-from ..table_files import csv_text, read_table
+from ..results.folders import MANIFEST, manifest_text, read_manifest, replaceable_files, staged
+from ..results.result import SCENARIO_FILE, Result, load_result
+from ..results.table_files import csv_text, read_table
 from .workers import Outcome, place_of
 
 SERIES, SUMMARY, _MATCHING = "series.parquet", "summary.csv", "matching.csv"

@@ -10,8 +10,8 @@ from typing import Any
 import solara
 
 from ...core.parameters import Declared, Parameter
-from ...model.scenario_files import parse_value
-from ...model.settings import Setting
+from ...model.scenario.files import parse_value
+from ...model.scenario.settings import Setting
 
 Edit = Callable[[str, Any, bool], None]
 _MOST_SLIDERS = 10

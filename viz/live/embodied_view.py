@@ -4,7 +4,7 @@ import numpy as np
 
 from ...core.arrays import Array, Floats
 from ...model import SmallLoop
-from ...model.cohort import Cohort
+from ...model.engine.cohort import Cohort
 from ..cycles import strip_colours
 from ..style import COLOURS, INK, colour
 from .operant_view import by_group, group_colour
@@ -78,7 +78,7 @@ def maze(watch: Watch, task: SmallLoop) -> Panel:
     for index, cohort in enumerate(watch.model.cohorts):
         if not cohort.size:
             continue
-        row, column, _ = cohort.gather(lambda tile: tile.world.pose, min(cohort.size, 200))
+        row, column, _ = cohort.task_state("pose", min(cohort.size, 200))
         numbers = cohort.first + np.arange(len(row))
         x, y = column + 0.7 * (numbers * 0.7549 % 1 - 0.5), row + 0.7 * (numbers * 0.5698 % 1 - 0.5)
         layers.append(Layer("dots", x, -y, group_colour(index), 4, cohort.name, numbers))

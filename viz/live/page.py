@@ -9,7 +9,7 @@ import solara
 
 from ...core import InputError
 from ...model import Scenario, built_in_scenarios
-from ...model.scenario_files import parse_toml
+from ...model.scenario.files import parse_toml
 from .controls import Number, Parameters, Typed
 from .session import FASTEST, Session
 from .widgets import Canvas, Upload, use_messages

@@ -11,9 +11,9 @@ import numpy as np
 from ... import theory
 from ...core import InputError, limits
 from ...model import Scenario, ScenarioModel
-from ...model.settings import Setting, settings_of
-from ...studies.prediction import TRUSTED, GroupTheory
-from ...studies.table_files import csv_text
+from ...model.scenario.settings import Setting, settings_of
+from ...studies.prediction.predict import TRUSTED, GroupTheory
+from ...studies.results.table_files import csv_text
 from .embodied_view import STRIP
 from .scene import as_svg
 from .views import frame_of, panels_of

@@ -18,15 +18,11 @@ def grid(watch: Watch, game: Game) -> Panel:
     """Each cell's chance of the first action. Without probabilities, whether it just did it."""
     cohorts, shape = [c for c in watch.model.cohorts if c.size], game.grid_shape(watch.size)
     firsts = [
-        c.probabilities()[0]
-        if c.rule.has_probabilities()
-        else c.gather(lambda t: t.ledger.action == 0)
+        c.probabilities()[0] if c.rule.has_probabilities() else c.last_actions() == 0
         for c in cohorts
     ]
     occupants = np.empty(watch.size, np.int64)
-    occupants[np.concatenate([c.gather(lambda tile: tile.world.node) for c in cohorts])] = (
-        np.arange(watch.size)
-    )
+    occupants[np.concatenate([c.task_state("node") for c in cohorts])] = np.arange(watch.size)
     shown = occupants.reshape(shape)[:_MOST_CELLS, :_MOST_CELLS]
     pixels = colormaps["viridis"](np.concatenate(firsts).astype(float)[shown])[..., :3]
     row, column = np.nonzero(shown == watch.number - 1)

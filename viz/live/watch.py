@@ -9,7 +9,7 @@ import pandas as pd
 from ...core import InputError
 from ...core.arrays import Array, Floats
 from ...model import Population
-from ...model.cohort import Cohort
+from ...model.engine.cohort import Cohort
 
 MOST_DOTS = 10_000
 _MOST_POINTS = 600

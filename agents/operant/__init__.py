@@ -1,0 +1,1 @@
+"""Rules that give each action a probability: one file for each."""

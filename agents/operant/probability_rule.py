@@ -1,0 +1,80 @@
+"""The base of rules whose state is a vector of action probabilities."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+
+from ...core import Batch, InputError, Repertoire, Rule, parameter
+from ...core.arrays import Floats
+from ...core.errors import unknown
+
+_ROWS = pydantic.TypeAdapter(list[list[float]])
+
+
+def _as_start(start: Any) -> Any:
+    if isinstance(start, str):
+        if start.lower() not in ("equal", "uniform"):
+            raise InputError(
+                unknown("start", start, ["equal", "uniform", "a list such as [0.2, 0.8]"])
+            )
+        return start.lower()
+    nested = isinstance(start, list | tuple) and any(np.iterable(row) for row in start)
+    try:
+        rows = _ROWS.validate_python(start if nested else [start])
+    except pydantic.ValidationError:
+        raise InputError('must be a list of probabilities, "equal" or "uniform".') from None
+    for row in rows:
+        if abs(sum(row) - 1) > 1e-6:
+            raise InputError(f"probabilities must sum to 1, but {row} sums to {sum(row):.7g}.")
+    return rows if nested else rows[0]
+
+
+class ProbabilityRule(Rule):
+    """A rule that draws its actions from `batch.p`, which has shape (actions, organisms)."""
+
+    start: Annotated[Any, pydantic.PlainValidator(_as_start)] = parameter(
+        "equal",
+        'The first action probabilities: a list, a list for each organism, "equal", or "uniform" '
+        "(spread evenly over the simplex).",
+        low=0,
+        high=1,
+    )
+
+    def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        if isinstance(self.start, list):
+            for row in self.start if isinstance(self.start[0], list) else [self.start]:
+                if len(row) != len(repertoire.actions):
+                    raise InputError(
+                        f"has {len(row)} probabilities, but the task has "
+                        f"{len(repertoire.actions)} actions. Give one for each.",
+                        "start",
+                    )
+
+    def draw_traits(self, size: int, seed: int) -> dict[str, Floats]:
+        traits = super().draw_traits(size, seed)
+        if isinstance(self.start[0], list):
+            if len(self.start) != size:
+                raise InputError(f"has {len(self.start)} lists for {size} organisms.", "start")
+            if len({len(row) for row in self.start}) > 1:
+                raise InputError("has lists of different lengths.", "start")
+            traits["start"] = np.array(self.start).T
+        return traits
+
+    def begin(self, batch: Batch) -> None:
+        weights = np.ones((batch.n_actions, batch.size))
+        if "start" in vars(batch):  # listed for each organism, or inherited
+            weights *= batch.start
+        elif self.start == "uniform":
+            # Exponential numbers, divided by their sum, are uniform on the simplex.
+            for k in range(batch.n_actions):
+                weights[k] = -np.log1p(-batch.uniform(k))
+        elif self.start != "equal":
+            weights *= np.c_[self.start]
+        # `sum` would add in another order for a batch of one.
+        batch.p = weights / weights.cumsum(axis=0)[-1]
+
+    def probabilities(self, batch: Batch) -> Floats:
+        p: Floats = batch.p
+        return p

@@ -1,0 +1,45 @@
+"""Cumulative reinforcement."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...core import Batch, Repertoire, Trait, parameter
+from ...core.arrays import Floats, Ints, compiled
+from .linear_operator import reinforce
+from .probability_rule import ProbabilityRule
+from .reward_range import RangedRule
+
+
+class RothErev(RangedRule, ProbabilityRule):
+    """The reward is added to the chosen action's propensity, and choice is proportional.
+
+    That is Zhang's Eq. 3 with a shrinking rate: 1 / (the sum of the propensities).
+    """
+
+    name = "roth-erev"
+    strength: Trait = parameter(
+        10.0, "The sum of the propensities at first.", low=1e-6, usual=(0.01, 100)
+    )
+
+    def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        super().check(repertoire, traits)
+        self.highest_reward(repertoire)
+
+    def begin(self, batch: Batch) -> None:
+        super().begin(batch)
+        batch.total = batch.strength.copy()
+
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        reward = self.scaled(reward)
+        if clipped := reinforce(batch.p, action, reward, _shrinking_rate(batch.total, reward)):
+            batch.events["steps clipped to [0, 1]"] += clipped
+
+
+@compiled
+def _shrinking_rate(total: Floats, reward: Floats) -> Floats:
+    rate = np.empty(total.size)
+    for i in range(total.size):
+        total[i] += max(reward[i], 0.0)
+        rate[i] = 1 / total[i]
+    return rate

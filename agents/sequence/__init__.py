@@ -1,0 +1,1 @@
+"""Rules that remember sequences of interactions: one file for each."""

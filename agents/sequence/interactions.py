@@ -1,0 +1,31 @@
+"""What the two constructivist learners share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from ...core import InputError, Repertoire
+from ...core.arrays import Floats
+from ..object_rule import ObjectRule
+
+
+class InteractionRule(ObjectRule):
+    """A rule that remembers sequences of interactions, and values each by its mean reward."""
+
+    def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        if not repertoire.has_valences:
+            raise InputError(
+                f"{self.label} values an interaction by its action and outcome, but this task's "
+                "rewards depend on a hidden state. Use its embodied form, or a Q-learner.",
+                "rule",
+            )
+
+    @staticmethod
+    def schema_table(rows: list[Any]) -> pd.DataFrame:
+        table = pd.DataFrame(rows, columns=["schema", "pre", "post", "length", "weight", "valence"])
+        return table.sort_values(["weight", "length"], ascending=[False, True], ignore_index=True)
+
+
+def interaction_name(repertoire: Repertoire, action: int, outcome: int) -> str:
+    return f"{repertoire.actions[action]}:{repertoire.outcomes[outcome]}"

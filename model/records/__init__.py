@@ -1,0 +1,1 @@
+"""What a population records as it runs, and the tables that are made from it."""

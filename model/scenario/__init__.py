@@ -1,0 +1,1 @@
+"""Scenarios: all that a run needs, as data."""

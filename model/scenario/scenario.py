@@ -1,0 +1,181 @@
+"""A scenario: all that a run needs, as data."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, cast
+
+import pydantic
+import tomli_w
+
+from ...core import TASKS, InputError, Task, limits, parameter, streams
+from ...core.errors import within
+from ...core.parameters import Declared, lower_keys
+from ..engine.cohort import group_traits
+from ..evolution import Evolution
+from ..footprint import record_bytes, require_room, state_bytes
+from ..group import Group
+from ..population import Population, check_cast, check_players
+from ..records.recorder import Record
+from ..tasks.phases import require_rising
+from .files import read_source, set_keys
+from .settings import Change, require_live, settings_of
+
+FORMAT = 1
+
+
+def _as_task(table: Any) -> Task:
+    if isinstance(table, Task):
+        return table
+    if not isinstance(table, dict):
+        raise InputError('should be a [task] table, with a line such as kind = "bandit".')
+    keys = lower_keys(table)
+    with within("kind"):
+        if "kind" not in keys:
+            raise InputError(f"is required. Choose from: {', '.join(TASKS)}.")
+        kind = TASKS[keys.pop("kind")]
+    return kind(**keys)
+
+
+def _as_groups(tables: Any) -> list[Group]:
+    if not isinstance(tables, list | tuple):
+        raise InputError("write each group under [[groups]], with double brackets.")
+    groups: list[Group] = []
+    for index, table in enumerate(tables):
+        with within(index):
+            groups.append(table if isinstance(table, Group) else Group.from_data(table))
+    return groups
+
+
+class Scenario(Declared):
+    """A task, its groups, how long they run and what is recorded."""
+
+    format: int = parameter(FORMAT, "The version of the file format.", low=1)
+    title: str = parameter("", "One line that says what it shows.")
+    seed: int | None = parameter(
+        None, "Left out, one is drawn and recorded.", low=0, high=limits.SEED
+    )
+    trials: int = parameter(..., "The length of the run.", low=1, high=limits.TRIALS)
+    task: Annotated[Task, pydantic.PlainValidator(_as_task)] = parameter(
+        ..., "A [task] table says what the organisms face."
+    )
+    groups: Annotated[list[Group], pydantic.PlainValidator(_as_groups)] = parameter(
+        ..., "Each [[groups]] table names a rule."
+    )
+    record: Record = parameter(Record(), "How much is recorded.")
+    evolution: Evolution | None = parameter(None, "Generations, each of which lives for `trials`.")
+    changes: list[Change] | None = parameter(None, "Keys that take new values during the run.")
+    sweep: dict[str, Any] | None = parameter(None, "What `thorndike sweep` varies.")
+
+    def __init__(self, /, **values: Any) -> None:
+        require_known_format(lower_keys(values).get("format", FORMAT))
+        super().__init__(**values)
+
+    def model_post_init(self, _: Any) -> None:
+        check_cast(self.task, self.groups)
+        require_rising([change.after for change in self.changes or []], "changes")
+        if self.total_trials > limits.TRIALS:
+            raise InputError(
+                f"all generations together may have {limits.TRIALS:,} trials.", "trials"
+            )
+
+    @cached_property
+    def stages(self) -> list[tuple[int, "Scenario"]]:
+        """The scenario as it stands after each of its changes, with the trial that each follows."""
+        stages = [(0, self.replace(changes=None))]
+        for index, change in enumerate(self.changes or []):
+            with within("changes", index):
+                stages.append((change.after, stages[-1][1].changed(change.set)))
+        return stages
+
+    def stage_on(self, trial: int) -> "Scenario":
+        """The scenario as it stands on a trial."""
+        return next((s for after, s in reversed(self.stages) if after < trial), self.stages[0][1])
+
+    def changed(self, keys: Mapping[str, Any]) -> "Scenario":
+        """A copy with some keys set, if a run under way can take them."""
+        new = Scenario.load(self, keys)
+        require_live(settings_of(self.task, self.groups), settings_of(new.task, new.groups))
+        old, now = self.task.repertoire(), new.task.repertoire()
+        same_kinds = all(
+            type(a.rule) is type(b.rule) for a, b in zip(self.groups, new.groups, strict=True)
+        )
+        if not same_kinds or new.replace(task=self.task, groups=self.groups) != self:
+            raise InputError("only parameters of the task and the rules can change during a run.")
+        if (type(self.task), old.actions, old.outcomes) != (
+            type(new.task),
+            now.actions,
+            now.outcomes,
+        ):
+            raise InputError("the task and its actions cannot change during a run.")
+        for before, after in zip(self.groups, new.groups, strict=True) if self.evolution else ():
+            for name in after.rule.traits():
+                value = getattr(after.rule, name)
+                if isinstance(value, list) and value != getattr(before.rule, name):
+                    raise InputError(
+                        f"in evolution a group's size varies, so {name} cannot change to a list."
+                    )
+        check_players(new.task, new.groups, new.evolution, new.trials)
+        new.check_rules()
+        return new
+
+    @classmethod
+    def load(
+        cls, source: "str | Path | Scenario", keys: Mapping[str, Any] | None = None
+    ) -> "Scenario":
+        """A built-in scenario or a TOML file, with `keys` such as {"groups.0.rate": 0.5}."""
+        if isinstance(source, Scenario):
+            return cls(**set_keys(source.to_data(), keys)) if keys else source
+        return cls(**set_keys(read_source(source), keys or {}))
+
+    @classmethod
+    def of(cls, model: Population) -> "Scenario":
+        """The scenario that repeats what a model has done so far."""
+        length = {
+            "trials": model.lifetime or max(model.trial, 1),
+            "evolution": model.evolution and model.evolution.replace(generations=model.generation),
+        }
+        if settings := getattr(model, "settings", None):
+            return cast(Scenario, settings).replace(**length)
+        cast_list = {"task": model.task, "groups": model.groups, "record": model.record}
+        return cls(seed=model.run_seed, **cast_list, **length)
+
+    @property
+    def total_trials(self) -> int:
+        return self.trials * (self.evolution.generations if self.evolution else 1)
+
+    def seeded(self) -> "Scenario":
+        """Itself, with a seed drawn if it has none."""
+        return self if self.seed is not None else self.replace(seed=streams.fresh_seed())
+
+    def check(self) -> None:
+        """Refuse a run that would not fit in memory, or whose rules cannot face its task."""
+        records = record_bytes(self.task, self.groups, self.record, self.total_trials)
+        require_room(state_bytes(self.task, self.groups), records)
+        check_players(self.task, self.groups, self.evolution, self.trials)
+        for _, stage in self.stages:
+            stage.check_rules()
+
+    def check_rules(self) -> None:
+        """Refuse rules that cannot face the task."""
+        require_room(16.0 * max(group.size for group in self.groups), 0)
+        for index, group in enumerate(self.groups):
+            group_traits(group, self.task, self.seed or 0, index)
+
+    def to_data(self) -> dict[str, Any]:
+        data = super().to_data()
+        if "name" not in vars(type(self.task)):
+            raise InputError(f"{type(self.task).__name__} needs a `name` to go in a scenario.")
+        return data | {"task": {"kind": self.task.name, **data["task"]}}
+
+    def to_toml(self) -> str:
+        """The scenario with every default written out."""
+        return tomli_w.dumps(self.to_data())
+
+
+def require_known_format(number: Any) -> None:
+    if isinstance(number, int) and number > FORMAT:
+        raise InputError(
+            f"this was written in format {number}, and this version of Thorndike knows formats up "
+            f"to {FORMAT}. Install a newer version."
+        )
