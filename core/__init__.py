@@ -1,9 +1,10 @@
 """The interfaces that rules and tasks are written against."""
 
-from .batch import Batch, Repertoire
+from .batch import Batch
 from .errors import InputError
 from .parameters import parameter
 from .registry import load_plugin
+from .repertoire import Repertoire
 from .rewards import RewardLaw
 from .rule import RULES, Rule
 from .task import TASKS, Task

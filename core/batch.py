@@ -1,108 +1,167 @@
 """The state of many organisms, as arrays whose last axis is the organism."""
 
-import copy
 from collections import Counter
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
 from . import streams
 from .arrays import Array, Floats, Ints, Keys
+from .context import Context
 from .errors import InputError
+from .repertoire import Repertoire
+from .saving import State, up_to_date, upgrade, with_version
 
-
-@dataclass(frozen=True)
-class Repertoire:
-    """All that a rule is told about its task.
-
-    Attributes:
-        actions: The names of what an organism can do.
-        outcomes: The names of what can come back.
-        rewards: The lowest and the highest reward, noise aside. None if they are not known.
-        full_feedback: The task can say what every action would have paid.
-        observations: Outcomes are observations of a hidden state, as in a POMDP.
-        has_valences: An action and its outcome settle the reward, at least on average.
-    """
-
-    actions: tuple[str, ...]
-    outcomes: tuple[str, ...] = ("none",)
-    rewards: tuple[float, float] | None = None
-    full_feedback: bool = False
-    observations: bool = False
-    has_valences: bool = True
+Value = TypeVar("Value")
 
 
 class Objects(list[Any]):
     """One Python object for each organism. In an array, cycles would never be freed."""
 
 
+class _FromContext(Generic[Value]):
+    """A field of the context, read as an attribute of the batch.
+
+    It has no `__set__`, so a trait or a state of the same name hides it. That is how a user's
+    name wins over a field that the engine gains later.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, batch: "Batch | None", owner: type | None = None) -> Value:
+        value = self if batch is None else getattr(batch._context, self.name)
+        if value is None:
+            raise AttributeError(f"this batch has no '{self.name}'")
+        return cast(Value, value)
+
+
 class Batch:
     """Some organisms that are all on the same trial.
 
-    A rule or a task keeps its state here, as attributes of its own choosing. Each NumPy array
-    must have the organism as its last axis. Anything else is shared by the whole batch.
+    A rule or a task keeps its state here, as attributes of its own choosing, and `vars(batch)`
+    holds nothing else. Each NumPy array must have the organism as its last axis. Anything else is
+    shared by the whole batch.
+
+    A random draw that is given no `purpose` is independent of every other. Draws that name the
+    same purpose on the same trial get the same number.
+
+    Args:
+        key: Each organism's key for random numbers.
+        repertoire: The task's actions and outcomes.
 
     Attributes:
         size: The number of organisms.
-        trial: The trial under way, from 1. It is 0 while the state is first made.
-        repertoire: The task's actions and outcomes.
+        n_actions: The number of actions.
         events: Counts of things worth reporting, such as clipped steps.
+        group: Each organism's group, from 0. Only the world of a task with `together` has it.
     """
 
+    __slots__ = ("__dict__", "__weakref__", "_context")
+
+    key = _FromContext[Keys]()
+    size = _FromContext[int]()
+    n_actions = _FromContext[int]()
+    events = _FromContext[Counter[str]]()
+    group = _FromContext[Ints]()
+    model = _FromContext[Any]()
+
     def __init__(self, key: Keys, repertoire: Repertoire) -> None:
-        self.key = key
-        self.size = key.size
-        self.trial = 0
-        self.repertoire = repertoire
-        self.n_actions = len(repertoire.actions)
-        self.events: Counter[str] = Counter()
+        self._context: Context = Context(key, repertoire)
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
         def __setattr__(self, name: str, value: Any) -> None: ...
 
-    def uniform(self, purpose: int = 0) -> Floats:
-        """A number in [0, 1) for each organism. Draws on one trial need different purposes."""
-        return streams.uniform(self.key, self.trial, purpose)
+    @property
+    def trial(self) -> int:
+        """The trial under way, from 1. It is 0 while the state is first made."""
+        return self._context.trial
 
-    def normal(self, purpose: int = 0) -> Floats:
+    @trial.setter
+    def trial(self, trial: int) -> None:
+        self._context.start_trial(trial)
+
+    @property
+    def repertoire(self) -> Repertoire:
+        """The task's actions and outcomes."""
+        return self._context.repertoire
+
+    @repertoire.setter
+    def repertoire(self, repertoire: Repertoire) -> None:
+        self._context.repertoire = repertoire
+
+    def uniform(self, purpose: int | None = None) -> Floats:
+        """A random number in [0, 1) for each organism."""
+        context = self._context
+        return streams.uniform(context.key, context.trial, context.purpose_of_draw(purpose))
+
+    def normal(self, purpose: int | None = None) -> Floats:
         """A standard normal number for each organism."""
-        which = np.zeros(self.size, np.int32)
-        return streams.normal(self.key, self.trial, purpose, np.zeros(1), np.ones(1), which)
+        context = self._context
+        return streams.standard_normal(context.key, context.trial, context.purpose_of_draw(purpose))
 
-    def sample(self, p: Floats, purpose: int = 0) -> Ints:
+    def sample(self, p: Floats, purpose: int | None = None) -> Ints:
         """An index for each organism, drawn from its column of probabilities."""
-        if p.shape[1:] != (self.size,):
+        context = self._context
+        if p.shape[1:] != context.key.shape:
             raise InputError(f"probabilities need shape (actions, organisms), not {p.shape}.")
-        return streams.categorical(self.key, self.trial, purpose, p)
+        return streams.categorical(context.key, context.trial, context.purpose_of_draw(purpose), p)
 
     def one_hot(self, action: Ints) -> Floats:
         """The unit vector e_i of each organism's action, with shape (actions, organisms)."""
-        return np.equal.outer(np.arange(self.n_actions), action).astype(np.float64)
+        return np.equal.outer(np.arange(self._context.n_actions), action).astype(np.float64)
 
     def arrays(self) -> dict[str, Array]:
+        """The traits and the state that are arrays, by name."""
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def take(self, columns: Array) -> "Batch":
         """A copy of some of the organisms."""
-        part = copy.copy(self)
-        part.size = len(columns)
-        vars(part).update({name: a.take(columns, axis=-1) for name, a in self.arrays().items()})
-        for name, objects in self._objects().items():
-            setattr(part, name, Objects(objects[column] for column in columns))
+        part = Batch.__new__(Batch)
+        part._context = self._context.take(columns)
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                value = value.take(columns, axis=-1)
+            elif isinstance(value, Objects):
+                value = Objects(value[column] for column in columns)
+            vars(part)[name] = value
         return part
 
     def put(self, columns: Array, part: "Batch") -> None:
         """Write back what `take` gave."""
-        for name, array in part.arrays().items():
-            if name not in vars(self):
-                setattr(self, name, np.zeros((*array.shape[:-1], self.size), array.dtype))
-            getattr(self, name)[..., columns] = array
-        for name, objects in part._objects().items():
-            for column, item in zip(columns, objects, strict=True):
-                getattr(self, name)[column] = item
+        state = vars(self)
+        for name, value in vars(part).items():
+            if isinstance(value, np.ndarray):
+                if name not in state:
+                    state[name] = np.zeros((*value.shape[:-1], self._context.size), value.dtype)
+                state[name][..., columns] = value
+            elif isinstance(value, Objects):
+                for column, item in zip(columns, value, strict=True):
+                    state[name][column] = item
 
-    def _objects(self) -> dict[str, Objects]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, Objects)}
+    def __getstate__(self) -> State:
+        return with_version({"context": self._context, "state": vars(self)})
+
+    def __setstate__(self, stored: State) -> None:
+        fields = up_to_date(Batch, stored)
+        self._context = fields["context"]
+        vars(self).update(fields["state"])
+
+
+def context_of(batch: Batch) -> Context:
+    """The engine's part of a batch, which no name of a user's can hide."""
+    return batch._context
+
+
+@upgrade(Batch, from_version=1)
+def _part_context_from_state(state: State) -> State:
+    context = Context(
+        key=state.pop("key"),
+        repertoire=state.pop("repertoire"),
+        trial=state.pop("trial"),
+        events=state.pop("events"),
+    )
+    del state["size"], state["n_actions"]
+    return {"context": context, "state": state}

@@ -4,9 +4,16 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+_MOST_LISTED = 40  # choices in a message
+
 
 class InputError(ValueError):
-    """A mistake in a user's input. `key` is the dotted path to it, where there is one."""
+    """A mistake in a user's input.
+
+    Args:
+        message: What is wrong, and what would be right.
+        key: The dotted path to the mistake, such as "groups.0.rate", where there is one.
+    """
 
     def __init__(self, message: str, key: str = "") -> None:
         super().__init__(message, key)
@@ -18,7 +25,8 @@ class InputError(ValueError):
 
     def under(self, *parents: object) -> "InputError":
         """The same mistake, as seen from an enclosing table."""
-        return InputError(self.message, ".".join(filter(None, map(str, (*parents, self.key)))))
+        parts = [str(part) for part in (*parents, self.key)]
+        return InputError(self.message, ".".join(filter(None, parts)))
 
 
 @contextmanager
@@ -35,5 +43,7 @@ def unknown(what: str, word: object, known: Iterable[str]) -> str:
     names = list(known)
     nearest = difflib.get_close_matches(str(word).lower(), names, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    listed = ", ".join(names[:40]) + (", …" if len(names) > 40 else "")
+    listed = ", ".join(names[:_MOST_LISTED])
+    if len(names) > _MOST_LISTED:
+        listed += ", …"
     return f"unknown {what} '{word}'.{hint} Choose from: {listed or 'none'}."

@@ -4,49 +4,71 @@ import hashlib
 import sys
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from .errors import InputError, unknown
-from .parameters import spelling
+from .values import spelling
 
 Kind = TypeVar("Kind")
 
-PLUGINS: dict[str, tuple[str, bytes]] = {}
-"""The file name and the source of each plug-in that has run, by its module's name."""
+
+class Plugin(NamedTuple):
+    """A file of a user's rules and tasks."""
+
+    filename: str
+    source: bytes
 
 
-def is_built_in(kind: type) -> bool:
-    return kind.__module__.startswith("thorndike.")
+PLUGINS: dict[str, Plugin] = {}
+"""Each plug-in that has run, by its module's name."""
+
+
+def is_built_in(definition: Any) -> bool:
+    """Whether a class or a function is Thorndike's own."""
+    return bool(definition.__module__.startswith("thorndike."))
 
 
 class Registry(Generic[Kind]):
-    """Classes by name. A class joins when it is defined with a `name`."""
+    """Classes by name. A class joins when it is defined with a `name`.
 
-    def __init__(self, what: str) -> None:
+    Args:
+        what: What they are, for messages.
+        reserved: Built-in names that a user cannot take. Any other name of a user's wins over a
+            built-in, so that a new built-in breaks no plug-in.
+    """
+
+    def __init__(self, what: str, reserved: Iterable[str] = ()) -> None:
         self.what = what
-        self._classes: dict[str, tuple[str, type[Kind]]] = {}
+        self._reserved = set(map(spelling, reserved))
+        self._classes: dict[str, type[Kind]] = {}
+        self._names: dict[str, str] = {}
 
     def add(self, name: str, kind: type[Kind]) -> None:
-        _, holder = self._classes.get(spelling(name), (name, kind))
-        if is_built_in(holder) and not is_built_in(kind):
+        """Enter a class under a name."""
+        key = spelling(name)
+        if key in self._reserved and not is_built_in(kind):
             raise InputError(f"'{name}' is a built-in {self.what}. Give yours another name.")
-        self._classes[spelling(name)] = name, kind
+        taken_by_user = key in self._classes and not is_built_in(self._classes[key])
+        if not (taken_by_user and is_built_in(kind)):
+            self._classes[key] = kind
+            self._names[key] = name
 
     def __getitem__(self, name: object) -> type[Kind]:
-        if spelling(str(name)) not in self._classes:
+        key = spelling(str(name))
+        if key not in self._reserved:
             _load_entry_points()
-        if spelling(str(name)) not in self._classes:
+        if key not in self._classes:
             hint = f" For a {self.what} of your own, add --plugin FILE.py or call load_plugin."
             raise InputError(unknown(self.what, name, self) + hint)
-        return self._classes[spelling(str(name))][1]
+        return self._classes[key]
 
     def __iter__(self) -> Iterator[str]:
         _load_entry_points()
-        return iter(sorted(name for name, _ in self._classes.values()))
+        return iter(sorted(self._names.values()))
 
 
 @cache
@@ -56,7 +78,14 @@ def _load_entry_points() -> None:
 
 
 def load_plugin(path: str | Path) -> None:
-    """Run a Python file that defines rules or tasks, so that scenarios can name them."""
+    """Run a Python file that defines rules or tasks, so that scenarios can name them.
+
+    Args:
+        path: The file. One with the same text as a file that has run is not run again.
+
+    Raises:
+        InputError: The file cannot be read, or it fails.
+    """
     try:
         source = Path(path).read_bytes()
     except OSError as error:
@@ -66,7 +95,9 @@ def load_plugin(path: str | Path) -> None:
 
 def run_plugin(filename: str, source: bytes) -> None:
     """Run a plug-in's source, once in each process."""
-    module = types.ModuleType(f"thorndike_plugin_{hashlib.sha256(source).hexdigest()[:12]}")
+    # Pickles and sweeps know a plug-in by this name, so it follows from the text alone.
+    digest = hashlib.sha256(source).hexdigest()[:12]
+    module = types.ModuleType(f"thorndike_plugin_{digest}")
     if module.__name__ in sys.modules:
         return
     module.__file__ = filename
@@ -77,12 +108,12 @@ def run_plugin(filename: str, source: bytes) -> None:
         del sys.modules[module.__name__]
         unplaced = f"the plug-in {filename} failed: {type(error).__name__}: {error}"
         raise InputError(plugin_fault(error, filename) or unplaced) from error
-    PLUGINS[module.__name__] = filename, source
+    PLUGINS[module.__name__] = Plugin(filename, source)
 
 
 def plugin_fault(error: Exception, *filenames: str) -> str | None:
     """Where an error arose in a plug-in, and what it was. None if it did not pass through one."""
-    files = {*filenames, *(filename for filename, _ in PLUGINS.values())}
+    files = {*filenames, *(plugin.filename for plugin in PLUGINS.values())}
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in files:
             place = f"the plug-in {frame.filename} failed at line {frame.lineno}"

@@ -8,12 +8,18 @@ from numpy.typing import ArrayLike
 
 from . import streams
 from .arrays import Floats, Ints
-from .batch import Batch
+from .batch import Batch, context_of
 
 
 @dataclass(frozen=True, eq=False)
 class RewardLaw:
-    """The mean θ and the spread of each action's reward."""
+    """The mean θ and the spread of each action's reward.
+
+    Attributes:
+        means: Each action's mean reward.
+        sds: Each action's standard deviation.
+        binary: Rewards are 0 and 1, with the outcomes `unpaid` and `paid`.
+    """
 
     means: Floats
     sds: Floats
@@ -33,15 +39,17 @@ class RewardLaw:
 
     @cached_property
     def sure(self) -> bool:
+        """Whether each action always pays its mean."""
         return not self.sds.any()
 
-    def draw(self, world: Batch, action: Ints, purpose: int = 0) -> tuple[Ints, Floats]:
-        """The outcome and the reward of each organism's action."""
+    def draw(self, world: Batch, action: Ints, purpose: int | None = None) -> tuple[Ints, Floats]:
+        """The outcome and the reward of each organism's action. `purpose` is as for `Batch`."""
+        context = context_of(world)
+        if self.sure and not self.binary:
+            return np.zeros(context.size, np.int32), streams.lookup(self.means, action)
+        stream = context.key, context.trial, context.purpose_of_draw(purpose)
         if self.binary:
-            return streams.bernoulli(world.key, world.trial, purpose, self.means, action)
-        outcome = np.zeros(world.size, np.int32)
-        if self.sure:
-            return outcome, streams.lookup(self.means, action)
-        return outcome, streams.normal(
-            world.key, world.trial, purpose, self.means, self.sds, action
+            return streams.bernoulli(*stream, self.means, action)
+        return np.zeros(context.size, np.int32), streams.normal(
+            *stream, self.means, self.sds, action
         )

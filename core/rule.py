@@ -8,20 +8,37 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from . import streams
-from .arrays import Floats, Ints
-from .batch import Batch, Repertoire
+from .arrays import Floats, Ints, Keys
+from .batch import Batch, context_of
+from .declared import Declared
 from .errors import InputError, within
-from .parameters import Declared
 from .registry import Registry
-from .traits import TRAIT, trait_values
+from .repertoire import Repertoire
+from .traits import TRAIT, is_function, trait_values
 
 if TYPE_CHECKING:
+    import mesa
     import pandas as pd
 
-RULES: Registry["Rule"] = Registry("rule")
+# A user's rule cannot take these names. It can take that of any rule that is built in later.
+_FIRST_RULES = (
+    *("aspiration", "bayesian", "delta", "fixed", "history-q", "linear-operator", "q-learning"),
+    *("reward-comparison", "reward-penalty", "roth-erev", "schema", "schema-planner"),
+    "win-stay-lose-shift",
+)
 
-# Keys of a scenario's group, columns of organisms.parquet, and attributes of a batch.
-_RESERVED = {"rule", "size", "group", "organism", "trial", "key", "events", "uniform", "normal"}
+RULES: Registry["Rule"] = Registry("rule", _FIRST_RULES)
+"""The classes of rules, by name: `RULES["delta"]`."""
+
+# Neither list may grow: a user's name wins over any that the engine takes later.
+_RESERVED_FOR_PARAMETERS = {
+    *("rule", "size"),  # keys of a scenario's group
+    *("group", "organism", "trial"),  # columns of the tables
+    *("key", "events", "uniform", "normal"),  # attributes of a batch
+}
+_RESERVED_FOR_TRAITS = {"repertoire", "n_actions", "arrays", "take"}
+
+_BYTES_PER_ACTION = 16.0  # two floats
 
 
 class Rule(Declared):
@@ -46,25 +63,35 @@ class Rule(Declared):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        if taken := _RESERVED & set(cls.model_fields):
+        taken = _RESERVED_FOR_PARAMETERS.intersection(cls.model_fields)
+        taken |= _RESERVED_FOR_TRAITS.intersection(_trait_names(cls))
+        if taken:
             raise InputError(f"a rule cannot have a parameter named '{min(taken)}'.")
         if "name" in vars(cls):
             RULES.add(cls.name, cls)
 
     def begin(self, batch: Batch) -> None:
-        """Put the state of newborn organisms on the batch."""
+        """Put the state of newborn organisms on the batch, which holds their traits already."""
 
     def probabilities(self, batch: Batch) -> Floats:
         """The chance of each action on the next trial, with shape (actions, organisms)."""
         raise NotImplementedError(f"{type(self).__name__} needs `probabilities` or `choose`")
 
     def choose(self, batch: Batch) -> Ints:
-        """The index of each organism's action."""
-        return batch.sample(self.probabilities(batch))
+        """The index of each organism's action. By default it is drawn from `probabilities`."""
+        # Through the class, since a rule may have a trait that is called `sample`.
+        return Batch.sample(batch, self.probabilities(batch))
 
     @abstractmethod
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
-        """Update the state with what each organism did and got."""
+        """Update the state with what each organism did and got.
+
+        Args:
+            batch: The organisms' traits and state.
+            action: Each organism's action, as an index into `batch.repertoire.actions`.
+            outcome: Each organism's outcome, as an index into `batch.repertoire.outcomes`.
+            reward: Each organism's reward.
+        """
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Raise `InputError`, with the reason, if these organisms cannot face the task."""
@@ -79,31 +106,35 @@ class Rule(Declared):
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
         """Roughly the size of one organism's state, so that a run too big is refused."""
-        return 16.0 * len(repertoire.actions)
+        return _BYTES_PER_ACTION * len(repertoire.actions)
 
     @property
     def label(self) -> str:
+        """The rule's name in tables and messages: its `name`, or else its class's."""
         return self.name or type(self).__name__
 
     @classmethod
     def has_probabilities(cls) -> bool:
+        """Whether the rule writes `probabilities`."""
         return cls.probabilities is not Rule.probabilities
 
     @classmethod
     def has_memory(cls) -> bool:
+        """Whether the rule writes `memory`."""
         return cls.memory is not Rule.memory
 
     @classmethod
     @cache
     def traits(cls) -> list[str]:
         """The names of the parameters that can vary between organisms."""
-        return [name for name, field in cls.model_fields.items() if TRAIT in field.metadata]
+        return _trait_names(cls)
 
     def draw_traits(self, size: int, seed: int) -> dict[str, Floats]:
         """Each trait's value for each of `size` organisms."""
         return {name: self.draw_trait(name, size, seed) for name in self.traits()}
 
     def draw_trait(self, name: str, size: int, seed: int) -> Floats:
+        """One trait's value for each of `size` organisms."""
         value = getattr(self, name)
         with within(name):
             if isinstance(value, list) and len(value) != size:
@@ -111,19 +142,31 @@ class Rule(Declared):
                     f"has {len(value)} values for {size} organisms. Give one number, or one for "
                     "each organism."
                 )
-            if callable(value) and not hasattr(value, "ppf"):
+            if is_function(value):
                 return self.trait_from_function(name, size)
-            quantiles = streams.uniform(streams.keys(seed, 0, size), 0, self.traits().index(name))
+            keys = streams.keys(seed, 0, size)
+            quantiles = streams.uniform(keys, 0, self.traits().index(name))
             return trait_values(value, self.parameters()[name], quantiles)
 
     def trait_from_function(self, name: str, size: int) -> Floats:
         """The placeholder values of a trait given as a function, where the rule allows one."""
         raise InputError("must be a number, a list or a distribution, not a function.")
 
-    def newborn(self, key: Any, repertoire: Repertoire, state: Mapping[str, Any]) -> Batch:
-        """A batch before its first trial. `state` holds its traits."""
+    def newborn(
+        self,
+        key: Keys,
+        repertoire: Repertoire,
+        state: Mapping[str, Any],
+        model: "mesa.Model | None" = None,
+    ) -> Batch:
+        """A batch before its first trial, with a copy of the traits in `state`."""
         batch = Batch(key, repertoire)
+        context_of(batch).model = model
         for name, value in state.items():
             setattr(batch, name, np.array(value) if isinstance(value, np.ndarray) else value)
         self.begin(batch)
         return batch
+
+
+def _trait_names(kind: type[Rule]) -> list[str]:
+    return [name for name, field in kind.model_fields.items() if TRAIT in field.metadata]

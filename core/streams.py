@@ -170,3 +170,8 @@ def normal(key: Keys, trial: int, purpose: int, means: Floats, sds: Floats, whic
         for i in range(block.size):
             mean[i] += sd[i] * z[i]
     return out
+
+
+def standard_normal(key: Keys, trial: int, purpose: int) -> Floats:
+    """A standard normal number for each key."""
+    return normal(key, trial, purpose, np.zeros(1), np.ones(1), np.zeros(key.size, np.int32))

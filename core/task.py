@@ -5,12 +5,20 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 from .arrays import Array, Floats, Ints
-from .batch import Batch, Repertoire
-from .parameters import Declared
+from .batch import Batch
+from .declared import Declared
 from .registry import Registry
+from .repertoire import Repertoire
 from .rewards import RewardLaw
 
-TASKS: Registry["Task"] = Registry("task")
+# A user's task cannot take these names. It can take that of any task that is built in later.
+_FIRST_TASKS = (
+    *("aabb", "ab", "bandit", "continuum", "game"),
+    *("gymnasium", "pomdp", "runs", "schedules", "small-loop"),
+)
+
+TASKS: Registry["Task"] = Registry("task", _FIRST_TASKS)
+"""The classes of tasks, by name: `TASKS["bandit"]`."""
 
 
 class Task(Declared):
@@ -22,6 +30,7 @@ class Task(Declared):
     Attributes:
         name: The task's name in scenarios.
         together: Organisms affect each other, so `world` holds them all and only the model steps.
+            `world.group` is then each organism's group, from 0.
     """
 
     name: ClassVar[str] = ""
@@ -37,7 +46,7 @@ class Task(Declared):
         """The actions, outcomes and range of rewards."""
 
     def repertoire_of(self, group: int) -> Repertoire:
-        """What one group is told, if it has only the first few actions."""
+        """What the group with this number, from 0, is told. It may have only the first actions."""
         return self.repertoire()
 
     def check_players(self, sizes: Sequence[int], evolving: bool) -> None:
@@ -48,16 +57,27 @@ class Task(Declared):
 
     @abstractmethod
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        """The index of each organism's outcome, and its reward."""
+        """Answer one trial's actions.
+
+        Args:
+            world: The task's state, which this may change.
+            action: The index of each organism's action.
+
+        Returns:
+            The index of each organism's outcome, and its reward. One number stands for everyone's.
+        """
 
     def perceive(
         self, world: Batch, action: Ints, outcome: Ints, reward: Floats
     ) -> tuple[Ints, Floats]:
-        """What the organisms are told. Records keep the truth."""
+        """The outcome and the reward that the organisms are told. Records keep the truth."""
         return outcome, reward
 
     def every_reward(self, world: Batch) -> Floats:
-        """A draw of what every action would pay, where the repertoire has `full_feedback`."""
+        """A draw of what every action would pay, with shape (actions, organisms).
+
+        A task writes this if its repertoire has `full_feedback`. It is called after `respond`.
+        """
         raise NotImplementedError(
             f"{type(self).__name__} offers full feedback without `every_reward`"
         )
@@ -67,7 +87,7 @@ class Task(Declared):
         return None
 
     def results(self, world: Batch) -> dict[str, Array]:
-        """More columns for organisms.parquet."""
+        """More columns for organisms.parquet, each with a value for each organism."""
         return {}
 
     def averages(self, world: Batch) -> dict[str, Array]:
@@ -75,13 +95,15 @@ class Task(Declared):
         return {}
 
     def spans(self, done: int, last: int) -> Iterator[tuple[int, RewardLaw]]:
-        """The laws of the trials after `done` up to `last`, each with how long it holds."""
-        held, count = None, 0
+        """The laws of the trials after `done` up to `last`, each after how long it holds."""
+        held = None
+        count = 0
         for trial in range(done + 1, last + 1):
             law = self.law(trial)
             if held is not None and law is not held:
                 yield count, held
                 count = 0
-            held, count = law, count + 1
+            held = law
+            count += 1
         if held is not None:
             yield count, held

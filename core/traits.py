@@ -6,15 +6,19 @@ import numpy as np
 import pydantic
 
 from .arrays import Floats
+from .declared import Declared
 from .errors import InputError, unknown
-from .parameters import Declared, Parameter, one_or_many, parameter
+from .parameters import Parameter, parameter
+from .values import one_or_many
 
-_SHAPES = {
+_KEYS = {
     "uniform": ("low", "high"),
     "loguniform": ("low", "high"),
     "normal": ("mean", "sd"),
     "beta": ("a", "b"),
 }
+_LEAST_MASS = 1e-9  # of a distribution, that must lie in the trait's range
+_LEAST_TAIL = 1e-16  # the quantiles 0 and 1 may be infinite
 
 
 class Distribution(Declared):
@@ -29,10 +33,12 @@ class Distribution(Declared):
     b: float | None = parameter(None, "Its second shape.")
 
     def model_post_init(self, _: Any) -> None:
-        if (shapes := _SHAPES.get(self.distribution.lower())) is None:
-            raise InputError(unknown("distribution", self.distribution, _SHAPES))
-        if set(self.to_data()) != {"distribution", *shapes}:
-            raise InputError(f"a {self.distribution} distribution takes {' and '.join(shapes)}.")
+        """Refuse keys or values that do not make a distribution."""
+        keys = _KEYS.get(self.distribution.lower())
+        if keys is None:
+            raise InputError(unknown("distribution", self.distribution, _KEYS))
+        if set(self.to_data()) != {"distribution", *keys}:
+            raise InputError(f"a {self.distribution} distribution takes {' and '.join(keys)}.")
         if np.isnan(self.frozen().support()[0]):
             raise InputError(
                 "low must be below high (and above 0 for loguniform), and sd, a and b above 0."
@@ -43,10 +49,17 @@ class Distribution(Declared):
         from scipy import stats  # slow to import, and most runs have no distribution
 
         kind = self.distribution.lower()
-        first, second = (getattr(self, shape) for shape in _SHAPES[kind])
+        first, second = (getattr(self, key) for key in _KEYS[kind])
         if kind == "uniform":
             return stats.uniform(first, second - first)
-        return getattr(stats, "norm" if kind == "normal" else kind)(first, second)
+        if kind == "normal":
+            return stats.norm(first, second)
+        return getattr(stats, kind)(first, second)
+
+
+def is_function(value: Any) -> bool:
+    """Whether a trait is given as a function. SciPy's distributions can be called too."""
+    return callable(value) and not hasattr(value, "ppf")
 
 
 def _as_trait(value: Any) -> Any:
@@ -65,14 +78,14 @@ Trait = Annotated[Any, TRAIT]
 
 def trait_values(value: Any, declared: Parameter, quantiles: Floats) -> Floats:
     """A trait's value for each organism. A distribution is cut off at the declared range."""
-    size = len(quantiles)
     if isinstance(value, float | int):
-        return np.full(size, float(value))
+        return np.full(len(quantiles), float(value))
     if isinstance(value, list):
         return np.array(value)
     law = value.frozen() if isinstance(value, Distribution) else value
-    lowest, highest = law.cdf(np.nextafter(declared.low, -np.inf)), law.cdf(declared.high)
-    if not highest - lowest > 1e-9:
+    below = law.cdf(np.nextafter(declared.low, -np.inf))
+    inside = law.cdf(declared.high) - below
+    if not inside > _LEAST_MASS:
         raise InputError(f"must be {declared.range}, and this distribution lies outside that.")
-    drawn = law.ppf(np.clip(lowest + quantiles * (highest - lowest), 1e-16, 1 - 1e-16))
+    drawn = law.ppf(np.clip(below + quantiles * inside, _LEAST_TAIL, 1 - _LEAST_TAIL))
     return np.asarray(np.clip(drawn, declared.low, declared.high), dtype=np.float64)

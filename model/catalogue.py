@@ -5,7 +5,8 @@ import json
 from typing import Any, NamedTuple
 
 from ..core import RULES, TASKS
-from ..core.parameters import Declared, Parameter
+from ..core.declared import Declared
+from ..core.parameters import Parameter
 
 HEADER = ("Parameter", "Default", "Range", "Meaning")
 

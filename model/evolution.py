@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core import InputError, Rule, Task, limits, parameter
 from ..core.arrays import Array, Floats
+from ..core.declared import Declared
 from ..core.errors import unknown
-from ..core.parameters import Declared
 from .engine.cohort import Cohort
 from .group import Group
 

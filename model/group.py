@@ -7,8 +7,9 @@ import mesa
 from ..agents import AgentRule
 from ..core import RULES, InputError, Repertoire, Rule, limits, parameter
 from ..core.arrays import Floats
+from ..core.declared import Declared
 from ..core.errors import unknown
-from ..core.parameters import Declared, Name, lower_keys
+from ..core.values import Name, lower_keys
 
 
 class Group(Declared):

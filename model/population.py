@@ -15,7 +15,7 @@ import pandas as pd
 from ..agents import AgentRule, Organism
 from ..core import InputError, Task, limits, streams
 from ..core.errors import within
-from ..core.parameters import require_distinct
+from ..core.values import require_distinct
 from .engine.arena import Arena
 from .engine.cohort import TILE_BYTES, Cohort, group_traits
 from .engine.tile import Tile, TrialBlock

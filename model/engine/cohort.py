@@ -65,7 +65,7 @@ class Cohort:
         state = {name: values[..., start : start + size] for name, values in traits.items()}
         task, world = self.model.task, Batch(task_key, self.repertoire)
         told = task.repertoire_of(self.index)
-        organisms = self.rule.newborn(rule_key, told, {**state, "model": self.model})
+        organisms = self.rule.newborn(rule_key, told, state, self.model)
         if not task.together:
             task.begin(world)
         ledger = Batch(task_key, self.repertoire)

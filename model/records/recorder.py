@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core import InputError, limits, parameter
 from ...core.arrays import Array, Floats
-from ...core.parameters import Declared
+from ...core.declared import Declared
 from .summary import Sums
 
 if TYPE_CHECKING:

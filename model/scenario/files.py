@@ -10,7 +10,7 @@ from typing import Any
 
 from ...core import RULES, InputError, limits
 from ...core.errors import unknown
-from ...core.parameters import spelling
+from ...core.values import spelling
 
 _BUILT_IN = Path(__file__).parent / "built_in"
 

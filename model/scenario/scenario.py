@@ -9,8 +9,9 @@ import pydantic
 import tomli_w
 
 from ...core import TASKS, InputError, Task, limits, parameter, streams
+from ...core.declared import Declared
 from ...core.errors import within
-from ...core.parameters import Declared, lower_keys
+from ...core.values import lower_keys
 from ..engine.cohort import group_traits
 from ..evolution import Evolution
 from ..footprint import record_bytes, require_room, state_bytes

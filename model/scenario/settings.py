@@ -6,7 +6,8 @@ from typing import Annotated, Any, NamedTuple
 import pydantic
 
 from ...core import InputError, Task, limits, parameter
-from ...core.parameters import Declared, Parameter
+from ...core.declared import Declared
+from ...core.parameters import Parameter
 from ..group import Group
 
 

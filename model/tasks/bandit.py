@@ -8,8 +8,9 @@ import numpy as np
 import pydantic
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
+from ...core.declared import Declared
 from ...core.errors import within
-from ...core.parameters import NUMBERS, Declared, Name
+from ...core.values import NUMBERS, Name
 from .payoff_task import PayoffTask, Spread, action_names, repertoire_of, returned_numbers
 from .phases import require_rising
 

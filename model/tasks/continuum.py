@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.arrays import Floats
-from ...core.parameters import Declared
+from ...core.declared import Declared
 from .payoff_task import PayoffTask, repertoire_of, returned_numbers
 
 

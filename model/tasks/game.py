@@ -11,7 +11,7 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.errors import unknown
-from ...core.parameters import Name
+from ...core.values import Name
 from .neighbours import adjacency, grid_edges, space_as_keys
 from .payoff_task import action_names
 

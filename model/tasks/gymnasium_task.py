@@ -10,7 +10,7 @@ from ...core import Batch, InputError, Repertoire, Task, limits, parameter
 from ...core.arrays import Floats, Ints
 from ...core.batch import Objects
 from ...core.errors import unknown
-from ...core.parameters import Name
+from ...core.values import Name
 from .payoff_task import action_names
 
 

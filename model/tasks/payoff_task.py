@@ -9,7 +9,7 @@ import pydantic
 
 from ...core import Batch, InputError, Repertoire, RewardLaw, Task, limits
 from ...core.arrays import Floats, Ints
-from ...core.parameters import one_or_many, require_distinct
+from ...core.values import one_or_many, require_distinct
 
 Spread = Annotated[Any, pydantic.PlainValidator(one_or_many)]
 """One number, or one for each action."""

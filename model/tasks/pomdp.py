@@ -8,7 +8,7 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Array, Floats, Ints
 from ...core.errors import unknown
-from ...core.parameters import Name
+from ...core.values import Name
 from .mastery import begin_chain, extend_chain, mastered_at
 from .pomdp_tables import PRESETS, Tables
 

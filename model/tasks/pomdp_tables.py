@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core import InputError, limits
 from ...core.arrays import Floats
-from ...core.parameters import require_distinct
+from ...core.values import require_distinct
 from .payoff_task import action_names
 
 

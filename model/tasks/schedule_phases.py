@@ -9,8 +9,9 @@ import pydantic
 
 from ...core import Batch, InputError, limits, parameter
 from ...core.arrays import Array, Floats, Ints
+from ...core.declared import Declared
 from ...core.errors import unknown, within
-from ...core.parameters import Declared, Name
+from ...core.values import Name
 
 KINDS = ("FR", "RR", "FI", "RI", "EXT")
 

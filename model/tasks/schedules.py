@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
-from ...core.parameters import Name
+from ...core.values import Name
 from .payoff_task import action_names
 from .schedule_phases import KINDS, Criterion, Plan, Schedule, SchedulePhase
 

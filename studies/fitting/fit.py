@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...core import InputError, Rule, limits
 from ...core.arrays import Array
-from ...core.parameters import require_distinct
+from ...core.values import require_distinct
 from ..choices.choices import Choices
 from ..results.result import Result
 from . import tables

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...agents import Fixed
 from ...core import InputError, Rule, limits, streams
-from ...core.parameters import require_distinct
+from ...core.values import require_distinct
 from ...model import Group, Record, Scenario
 from ..choices.choices import Choices, read_choices
 from ..results.result import Result

@@ -11,7 +11,8 @@ from ...agents.operant.reward_range import RangedRule
 from ...core import RULES, InputError, Repertoire, Rule
 from ...core.arrays import Floats
 from ...core.errors import unknown, within
-from ...core.parameters import Parameter, spelling
+from ...core.parameters import Parameter
+from ...core.values import spelling
 from ..choices.choices import Choices
 
 _LAPSE = Parameter(0.0, "The share of choices made at random.", 0, 1, (0, 1), False, False)

@@ -9,8 +9,8 @@ import numpy as np
 import pydantic
 
 from ...core import InputError, limits, parameter, streams
+from ...core.declared import Declared
 from ...core.errors import within
-from ...core.parameters import Declared
 from ...model import Scenario
 from ...model.scenario.files import get_key, set_keys
 from ...model.scenario.settings import dotted

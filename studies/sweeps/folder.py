@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core import InputError
-from ...core.parameters import lower_keys
 from ...core.registry import PLUGINS
+from ...core.values import lower_keys
 from ...model import Scenario
 from ...model.scenario.settings import dotted
 from ..matching import matching_law

@@ -10,7 +10,7 @@ import typer
 
 from thorndike.cli.app import app
 from thorndike.core import RULES, TASKS
-from thorndike.core.parameters import Declared
+from thorndike.core.declared import Declared
 from thorndike.core.registry import is_built_in
 from thorndike.model import built_in_scenarios
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import solara
 
-from ...core.parameters import Declared, Parameter
+from ...core.declared import Declared
+from ...core.parameters import Parameter
 from ...model.scenario.files import parse_value
 from ...model.scenario.settings import Setting
 

@@ -1,0 +1,142 @@
+"""The base of everything that has declared parameters: rules, tasks and a scenario's tables."""
+
+import reprlib
+from functools import cache, cached_property
+from typing import Any, Self
+
+import numpy as np
+import pydantic
+
+from .errors import InputError, unknown
+from .parameters import Parameter
+from .registry import is_built_in
+from .saving import State, up_to_date, with_version
+from .values import lower_keys, numbers_in
+
+
+class Declared(pydantic.BaseModel):
+    """An immutable set of declared parameters, whose mistakes raise `InputError`."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", arbitrary_types_allowed=True, defer_build=True
+    )
+
+    def __init__(self, /, **values: Any) -> None:
+        try:
+            super().__init__(**lower_keys(values))
+        except pydantic.ValidationError as error:
+            raise _explain(error, type(self)) from None
+
+    @classmethod
+    @cache
+    def parameters(cls) -> dict[str, Parameter]:
+        """What is declared about each parameter, by name."""
+        return {name: _declaration(field) for name, field in cls.model_fields.items()}
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some parameters changed."""
+        given = {name: value for name, value in self._values().items() if value is not None}
+        return type(self)(**given | changes)
+
+    def to_data(self) -> dict[str, Any]:
+        """The parameters as plain data, for a TOML file.
+
+        Raises:
+            InputError: One is a Python object, such as a function, and is not the default.
+        """
+        data = {}
+        for name, value in self._values().items():
+            is_default_code = callable(value) and value is type(self).model_fields[name].default
+            if value is not None and not is_default_code:
+                data[name] = _plain(value, name)
+        return data
+
+    def _values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
+    def __eq__(self, other: object) -> bool:
+        # pydantic would compare cached arrays too.
+        return type(other) is type(self) and self._values() == other._values()
+
+    def __getstate__(self) -> State:
+        state = super().__getstate__()
+        state["__dict__"] = _without_caches(type(self), state["__dict__"])
+        return with_version(state)
+
+    def __setstate__(self, stored: State) -> None:
+        state = up_to_date(type(self), stored)
+        values = _without_caches(type(self), state["__dict__"])
+        # A parameter that was added after this was stored takes its default.
+        for name, field in type(self).model_fields.items():
+            if name not in values:
+                values[name] = field.get_default(call_default_factory=True, validated_data=values)
+        super().__setstate__(state | {"__dict__": values})
+
+    @pydantic.field_validator("*", mode="wrap")
+    @classmethod
+    def _check_declared_range(
+        cls, value: Any, convert: pydantic.ValidatorFunctionWrapHandler, info: Any
+    ) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        is_flag = cls.model_fields[info.field_name].annotation is bool
+        may_hold_flags = is_flag or isinstance(value, dict)
+        if not may_hold_flags and any(isinstance(number, bool) for number in numbers_in(value)):
+            raise InputError("cannot be true or false.")
+        value = convert(value)
+        cls.parameters()[info.field_name].check(value)
+        return value
+
+
+def _declaration(field: pydantic.fields.FieldInfo) -> Parameter:
+    """What `parameter` said of a field, or else the little that pydantic knows."""
+    for note in field.metadata:
+        if isinstance(note, Parameter):
+            return note
+    default = ... if field.is_required() else field.default
+    return Parameter(default, field.description or "")
+
+
+def _without_caches(kind: type[Declared], attributes: State) -> State:
+    """Built-ins work out their cached properties afresh, so those are free to change."""
+
+    def is_cache(name: str) -> bool:
+        if name in kind.model_fields:
+            return False
+        member = getattr(kind, name, None)
+        return isinstance(member, cached_property) and is_built_in(member.func)
+
+    return {name: value for name, value in attributes.items() if not is_cache(name)}
+
+
+def _plain(value: Any, key: str) -> Any:
+    if isinstance(value, Declared):
+        return value.to_data()
+    if isinstance(value, list | tuple):
+        return [_plain(item, key) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item, key) for name, item in value.items()}
+    if isinstance(value, str | int | float):
+        return value
+    raise InputError("is a Python object, which a scenario file cannot hold.", key)
+
+
+def _explain(error: pydantic.ValidationError, owner: type[Declared]) -> InputError:
+    """The first of pydantic's complaints, in a user's words."""
+    # A misspelt key also makes the right one go missing, and is the better thing to report.
+    first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
+    path = first["loc"]
+    cause = first.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return cause.under(*path)
+    given = reprlib.repr(first["input"])
+    if first["type"] == "extra_forbidden":
+        message = unknown("key", path[-1], owner.model_fields)
+    elif first["type"] == "missing" and len(path) == 1:
+        message = f"is required. {owner.parameters()[str(path[0])].meaning}"
+    elif first["type"] in ("model_type", "dict_type"):
+        message = f"should be a table of keys and values, not {given}."
+    else:
+        wanted = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
+        message = f"{wanted} (got {given})."
+    return InputError(message).under(*path)

@@ -1,0 +1,24 @@
+"""What can be done in a task, and what can come of it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    """All that a rule is told about its task.
+
+    Attributes:
+        actions: The names of what an organism can do.
+        outcomes: The names of what can come back.
+        rewards: The lowest and the highest reward, noise aside. None if they are not known.
+        full_feedback: The task can say what every action would have paid.
+        observations: Outcomes are observations of a hidden state, as in a POMDP.
+        has_valences: An action and its outcome settle the reward, at least on average.
+    """
+
+    actions: tuple[str, ...]
+    outcomes: tuple[str, ...] = ("none",)
+    rewards: tuple[float, float] | None = None
+    full_feedback: bool = False
+    observations: bool = False
+    has_valences: bool = True
