@@ -1,7 +1,7 @@
 """What the two constructivist learners share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,10 +10,22 @@ from ...core.arrays import Floats
 from ..object_rule import ObjectRule
 
 
+class SchemaRow(NamedTuple):
+    """One schema in the table of an organism's memory."""
+
+    schema: str
+    pre: str
+    post: str
+    length: int
+    weight: int
+    valence: float
+
+
 class InteractionRule(ObjectRule):
     """A rule that remembers sequences of interactions, and values each by its mean reward."""
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        """Refuse a task in which an action and its outcome do not settle the reward."""
         if not repertoire.has_valences:
             raise InputError(
                 f"{self.label} values an interaction by its action and outcome, but this task's "
@@ -23,9 +35,11 @@ class InteractionRule(ObjectRule):
 
     @staticmethod
     def schema_table(rows: list[Any]) -> pd.DataFrame:
-        table = pd.DataFrame(rows, columns=["schema", "pre", "post", "length", "weight", "valence"])
+        """Rows like `SchemaRow` as a table: the heaviest first, and of equals the shortest."""
+        table = pd.DataFrame(rows, columns=list(SchemaRow._fields))
         return table.sort_values(["weight", "length"], ascending=[False, True], ignore_index=True)
 
 
 def interaction_name(repertoire: Repertoire, action: int, outcome: int) -> str:
+    """An interaction as "action:outcome"."""
     return f"{repertoire.actions[action]}:{repertoire.outcomes[outcome]}"

@@ -18,11 +18,17 @@ class QLearning(TrajectoryQ):
     explore: Trait = parameter(0.0, "The chance ε of a random action.", low=0, high=1, live=True)
 
     def shape(self, roots: int, steps: int) -> tuple[int, int]:
-        return roots * sum(steps**length for length in range(self.order + 1)), self.order
+        """There is a state for every history of up to `order` steps."""
+        histories = sum(steps**length for length in range(self.order + 1))
+        return roots * histories, self.order
 
     def grow_first_tree(self, batch: Batch) -> None:
-        parents = np.arange((len(batch.children) - batch.roots) // batch.steps)
-        batch.children[parents] = (batch.roots + batch.steps * parents)[:, None]
+        """Grow the whole tree at birth, and number its states level by level."""
+        n_states = len(batch.children)
+        parents = np.arange((n_states - batch.roots) // batch.steps)
+        first_child = batch.roots + batch.steps * parents
+        batch.children[parents] = first_child[:, None]
 
     def exploration(self, batch: Batch) -> Floats:
+        """The chance of a random action is `explore` throughout."""
         return np.asarray(batch.explore)

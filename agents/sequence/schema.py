@@ -3,8 +3,12 @@
 import pandas as pd
 
 from ...core import Batch, Repertoire, parameter
-from .interactions import InteractionRule, interaction_name
+from .interactions import InteractionRule, SchemaRow, interaction_name
 from .schema_memory import Act, SchemaMemory
+
+# For the estimate of memory. Few memories grow past the default capacity.
+_BYTES_PER_SCHEMA = 400.0
+_MOST_SCHEMAS_EXPECTED = 4_000
 
 
 class Schema(InteractionRule):
@@ -27,104 +31,150 @@ class Schema(InteractionRule):
     )
 
     def create(self, batch: Batch, column: int) -> "SchemaMind":
+        """A mind that knows no schema."""
         return SchemaMind(self, batch.n_actions)
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        return 400.0 * min(self.capacity, 4_000)
+        """An estimate of one memory's size."""
+        return _BYTES_PER_SCHEMA * min(self.capacity, _MOST_SCHEMAS_EXPECTED)
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The schemas, heaviest first. Brackets show how each is built from others."""
 
         def name(act: Act) -> str:
             if act.pair:
-                return f"({name(act.pair[0])} {name(act.pair[1])})"
+                pre, post = act.pair
+                return f"({name(pre)} {name(post)})"
             if act.failed:
                 return f"fail{name(act.failed)}"
             return interaction_name(batch.repertoire, act.action, act.outcome)
 
-        rows = [
-            (name(act), *map(name, act.pair), act.length, act.weight, act.valence())
-            for act in batch.minds[0].memory.followers
-            if act.pair
-        ]
+        rows = []
+        for act in batch.minds[0].memory.followers:
+            if act.pair:
+                pre, post = act.pair
+                row = SchemaRow(
+                    name(act), name(pre), name(post), act.length, act.weight, act.valence()
+                )
+                rows.append(row)
         return self.schema_table(rows)
 
 
 class SchemaMind:
-    """One organism's decisions. A decision may take several cycles to try."""
+    """One organism's decisions. A decision may take several cycles to try.
+
+    Attributes:
+        scope: The acts that ended with the last decision. They are the context of the next.
+        previous_scope: The scope before that one.
+        last: The act that the last decision came to.
+        wanted: The schema or the single action that it has decided on, if any.
+        trying: The acts under way, outermost first, each with its pre once that has been met.
+        action: What it does next.
+    """
 
     def __init__(self, rule: Schema, n_actions: int) -> None:
-        self.threshold, self.longest, self.capacity = rule.threshold, rule.longest, rule.capacity
+        self.threshold = rule.threshold
+        self.longest = rule.longest
+        self.capacity = rule.capacity
         self.n_actions = n_actions
         self.memory = SchemaMemory()
         self.scope: list[Act] = []
         self.previous_scope: list[Act] = []
         self.last: Act | None = None
         self.wanted: Act | int | None = None
-        # The acts being tried, outermost first, each with its pre once that has been met.
         self.trying: list[tuple[Act, Act | None]] = []
         self.action = 0
 
     def choose(self, draw: float) -> int:
+        """The next action of the decision under way, or the first of a new one."""
         if self.wanted is None:
             self.wanted = self._decide(draw)
-            self.action = self.wanted if isinstance(self.wanted, int) else self._begin(self.wanted)
+            if isinstance(self.wanted, int):
+                self.action = self.wanted
+            else:
+                self.action = self._start_trying(self.wanted)
         return self.action
 
     def _decide(self, draw: float) -> Act | int:
+        """Each schema whose pre is in scope proposes its post, with weight × valence.
+
+        The schema or action with the highest sum wins. Ties are broken at random.
+        """
         scores: dict[Act | int, float] = dict.fromkeys(range(self.n_actions), 0.0)
         for context in self.scope:
             for post, schema in self.memory.followers[context].items():
                 if schema.weight and post.length <= self.longest:
                     valence = post.valence()
-                    if (target := self._target(post, valence)) is not None:
+                    target = self._target(post, valence)
+                    if target is not None:
                         scores[target] = scores.get(target, 0.0) + schema.weight * valence
-        top = max(scores.values())
-        best = [target for target, score in scores.items() if score == top]
+        highest = max(scores.values())
+        best = [target for target, score in scores.items() if score == highest]
         return best[int(draw * len(best))]
 
     def _target(self, post: Act, valence: float) -> Act | int | None:
-        """What a proposal votes for. A schema that is no regularity yet votes for its start."""
+        """What a proposal counts for.
+
+        A schema that is no regularity yet counts for its start, and only if it is pleasant.
+        """
         target = post.failed or post
         while target.pair and target.weight <= self.threshold:
             if valence <= 0:
                 return None
-            target = target.pair[0].failed or target.pair[0]
+            pre = target.pair[0]
+            target = pre.failed or pre
         return target if target.pair else target.action
 
-    def _begin(self, act: Act) -> int:
+    def _start_trying(self, act: Act) -> int:
         """Start to try an act, and return its first action."""
-        while inner := (act.pair[0] if act.pair else act.failed):
+        while True:
+            inner = act.pair[0] if act.pair else act.failed
+            if inner is None:
+                return act.action
             self.trying.append((act, None))
             act = inner
-        return act.action
 
     def learn(self, action: int, outcome: int, reward: float) -> None:
-        got = self.memory.primitive(action, outcome, reward)
+        """Go on with the acts under way. When they end, reinforce what they came to."""
+        enacted = self.memory.primitive(action, outcome, reward)
         while self.trying:
-            act, first = self.trying.pop()
-            if first:
-                got = self.memory.schema(first, got)
-            elif act.pair and got is act.pair[0]:
-                self.trying.append((act, got))
-                self.action = self._begin(act.pair[1])
+            act, enacted_pre = self.trying.pop()
+            if enacted_pre:
+                enacted = self.memory.schema(enacted_pre, enacted)
+            elif act.pair and enacted is act.pair[0]:
+                # The pre went as expected, so the post is next.
+                self.trying.append((act, enacted))
+                self.action = self._start_trying(act.pair[1])
                 return
-            elif act.failed and got is not act.failed:
-                got = act  # a failure counts as met when its schema fails
-        self._reinforce(got)
+            elif act.failed and enacted is not act.failed:
+                enacted = act  # a failure counts as met when its schema fails
+        self._end_decision(enacted)
 
-    def _reinforce(self, got: Act) -> None:
-        memory, ended = self.memory, [got]
-        if isinstance(self.wanted, Act) and got is not self.wanted:
-            ended.append(memory.failure(self.wanted, got))
+    def _end_decision(self, enacted: Act) -> None:
+        """Reinforce the schemas that end with what was enacted, and move the scope on."""
+        memory = self.memory
+        ended = [enacted]
+        if isinstance(self.wanted, Act) and enacted is not self.wanted:
+            ended.append(memory.failure(self.wanted, enacted))
+
         reinforced = [memory.schema(context, act) for context in self.scope for act in ended]
         if self.last and self.previous_scope:
-            both = memory.schema(self.last, got)
-            reinforced += [memory.schema(context, both) for context in self.previous_scope]
+            last_two = memory.schema(self.last, enacted)
+            reinforced += [memory.schema(context, last_two) for context in self.previous_scope]
         for schema in reinforced:
             schema.weight += 1
-        regular = [s for s in reinforced if s.weight > self.threshold and s.length <= self.longest]
-        scope = list(dict.fromkeys([*ended, *(got.pair or ())[1:], *regular]))
-        self.previous_scope, self.scope, self.last, self.wanted = self.scope, scope, got, None
+
+        # The new scope also has the enacted schema's post, and the regularities just met.
+        if enacted.pair:
+            ended.append(enacted.pair[1])
+        for schema in reinforced:
+            if schema.weight > self.threshold and schema.length <= self.longest:
+                ended.append(schema)
+        self.previous_scope = self.scope
+        self.scope = list(dict.fromkeys(ended))  # each once, in order
+        self.last = enacted
+        self.wanted = None
+
         if len(memory) > self.capacity:
+            # Free a quarter, so that forgetting is rare.
             memory.forget(self.capacity * 3 // 4, [*self.scope, *self.previous_scope])

@@ -9,6 +9,15 @@ class Act:
     """A primitive interaction, a schema (pre, post) of acts, or the failure of a schema.
 
     An act is identified by its tree, so each exists once in a memory.
+
+    Attributes:
+        length: The number of primitive interactions in it.
+        weight: How often it has been reinforced.
+        own_valence: The valence of a primitive interaction or of a failure.
+        action: A primitive interaction's action.
+        outcome: A primitive interaction's outcome.
+        pair: A schema's pre and post.
+        failed: The schema of which this is the failure.
     """
 
     length: int = 1
@@ -21,7 +30,10 @@ class Act:
 
     def valence(self) -> float:
         """A schema's valence is the sum of its parts' as they are now."""
-        return self.pair[0].valence() + self.pair[1].valence() if self.pair else self.own_valence
+        if self.pair:
+            pre, post = self.pair
+            return pre.valence() + post.valence()
+        return self.own_valence
 
 
 class SchemaMemory:
@@ -41,8 +53,10 @@ class SchemaMemory:
 
     def primitive(self, action: int, outcome: int, reward: float) -> Act:
         """Note an interaction. Its weight counts it, and its valence is its mean reward."""
-        if (act := self._primitives.get((action, outcome))) is None:
-            act = self._primitives[action, outcome] = self._add(Act(action=action, outcome=outcome))
+        act = self._primitives.get((action, outcome))
+        if act is None:
+            act = self._add(Act(action=action, outcome=outcome))
+            self._primitives[action, outcome] = act
         act.weight += 1
         act.own_valence += (reward - act.own_valence) / act.weight
         return act
@@ -50,41 +64,52 @@ class SchemaMemory:
     def schema(self, pre: Act, post: Act) -> Act:
         """Find or make a schema, without reinforcing it."""
         followers = self.followers[pre]
-        if (act := followers.get(post)) is None:
-            act = followers[post] = self._add(Act(pre.length + post.length, pair=(pre, post)))
+        act = followers.get(post)
+        if act is None:
+            act = self._add(Act(pre.length + post.length, pair=(pre, post)))
+            followers[post] = act
         return act
 
     def failure(self, wanted: Act, got: Act) -> Act:
-        """Note that trying `wanted` gave `got`."""
-        if (act := self._failures.get(wanted)) is None:
-            act = self._failures[wanted] = self._add(Act(wanted.length, failed=wanted))
-            act.own_valence = got.valence()
+        """Note that trying `wanted` gave `got`. The failure's valence moves halfway to got's."""
+        act = self._failures.get(wanted)
+        if act is None:
+            act = self._add(Act(wanted.length, own_valence=got.valence(), failed=wanted))
+            self._failures[wanted] = act
         act.own_valence = (act.own_valence + got.valence()) / 2
         return act
 
     def _add(self, act: Act) -> Act:
+        """Take in a new act, which nothing has followed yet."""
         self.followers[act] = {}
         return act
 
     def forget(self, keep: int, in_use: Iterable[Act]) -> None:
         """Keep about `keep` acts: those in use, the heaviest and newest, and all their parts."""
         kept: set[Act] = set()
-
-        def hold(act: Act) -> None:
-            if act not in kept:
-                kept.add(act)
-                for part in act.pair or ([act.failed] if act.failed else []):
-                    hold(part)
-
         for act in (*self._primitives.values(), *in_use):
-            hold(act)
-        for act in sorted(self.followers, key=lambda act: act.weight)[::-1]:
+            _keep_with_parts(act, kept)
+        lightest_and_oldest_first = sorted(self.followers, key=lambda act: act.weight)
+        for act in reversed(lightest_and_oldest_first):
             if len(kept) >= keep:
                 break
-            hold(act)
+            _keep_with_parts(act, kept)
+
         self._failures = {wanted: act for wanted, act in self._failures.items() if act in kept}
         self.followers = {
             pre: {post: schema for post, schema in followers.items() if schema in kept}
             for pre, followers in self.followers.items()
             if pre in kept
         }
+
+
+def _keep_with_parts(act: Act, kept: set[Act]) -> None:
+    """Add an act to `kept`, with every act that it is built from."""
+    if act in kept:
+        return
+    kept.add(act)
+    if act.pair:
+        for part in act.pair:
+            _keep_with_parts(part, kept)
+    elif act.failed:
+        _keep_with_parts(act.failed, kept)

@@ -1,24 +1,47 @@
 """Q-learning whose states are recent histories (Georgeon, Casado and Matignon 2015, Section 6).
 
 States form a tree. Its roots stand for no history, and a state's children each reach one step
-further into the past. On AOTs a step is an action and its outcome. On OATs there is a root for
-each latest observation, and a step is an action and the observation before it.
+further into the past. A step is an action and a percept. On action-outcome trajectories (AOTs)
+the percept is the action's outcome. On observation-action trajectories (OATs) it is the
+observation before the action, and there is a root for each latest observation.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Annotated, Literal
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, Rule, Trait, limits, parameter
-from ...core.arrays import Array, Floats, Ints, compiled
+from ...core.arrays import Floats, Ints
+from .trajectory_tables import (
+    BEFORE_BIRTH,
+    NO_CHILDREN,
+    epsilon_greedy,
+    locate,
+    remember_step,
+    update_q,
+)
+
+_CHOICE = 0  # the purpose of the draw that picks an action
+
+# For the estimate of memory.
+_BYTES_PER_VALUE = 8.0
+_OTHER_BYTES_PER_STATE = 20
 
 _Kind = Annotated[
     Literal["auto", "aot", "oat"], pydantic.BeforeValidator(lambda kind: str(kind).lower())
 ]
+
+
+class _Branching(NamedTuple):
+    """How many roots the tree of states has, and how many different steps lead from a state."""
+
+    roots: int
+    steps: int
 
 
 class TrajectoryQ(Rule):
@@ -45,140 +68,120 @@ class TrajectoryQ(Rule):
         """Each organism's chance of a random action on this trial."""
 
     def _uses_oats(self, repertoire: Repertoire) -> bool:
-        return self.trajectory == "oat" or (self.trajectory == "auto" and repertoire.observations)
+        """Whether states are observation-action trajectories on this task."""
+        if self.trajectory == "auto":
+            return repertoire.observations
+        return self.trajectory == "oat"
 
-    def _alphabet(self, repertoire: Repertoire) -> tuple[int, int]:
-        """The number of roots, and of different steps."""
-        oats = self._uses_oats(repertoire)
-        signs = 1 if oats and not repertoire.observations else len(repertoire.outcomes)
-        return signs if oats else 1, len(repertoire.actions) * signs
+    def _branching(self, repertoire: Repertoire) -> _Branching:
+        """The roots and steps that this task gives the tree."""
+        n_actions = len(repertoire.actions)
+        n_outcomes = len(repertoire.outcomes)
+        if not self._uses_oats(repertoire):
+            return _Branching(roots=1, steps=n_actions * n_outcomes)
+        n_observations = n_outcomes if repertoire.observations else 1
+        return _Branching(roots=n_observations, steps=n_actions * n_observations)
+
+    def _most_states(self, repertoire: Repertoire) -> int:
+        """The number of rows in one organism's table."""
+        states, _ = self.shape(*self._branching(repertoire))
+        return states
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        states = min(self.shape(*self._alphabet(repertoire))[0], limits.TABLE_CELLS)
-        return states * (8.0 * len(repertoire.actions) + 20)
+        """The size of one organism's table."""
+        states = min(self._most_states(repertoire), limits.TABLE_CELLS)
+        return states * (_BYTES_PER_VALUE * len(repertoire.actions) + _OTHER_BYTES_PER_STATE)
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
-        if (
-            self.shape(*self._alphabet(repertoire))[0] * len(repertoire.actions)
-            > limits.TABLE_CELLS
-        ):
+        """Refuse a task on which the table would be too large."""
+        if self._most_states(repertoire) * len(repertoire.actions) > limits.TABLE_CELLS:
             raise InputError(
                 f"on this task, {self.label} needs a table of more than {limits.TABLE_CELLS:,} "
                 "values for each organism. Use shorter histories."
             )
 
     def begin(self, batch: Batch) -> None:
+        """Start with every Q-value at 0, and with no history."""
         batch.oats = self._uses_oats(batch.repertoire)
-        batch.roots, batch.steps = self._alphabet(batch.repertoire)
+        batch.roots, batch.steps = self._branching(batch.repertoire)
         states, longest = self.shape(batch.roots, batch.steps)
         batch.q = np.zeros((states, batch.n_actions, batch.size))
         batch.children = np.zeros((states, batch.size), np.int32)
+        # How often each state's Q-values were updated, and by how much in all.
         batch.uses = np.zeros((states, batch.size), np.int32)
         batch.change = np.zeros((states, batch.size))
-        # The latest observation, then the steps from the newest back. -1 is before birth.
-        batch.history = np.full((1 + longest, batch.size), -1, np.int32)
+        # The latest observation, then the steps from the newest back.
+        batch.history = np.full((1 + longest, batch.size), BEFORE_BIRTH, np.int32)
         batch.history[0] = 0
         batch.state = np.zeros(batch.size, np.int32)
         self.grow_first_tree(batch)
 
     def choose(self, batch: Batch) -> Ints:
-        return _choose(batch.q, batch.state, self.exploration(batch), batch.uniform())
+        """Explore, or take an action with the highest Q-value in the present state."""
+        explore = self.exploration(batch)
+        return epsilon_greedy(batch.q, batch.state, explore, batch.uniform(_CHOICE))
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
-        _remember(batch.history, action, outcome, batch.steps // batch.n_actions, batch.oats)
-        before, batch.state = batch.state, locate(batch.children, batch.history)
-        values = batch.q, batch.uses, batch.change
-        _update(*values, before, action, reward, batch.state, batch.rate, batch.discount)
+        """Move to the state of the new history, and update the Q-value of what was done."""
+        percepts = batch.steps // batch.n_actions
+        remember_step(batch.history, action, outcome, percepts, batch.oats)
+        before = batch.state
+        batch.state = locate(batch.children, batch.history)
+        update_q(
+            batch.q,
+            batch.uses,
+            batch.change,
+            before,
+            action,
+            reward,
+            batch.state,
+            batch.rate,
+            batch.discount,
+        )
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The trajectories in use, oldest step first, with their Q-values: the paper's Table 1."""
-        actions, outcomes = batch.repertoire.actions, batch.repertoire.outcomes
-        signs = batch.steps // batch.n_actions
-        named = signs > 1 or not batch.oats
-        rows, pending = (
-            [],
-            [(k, [outcomes[k]] if batch.roots > 1 else []) for k in range(batch.roots)],
-        )
-        for state, words in pending:
-            if first := int(batch.children[state, 0]):
-                for step in range(batch.steps):
-                    pair = [actions[step // signs], *[outcomes[step % signs]] * named]
-                    word = " ".join(reversed(pair)) if batch.oats else ":".join(pair)
-                    pending.append((first + step, [word, *words]))
-            elif batch.uses[state, 0] or batch.q[state].any():
-                order = len(words) - (batch.roots > 1)
-                rows.append((" ".join(words), order, batch.uses[state, 0], *batch.q[state, :, 0]))
-        table = pd.DataFrame(
-            rows, columns=["trajectory", "order", "uses", *(f"q_{a}" for a in actions)]
-        )
+        rows = []
+        for leaf in _leaves(batch):
+            uses = batch.uses[leaf.state, 0]
+            values = batch.q[leaf.state, :, 0]
+            if uses or batch.q[leaf.state].any():
+                rows.append((" ".join(leaf.words), leaf.order, uses, *values))
+        value_columns = [f"q_{action}" for action in batch.repertoire.actions]
+        table = pd.DataFrame(rows, columns=["trajectory", "order", "uses", *value_columns])
         return table.sort_values("uses", ascending=False, kind="stable", ignore_index=True)
 
 
-@compiled
-def _choose(q: Floats, state: Ints, explore: Floats, draw: Floats) -> Ints:
-    action, n_actions = np.empty(state.size, np.int32), q.shape[1]
-    for i in range(state.size):
-        s = np.uint32(state[i])
-        # One draw serves twice: whichever side of `explore` it falls, it is uniform there.
-        if draw[i] < explore[i]:
-            action[i] = min(int(draw[i] / explore[i] * n_actions), n_actions - 1)
+class _Trajectory(NamedTuple):
+    """A state, its number of steps, and its history in words, oldest first."""
+
+    state: int
+    order: int
+    words: list[str]
+
+
+def _leaves(batch: Batch) -> Iterator[_Trajectory]:
+    """The first organism's states that have no children, shortest first."""
+    pending: deque[_Trajectory] = deque()
+    for root in range(batch.roots):
+        observation = [batch.repertoire.outcomes[root]] if batch.roots > 1 else []
+        pending.append(_Trajectory(root, 0, observation))
+    while pending:
+        trajectory = pending.popleft()
+        first_child = int(batch.children[trajectory.state, 0])
+        if first_child == NO_CHILDREN:
+            yield trajectory
             continue
-        best, ties, action[i] = q[s, 0, i], 1, 0
-        for a in range(1, n_actions):
-            better = q[s, a, i] > best
-            ties = 1 if better else ties + (q[s, a, i] == best)
-            action[i] = a if better else action[i]
-            best = max(best, q[s, a, i])
-        if ties > 1:
-            skip = min(int((draw[i] - explore[i]) / (1 - explore[i]) * ties), ties - 1)
-            while skip:
-                action[i] += 1
-                skip -= q[s, action[i], i] == best
-    return action
+        for step in range(batch.steps):
+            words = [_step_name(batch, step), *trajectory.words]
+            pending.append(_Trajectory(first_child + step, trajectory.order + 1, words))
 
 
-@compiled
-def _remember(history: Ints, action: Ints, outcome: Ints, signs: int, oats: bool) -> None:
-    for age in range(len(history) - 1, 1, -1):
-        for i in range(action.size):
-            history[age, i] = history[age - 1, i]
-    if len(history) > 1:
-        sign = history[0] if oats else outcome
-        for i in range(action.size):
-            history[1, i] = action[i] * signs + sign[i]
-    if oats and signs > 1:
-        for i in range(action.size):
-            history[0, i] = outcome[i]
-
-
-@compiled
-def locate(children: Array, history: Ints) -> Ints:
-    """Each organism's state: the longest trajectory in its tree that matches its history."""
-    state: Ints = history[0].copy()
-    for age in range(1, len(history)):
-        for i in range(state.size):
-            first, step = children[np.uint32(state[i]), i], history[age, i]
-            state[i] = first + step if (first > 0) & (step >= 0) else state[i]
-    return state
-
-
-@compiled
-def _update(
-    q: Floats,
-    uses: Ints,
-    change: Floats,
-    before: Ints,
-    action: Ints,
-    reward: Floats,
-    after: Ints,
-    rate: Floats,
-    discount: Floats,
-) -> None:
-    for i in range(action.size):
-        s, a, future = np.uint32(before[i]), np.uint32(action[i]), -np.inf
-        for b in range(q.shape[1]):
-            future = max(future, q[np.uint32(after[i]), b, i])
-        step = rate[i] * (reward[i] + discount[i] * future - q[s, a, i])
-        q[s, a, i] += step
-        uses[s, i] += 1
-        change[s, i] += abs(step)
+def _step_name(batch: Batch, step: int) -> str:
+    """A step as "action:outcome", as "observation action", or as the action alone."""
+    percepts = batch.steps // batch.n_actions
+    action = batch.repertoire.actions[step // percepts]
+    percept = batch.repertoire.outcomes[step % percepts]
+    if not batch.oats:
+        return f"{action}:{percept}"
+    return f"{percept} {action}" if percepts > 1 else action
