@@ -11,15 +11,20 @@ from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.declared import Declared
 from ...core.errors import within
 from ...core.values import NUMBERS, Name
-from .payoff_task import PayoffTask, Spread, action_names, repertoire_of, returned_numbers
+from .action_names import action_names
+from .payoff_task import PayoffTask, Spread, repertoire_of, returned_numbers
 from .phases import require_rising
 
-Values = Annotated[
-    Any,
-    pydantic.PlainValidator(
-        lambda v: v if callable(v) or v is None else NUMBERS.validate_python(v)
-    ),
-]
+
+def _numbers_or_function(value: Any) -> Any:
+    """Check a list of numbers. A function of the trial is checked when it is called."""
+    if value is None or callable(value):
+        return value
+    return NUMBERS.validate_python(value)
+
+
+Values = Annotated[Any, pydantic.PlainValidator(_numbers_or_function)]
+"""One number for each action, or a function of the trial that returns them."""
 
 
 class Phase(Declared):
@@ -53,6 +58,7 @@ class Bandit(PayoffTask):
     )
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse settings that do not go together."""
         if (self.means is None) == (self.probabilities is None):
             raise InputError(
                 "give either means (sure or normal rewards) or probabilities (rewards of 0 and 1)."
@@ -63,53 +69,71 @@ class Bandit(PayoffTask):
         self.repertoire()
 
     def repertoire(self) -> Repertoire:
+        """The actions, and the range of rewards over all phases."""
         return self._repertoire
 
     def law(self, trial: int) -> RewardLaw:
+        """The rewards on a trial: what the function says, or those of the latest phase."""
         if self._function:
-            return self._law_from_function(trial, len(self._laws[0].means))
-        return self._laws[bisect_left(self._afters, trial)]
+            n_actions = len(self._laws[0].means)
+            return self._law_from_function(trial, n_actions)
+        phases_begun = bisect_left(self._afters, trial)
+        return self._laws[phases_begun]
 
     @cached_property
     def _key(self) -> str:
+        """The name of the parameter that holds the rewards."""
         return "means" if self.probabilities is None else "probabilities"
 
     @cached_property
     def _function(self) -> Any:
-        return given if callable(given := getattr(self, self._key)) else None
+        """The function of the trial that gives the rewards, or None if they are numbers."""
+        given = getattr(self, self._key)
+        return given if callable(given) else None
 
     @cached_property
     def _afters(self) -> list[int]:
+        """The last trial before each phase."""
         return [phase.after for phase in self.phases]
 
     @cached_property
     def _repertoire(self) -> Repertoire:
-        return repertoire_of(action_names(self.actions, len(self._laws[0].means)), self._laws)
+        n_actions = len(self._laws[0].means)
+        return repertoire_of(action_names(self.actions, n_actions), self._laws)
 
     @cached_property
     def _laws(self) -> list[RewardLaw]:
+        """The law at the start, and then that of each phase."""
         if self._function:
-            return [self._law_from_function(1, None)]
-        values, sd = getattr(self, self._key), self.sd
-        count, laws = len(values), [self._make_law(values, sd)]
+            return [self._law_from_function(trial=1, n_actions=None)]
+        values = getattr(self, self._key)
+        sd = self.sd
+        n_actions = len(values)
+        other_key = "probabilities" if self._key == "means" else "means"
+        laws = [self._make_law(values, sd)]
         for index, phase in enumerate(self.phases):
             with within("phases", index):
                 changes = phase.to_data()
-                for other in changes.keys() - {"after", "sd", self._key}:
-                    raise InputError(f"the task has {self._key}, so its phases must too.", other)
-                values, sd = changes.get(self._key, values), changes.get("sd", sd)
-                if len(values) != count:
-                    raise InputError(f"has {len(values)} values for {count} actions.", self._key)
+                if other_key in changes:
+                    problem = f"the task has {self._key}, so its phases must too."
+                    raise InputError(problem, other_key)
+                values = changes.get(self._key, values)
+                sd = changes.get("sd", sd)
+                if len(values) != n_actions:
+                    problem = f"has {len(values)} values for {n_actions} actions."
+                    raise InputError(problem, self._key)
                 laws.append(self._make_law(values, sd))
         return laws
 
-    def _law_from_function(self, trial: int, count: int | None) -> RewardLaw:
-        values = returned_numbers(self._function(trial), count, self._key, trial)
+    def _law_from_function(self, trial: int, n_actions: int | None) -> RewardLaw:
+        """Call the user's function, and check what it returns."""
+        values = returned_numbers(self._function(trial), n_actions, self._key, trial)
         with within(self._key):
             self.parameters()[self._key].check(values.tolist())
         return self._make_law(values, self.sd)
 
     def _make_law(self, values: Any, sd: Any) -> RewardLaw:
+        """Bernoulli rewards with these chances, or normal rewards with these means."""
         if self.probabilities is not None:
             if np.any(sd):
                 raise InputError("goes with means. Rewards of 0 and 1 have no sd to set.", "sd")

@@ -11,6 +11,8 @@ from ...core.arrays import Floats
 from ...core.declared import Declared
 from .payoff_task import PayoffTask, repertoire_of, returned_numbers
 
+_ROUNDING_ERROR = 1e-9  # of the grid's spacing. A point this near to 0 is named "0".
+
 
 class Peak(Declared):
     """A bell-shaped rise in the mean reward."""
@@ -41,6 +43,7 @@ class Continuum(PayoffTask):
     )
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse a line that has no room for its points."""
         if not self.low < self.high:
             raise InputError(f"must be above low ({self.low:g}).", "high")
         if len(set(self.repertoire().actions)) < self.points:
@@ -48,14 +51,18 @@ class Continuum(PayoffTask):
 
     @cached_property
     def x(self) -> Floats:
+        """The grid's points, one for each action."""
         return np.linspace(self.low, self.high, self.points)
 
     def repertoire(self) -> Repertoire:
-        step = self.x[1] - self.x[0]
-        names = [f"{x if abs(x) > 1e-9 * step else 0:.6g}" for x in self.x]
+        """The points as actions, and the range of rewards on the first trial."""
+        spacing = self.x[1] - self.x[0]
+        points = np.where(np.abs(self.x) > _ROUNDING_ERROR * spacing, self.x, 0)
+        names = [f"{x:.6g}" for x in points]
         return repertoire_of(names, [self.law(1)])
 
     def law(self, trial: int) -> RewardLaw:
+        """Normal rewards with mean θ(x), from the peaks or from the function `reward`."""
         if self.reward is None:
             return self._constant_law
         means = returned_numbers(self.reward(self.x, trial), self.points, "reward", trial)
@@ -63,5 +70,9 @@ class Continuum(PayoffTask):
 
     @cached_property
     def _constant_law(self) -> RewardLaw:
-        bells = (p.height * np.exp(-(((self.x - p.at) / p.width) ** 2) / 2) for p in self.peaks)
-        return RewardLaw.normal(sum(bells, np.full(self.points, self.baseline)), self.sd)
+        """θ(x) = baseline + Σ height · exp(−z² / 2), where z = (x − at) / width."""
+        means = np.full(self.points, self.baseline)
+        for peak in self.peaks:
+            z = (self.x - peak.at) / peak.width
+            means = means + peak.height * np.exp(-(z**2) / 2)
+        return RewardLaw.normal(means, self.sd)

@@ -13,7 +13,9 @@ from ...core.errors import unknown
 from ...core.registry import is_built_in
 from ..engine.guards import checked_indices
 
-_NOISE, _OTHER_OUTCOME = 1_000, 1_001  # purposes that a subclass's own draws are unlikely to use
+# The purposes of the draws: numbers that a subclass's own draws are unlikely to use.
+_NOISE = 1_000
+_OTHER_OUTCOME = 1_001
 
 
 class EmbodiedTask(Task):
@@ -42,33 +44,36 @@ class EmbodiedTask(Task):
         """Each organism's outcome. Outcomes are numbered as `interactions` first names them."""
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse bad interactions or valences now, and not on the first trial."""
         self.repertoire()
 
     def repertoire(self) -> Repertoire:
-        span = np.nanmin(self.valence), np.nanmax(self.valence)
-        return Repertoire(tuple(self.interactions()), self.outcomes, span)
+        """The actions and outcomes of `interactions`, and the range of their valences."""
+        reward_range = (np.nanmin(self.valence), np.nanmax(self.valence))
+        return Repertoire(tuple(self.interactions()), self.outcomes, reward_range)
 
     @cached_property
     def outcomes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(o for each in self.interactions().values() for o in each))
+        """Every outcome, in the order in which `interactions` first names them."""
+        named = [outcome for possible in self.interactions().values() for outcome in possible]
+        return tuple(dict.fromkeys(named))
 
     @cached_property
     def valence(self) -> Floats:
         """r(action, outcome), which is NaN for an outcome that the action cannot have."""
         interactions = self.interactions()
-        if not interactions or not all(interactions.values()):
-            raise InputError("an embodied task needs actions, each with at least one outcome.")
-        pairs = [f"{action} {o}" for action, outcomes in interactions.items() for o in outcomes]
-        for key in self.valences.keys() - {*self.outcomes, *pairs}:
-            raise InputError(unknown("outcome", key, [*self.outcomes, *pairs]), "valences")
+        _check_valences(self, interactions)
         table = np.full((len(interactions), len(self.outcomes)), np.nan)
-        for row, (action, outcomes) in zip(table, interactions.items(), strict=True):
-            for outcome, usual in outcomes.items():
-                given = self.valences.get(f"{action} {outcome}", self.valences.get(outcome, usual))
-                row[self.outcomes.index(outcome)] = given
+        for row, (action, possible) in enumerate(interactions.items()):
+            for outcome, usual in possible.items():
+                # A valence for "action outcome" wins over one for the outcome alone.
+                valence = self.valences.get(outcome, usual)
+                valence = self.valences.get(f"{action} {outcome}", valence)
+                table[row, self.outcomes.index(outcome)] = valence
         return table
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
+        """Enact each action, and pay the valence of the interaction."""
         outcome = self.enact(world, action)
         if not is_built_in(type(self)):
             source = f"the outcomes of {type(self).__name__}"
@@ -78,16 +83,33 @@ class EmbodiedTask(Task):
     def perceive(
         self, world: Batch, action: Ints, outcome: Ints, reward: Floats
     ) -> tuple[Ints, Floats]:
+        """With chance `noise`, tell another of the action's outcomes, and its valence."""
         if not self.noise:
             return outcome, reward
-        others = ~np.isnan(self.valence[action])
-        others[np.arange(world.size), outcome] = False
-        count = others.sum(axis=1)
-        pick = world.uniform(_OTHER_OUTCOME) * count
-        other = (others.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
-        misled = (world.uniform(_NOISE) < self.noise) & (count > 0)
-        told = np.where(misled, other, outcome).astype(np.int32)
+        is_alternative = ~np.isnan(self.valence[action])  # [organism, outcome]
+        is_alternative[np.arange(world.size), outcome] = False
+        n_alternatives = is_alternative.sum(axis=1)
+
+        # Each alternative is as likely as the others.
+        lot = world.uniform(_OTHER_OUTCOME) * n_alternatives
+        alternative = (is_alternative.cumsum(axis=1) > lot[:, None]).argmax(axis=1)
+
+        misled = (world.uniform(_NOISE) < self.noise) & (n_alternatives > 0)
+        told = np.where(misled, alternative, outcome).astype(np.int32)
         return told, self._valences_of(action, told)
 
     def _valences_of(self, action: Ints, outcome: Ints) -> Floats:
+        """`valence[action, outcome]`, by a flat index, which is quicker."""
         return self.valence.take(action * len(self.outcomes) + outcome)
+
+
+def _check_valences(task: EmbodiedTask, interactions: Mapping[str, Mapping[str, float]]) -> None:
+    """Refuse an action with no outcome, and a valence for something that cannot happen."""
+    if not interactions or not all(interactions.values()):
+        raise InputError("an embodied task needs actions, each with at least one outcome.")
+    known = list(task.outcomes)
+    for action, possible in interactions.items():
+        known += [f"{action} {outcome}" for outcome in possible]
+    for key in task.valences:
+        if key not in known:
+            raise InputError(unknown("outcome", key, known), "valences")

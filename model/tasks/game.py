@@ -9,13 +9,19 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, parameter
-from ...core.arrays import Array, Floats, Ints, compiled
+from ...core.arrays import Array, Floats, Ints
 from ...core.errors import unknown
 from ...core.values import Name
-from .neighbours import adjacency, grid_edges, space_as_keys
-from .payoff_task import action_names
+from .action_names import action_names
+from .neighbours import Adjacency, adjacency, grid_edges, space_as_keys
+from .pairing import pair_up
 
 _MATCHINGS = ("pairs", "random", "grid", "graph")
+
+# The purposes of the draws. A game makes only one of them on any trial.
+_PAIRING = 0
+_PLACING = 0
+_NEIGHBOUR = 0
 
 
 class Game(Task):
@@ -48,13 +54,15 @@ class Game(Task):
     )
 
     def __init__(self, /, **values: Any) -> None:
-        if not isinstance(matching := values.get("matching", ""), str):
-            values |= space_as_keys(matching)
+        matching = values.get("matching", "")
+        if not isinstance(matching, str):
+            values.update(space_as_keys(matching))
         elif matching:
             values["matching"] = matching.lower()
         super().__init__(**values)
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse settings that do not go together."""
         if self.matching not in _MATCHINGS:
             raise InputError(unknown("matching", self.matching, _MATCHINGS), "matching")
         if (self.matching == "graph") != bool(self.edges):
@@ -67,99 +75,142 @@ class Game(Task):
 
     @property
     def spatial(self) -> bool:
+        """Whether players have fixed places, and meet only their neighbours."""
         return self.matching in ("grid", "graph")
 
     @cached_property
     def matrices(self) -> list[Floats]:
         """Each side's payoffs. A symmetric game has one side."""
-        own = len(self.payoffs)
+        first_actions = len(self.payoffs)
         if self.second_payoffs is None:
-            return [_matrix(self.payoffs, own, "payoffs")]
-        other = len(self.second_payoffs)
+            return [_matrix(self.payoffs, first_actions, "payoffs")]
+        second_actions = len(self.second_payoffs)
         return [
-            _matrix(self.payoffs, other, "payoffs"),
-            _matrix(self.second_payoffs, own, "second_payoffs"),
+            _matrix(self.payoffs, second_actions, "payoffs"),
+            _matrix(self.second_payoffs, first_actions, "second_payoffs"),
         ]
 
     @cached_property
     def table(self) -> Floats:
-        """The matrices, padded to one square shape."""
-        count = max(map(len, self.matrices))
-        return np.array([np.pad(m, [(0, count - n) for n in m.shape]) for m in self.matrices])
+        """The matrices, padded to one square shape: [side, own action, the other's]."""
+        n_actions = max(len(matrix) for matrix in self.matrices)
+        table = np.zeros((len(self.matrices), n_actions, n_actions))
+        for side, matrix in enumerate(self.matrices):
+            rows, columns = matrix.shape
+            table[side, :rows, :columns] = matrix
+        return table
 
     def repertoire(self) -> Repertoire:
+        """The actions, which are also the outcomes, and the range of both sides' payoffs."""
         names = action_names(self.actions, self.table.shape[1])
-        span = min(m.min() for m in self.matrices), max(m.max() for m in self.matrices)
-        return Repertoire(names, names, span)
+        lowest = min(matrix.min() for matrix in self.matrices)
+        highest = max(matrix.max() for matrix in self.matrices)
+        return Repertoire(names, names, (lowest, highest))
 
     def repertoire_of(self, group: int) -> Repertoire:
-        whole, matrix = self.repertoire(), self.matrices[min(group, len(self.matrices) - 1)]
-        return replace(
-            whole, actions=whole.actions[: len(matrix)], rewards=(matrix.min(), matrix.max())
-        )
+        """The actions and the range of payoffs of this group's side."""
+        side = min(group, len(self.matrices) - 1)
+        matrix = self.matrices[side]
+        whole = self.repertoire()
+        actions = whole.actions[: len(matrix)]
+        return replace(whole, actions=actions, rewards=(matrix.min(), matrix.max()))
 
     def grid_shape(self, players: int) -> tuple[int, int]:
-        rows, columns = self.shape or (math.isqrt(players),) * 2
-        return rows, columns
+        """The grid's rows and columns: `shape`, or the largest square that the players fill."""
+        if self.shape:
+            rows, columns = self.shape
+            return rows, columns
+        side = math.isqrt(players)
+        return side, side
 
     def check_players(self, sizes: Sequence[int], evolving: bool) -> None:
+        """Refuse groups that would leave a player without a partner, or a place empty."""
         players = sum(sizes)
-        if self.second_payoffs and (len(sizes) != 2 or sizes[0] != sizes[1] or evolving):
+        two_equal_groups = len(sizes) == 2 and sizes[0] == sizes[1]
+        if self.second_payoffs and (evolving or not two_equal_groups):
             raise InputError(
                 "a game with second_payoffs needs two groups of one size, and no evolution."
             )
-        if not self.spatial and players % 2:
+        if self.spatial:
+            self._check_places(players)
+        elif players % 2:
             raise InputError(
                 f"players meet in pairs, so there must be an even number, not {players:,}."
             )
-        if self.spatial:
-            nodes = (
-                int(np.max(self.edges)) + 1 if self.edges else math.prod(self.grid_shape(players))
-            )
-            if nodes != players:
-                raise InputError(
-                    f"the {self.matching} has {nodes:,} places for {players:,} players."
-                )
-            self._adjacency(players)
 
-    def _adjacency(self, players: int) -> tuple[Array, Array]:
-        edges = (
-            np.array(self.edges)
-            if self.edges
-            else grid_edges(*self.grid_shape(players), self.torus, self.diagonals)
-        )
-        return adjacency(edges, players)
+    def _check_places(self, players: int) -> None:
+        """Refuse a grid or a graph unless each player gets one place, with a neighbour."""
+        if self.edges:
+            places = int(np.max(self.edges)) + 1
+        else:
+            rows, columns = self.grid_shape(players)
+            places = rows * columns
+        if places != players:
+            raise InputError(f"the {self.matching} has {places:,} places for {players:,} players.")
+        self._adjacency(players)
+
+    def _adjacency(self, players: int) -> Adjacency:
+        """The neighbours of each node of the graph or the grid."""
+        if self.edges:
+            return adjacency(np.array(self.edges), players)
+        rows, columns = self.grid_shape(players)
+        return adjacency(grid_edges(rows, columns, self.torus, self.diagonals), players)
 
     def begin(self, world: Batch) -> None:
-        world.side = world.group * bool(self.second_payoffs)
+        """Give each player a side, and a partner for life or a place if the game has them."""
+        world.side = world.group.copy() if self.second_payoffs else np.zeros_like(world.group)
         if self.matching == "pairs":
-            world.partner = _pair_up(world.uniform(), bool(self.second_payoffs))
+            world.partner = self._draw_pairs(world)
         elif self.spatial:
-            world.node = np.argsort(world.uniform()) if world.group.any() else np.arange(world.size)
-            first, neighbours = self._adjacency(world.size)
-            world.first, world.degree = first[world.node], np.diff(first)[world.node]
-            world.neighbours = (np.argsort(world.node)[neighbours],)  # shared, so not an array
+            self._place_players(world)
+
+    def _place_players(self, world: Batch) -> None:
+        """Put one group on the nodes in order, or several at random, and list their neighbours."""
+        several_groups = world.group.any()
+        if several_groups:
+            world.node = np.argsort(world.uniform(_PLACING))
+        else:
+            world.node = np.arange(world.size)
+        player_at_node = np.argsort(world.node)
+        graph = self._adjacency(world.size)
+        world.first = graph.first[world.node]
+        world.degree = np.diff(graph.first)[world.node]
+        # The list is in a tuple because a bare array would need one column for each organism.
+        world.neighbours = (player_at_node[graph.neighbours],)
+
+    def _draw_pairs(self, world: Batch) -> Ints:
+        """A partner for each player, at random."""
+        return pair_up(world.uniform(_PAIRING), bool(self.second_payoffs))
+
+    def _partners(self, world: Batch) -> Any:
+        """The index of the player whom each one faces on this trial."""
+        if self.spatial:
+            (neighbours,) = world.neighbours
+            which = (world.uniform(_NEIGHBOUR) * world.degree).astype(int)
+            return neighbours[world.first + which]
+        if self.matching == "random":
+            return self._draw_pairs(world)
+        return world.partner
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        if self.spatial:
-            partner = world.neighbours[0][
-                world.first + (world.uniform() * world.degree).astype(int)
-            ]
-        elif self.matching == "random":
-            partner = _pair_up(world.uniform(), bool(self.second_payoffs))
-        else:
-            partner = world.partner
-        other = action.take(partner)
-        count = self.table.shape[1]
-        return other, self.table.take((world.side * count + action) * count + other)
+        """What each player's partner did, and the payoff of the two actions."""
+        others_action = action.take(self._partners(world))
+        # This is table[side, action, others_action], by a flat index, which is quicker.
+        n_actions = self.table.shape[1]
+        reward = self.table.take((world.side * n_actions + action) * n_actions + others_action)
+        return others_action, reward
 
     def results(self, world: Batch) -> dict[str, Array]:
+        """Each player's partner for life, numbered from 1 like organisms, or its node."""
         if self.matching == "pairs":
             return {"partner": world.partner + 1}
-        return {"node": world.node} if self.spatial else {}
+        if self.spatial:
+            return {"node": world.node}
+        return {}
 
 
 def _matrix(rows: list[list[float]], columns: int, key: str) -> Floats:
+    """One side's payoffs as an array, if each row has one for each of the other's actions."""
     if not rows or not columns:
         raise InputError("needs a row for each action.", key)
     for number, row in enumerate(rows, start=1):
@@ -169,17 +220,3 @@ def _matrix(rows: list[list[float]], columns: int, key: str) -> Floats:
                 key,
             )
     return np.array(rows)
-
-
-@compiled
-def _pair_up(draw: Floats, two_sides: bool) -> Ints:
-    """Each player's partner, after a Fisher–Yates shuffle of everyone or of the second half."""
-    half, order = draw.size // 2, np.arange(draw.size, dtype=np.int32)
-    first = half if two_sides else 0
-    for i in range(draw.size - 1, first, -1):
-        j = first + int(draw[i] * (i - first + 1))
-        order[i], order[j] = order[j], order[i]
-    partner = np.empty(draw.size, np.int32)
-    for i in range(half):
-        partner[order[i]], partner[order[half + i]] = order[half + i], order[i]
-    return partner

@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, limits, parameter
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Array, Floats, Ints
 from ...core.batch import Objects
 from ...core.errors import unknown
 from ...core.values import Name
-from .payoff_task import action_names
+from .action_names import action_names
+
+_Parts = tuple[list[int], list[int]]
+"""A space that is made of discrete parts: the size of each part, and the first value of each."""
 
 
 def import_gymnasium() -> Any:
+    """The module `gymnasium`, or an error that says how to install it."""
     try:
         import gymnasium
     except ImportError:
@@ -39,12 +43,15 @@ class Gymnasium(Task):
     actions: list[Name] | None = parameter(None, "The actions' names. By default A, B, C…")
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse an environment that cannot be used now, and not on the first trial."""
         self.repertoire()
 
     def _make(self) -> Any:
+        """A new copy of the environment."""
         gymnasium = import_gymnasium()
         # Given a string, `make` imports what stands before a colon. Given a spec, it does not.
-        if (spec := gymnasium.registry.get(self.id)) is None:
+        spec = gymnasium.registry.get(self.id)
+        if spec is None:
             raise InputError(unknown("environment", self.id, gymnasium.registry), "id")
         if "render_mode" in self.options:
             raise InputError("cannot set render_mode.", "options")
@@ -54,54 +61,88 @@ class Gymnasium(Task):
             raise InputError(f"{self.id} cannot be made: {error}", "id") from None
 
     @cached_property
-    def _spaces(self) -> list[tuple[list[int], list[int]]]:
-        """The sizes and the starts of the parts of an action, and of an observation."""
+    def _spaces(self) -> list[_Parts]:
+        """The parts of an action, and those of an observation."""
         with self._make() as env:
-            spaces = [_parts(space) for space in (env.action_space, env.observation_space)]
-        if math.prod(spaces[1][0]) > limits.OUTCOMES:
+            action_parts = _parts(env.action_space)
+            observation_parts = _parts(env.observation_space)
+        if _count(observation_parts) > limits.OUTCOMES:
             raise InputError(f"has more than {limits.OUTCOMES:,} observations.", "id")
-        return spaces
+        return [action_parts, observation_parts]
 
     def repertoire(self) -> Repertoire:
-        actions, observations = (math.prod(sizes) for sizes, _ in self._spaces)
-        outcomes = tuple(map(str, range(observations)))
-        return Repertoire(action_names(self.actions, actions), outcomes, observations=True)
+        """One action for each of the environment's, and its observations, named by number."""
+        action_parts, observation_parts = self._spaces
+        actions = action_names(self.actions, _count(action_parts))
+        outcomes = tuple(str(index) for index in range(_count(observation_parts)))
+        return Repertoire(actions, outcomes, observations=True)
 
     def begin(self, world: Batch) -> None:
+        """Give each organism an environment, seeded by the organism's key."""
         world.envs = Objects(self._make() for _ in range(world.size))
         for env, key in zip(world.envs, world.key.tolist(), strict=True):
             env.reset(seed=key)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        (sizes, starts), (seen_sizes, seen_starts) = self._spaces
-        moves, seen, reward = (
-            np.transpose(np.unravel_index(action, sizes)) + starts,
-            [],
-            np.empty(world.size),
-        )
+        """Step each environment, and reset those whose episode has ended."""
+        action_parts, observation_parts = self._spaces
+        moves = _values_of(action, action_parts)
+        observations = []
+        reward = np.empty(world.size)
         for i, (env, move) in enumerate(zip(world.envs, moves, strict=True)):
-            observation, reward[i], ended, cut, _ = env.step(
-                int(move[0]) if len(sizes) == 1 else move
-            )
-            seen.append(env.reset()[0] if ended or cut else observation)
-        parts = np.reshape(seen, (world.size, -1)).astype(int) - seen_starts
-        return np.asarray(np.ravel_multi_index(tuple(parts.T), seen_sizes), np.int32), reward
+            env_action = int(move[0]) if len(move) == 1 else move
+            observation, reward[i], terminated, truncated, _ = env.step(env_action)
+            if terminated or truncated:
+                observation, _ = env.reset()
+            observations.append(observation)
+        return _indices_of(observations, observation_parts), reward
 
 
-def _parts(space: Any) -> tuple[list[int], list[int]]:
+def _parts(space: Any) -> _Parts:
+    """The parts of a Gymnasium space, if they are all discrete."""
     spaces = import_gymnasium().spaces
     parts = list(space) if isinstance(space, spaces.Tuple | spaces.MultiDiscrete) else [space]
     if not all(isinstance(part, spaces.Discrete) for part in parts):
         raise InputError(
             f"needs discrete actions and observations, not {type(space).__name__}.", "id"
         )
-    return [int(part.n) for part in parts], [int(part.start) for part in parts]
+    sizes = [int(part.n) for part in parts]
+    starts = [int(part.start) for part in parts]
+    return sizes, starts
+
+
+def _count(parts: _Parts) -> int:
+    """The number of different values in a space."""
+    sizes, _ = parts
+    return math.prod(sizes)
+
+
+def _values_of(indices: Ints, parts: _Parts) -> Array:
+    """The space's values that have these indices, with shape (organisms, parts)."""
+    sizes, starts = parts
+    return np.asarray(np.transpose(np.unravel_index(indices, sizes)) + starts)
+
+
+def _indices_of(values: list[Any], parts: _Parts) -> Ints:
+    """The index of each of these values of the space."""
+    sizes, starts = parts
+    from_zero = np.reshape(values, (len(values), -1)).astype(int) - starts
+    return np.asarray(np.ravel_multi_index(tuple(from_zero.T), sizes), np.int32)
 
 
 def as_gymnasium(task: Task, trials: int = 1_000) -> Any:
-    """One organism's task as a Gymnasium environment, which is cut off after `trials`.
+    """One organism's task as a Gymnasium environment.
 
-    The observation is the outcome's index. One more value stands for the start.
+    Args:
+        task: Any task in which organisms do not affect each other.
+        trials: The number of steps after which an episode is cut off.
+
+    Returns:
+        A `gymnasium.Env`. Its observation is the outcome's index, and one more value stands for
+        the start.
+
+    Raises:
+        InputError: If Gymnasium is not installed, or the task needs other organisms.
     """
     import_gymnasium()
     from .gymnasium_env import TaskEnv

@@ -1,56 +1,95 @@
 """Who is next to whom: on a grid, a NetworkX graph or a Mesa space."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import InputError
 from ...core.arrays import Array
 
+# Moves as (down, across). An edge goes both ways, so the opposite moves are not needed.
+_STRAIGHT_MOVES = [(0, 1), (1, 0)]
+_DIAGONAL_MOVES = [(1, 1), (1, -1)]
+
+
+class Adjacency(NamedTuple):
+    """Everyone's neighbours in one list. Node n's are `neighbours[first[n] : first[n + 1]]`."""
+
+    first: Array
+    neighbours: Array
+
 
 def space_as_keys(space: Any) -> dict[str, Any]:
     """A graph or a Mesa space as a game's own keys, so that a scenario can hold it."""
     kind = type(space).__name__
     if kind.startswith("Orthogonal") and len(space.dimensions) == 2:
-        shape = {"shape": list(space.dimensions), "torus": space.torus}
-        return {"matching": "grid", "diagonals": "Moore" in kind} | shape
+        return {
+            "matching": "grid",
+            "diagonals": "Moore" in kind,
+            "shape": list(space.dimensions),
+            "torus": space.torus,
+        }
     if kind in ("SingleGrid", "MultiGrid"):
         return {"matching": "grid", "shape": [space.width, space.height], "torus": space.torus}
+    return {"matching": "graph", "edges": _numbered_edges(_neighbours_by_node(space))}
+
+
+def _neighbours_by_node(space: Any) -> Any:
+    """A mapping from each cell or node to its neighbours."""
     if hasattr(space, "all_cells"):
-        adjacent = {cell: list(cell.neighborhood) for cell in space.all_cells}
-    elif hasattr(graph := getattr(space, "G", space), "adj"):
-        adjacent = graph.adj
-    else:
-        raise InputError(
-            f"must be a name, a NetworkX graph or a Mesa grid, not {kind}.", "matching"
-        )
-    number = {node: n for n, node in enumerate(adjacent)}
-    for node, others in adjacent.items():
-        if not set(others) - {node}:
-            raise InputError(
-                f"node {node!r} has no neighbours, so it has nobody to play.", "matching"
-            )
-    edges = {tuple(sorted((number[a], number[b]))) for a in adjacent for b in adjacent[a] if a != b}
-    return {"matching": "graph", "edges": sorted(map(list, edges))}
+        return {cell: list(cell.neighborhood) for cell in space.all_cells}
+    graph = getattr(space, "G", space)  # Mesa's NetworkGrid keeps its graph as G
+    if hasattr(graph, "adj"):
+        return graph.adj
+    kind = type(space).__name__
+    raise InputError(f"must be a name, a NetworkX graph or a Mesa grid, not {kind}.", "matching")
+
+
+def _numbered_edges(neighbours_by_node: Any) -> list[list[int]]:
+    """Each edge once, between nodes that are numbered in their order. Loops are left out."""
+    number = {node: n for n, node in enumerate(neighbours_by_node)}
+    edges = set()
+    for node, neighbours in neighbours_by_node.items():
+        others = set(neighbours) - {node}
+        if not others:
+            raise _nobody_to_play(repr(node))
+        for other in others:
+            ends = sorted([number[node], number[other]])
+            edges.add(tuple(ends))
+    return [list(edge) for edge in sorted(edges)]
 
 
 def grid_edges(rows: int, columns: int, torus: bool, diagonals: bool) -> Array:
-    row, column = np.divmod(cell := np.arange(rows * columns), columns)
+    """The pairs of neighbouring cells, with shape (edges, 2). Cells are numbered row by row."""
+    cell = np.arange(rows * columns)
+    row, column = np.divmod(cell, columns)
+    moves = _STRAIGHT_MOVES + _DIAGONAL_MOVES if diagonals else _STRAIGHT_MOVES
     edges = []
-    for down, across in [(0, 1), (1, 0), (1, 1), (1, -1)][: 4 if diagonals else 2]:
-        y, x = row + down, column + across
-        inside = torus | ((y < rows) & (x >= 0) & (x < columns))
-        edges.append(np.c_[cell, y % rows * columns + x % columns][inside])
+    for down, across in moves:
+        to_row = row + down
+        to_column = column + across
+        neighbour = (to_row % rows) * columns + to_column % columns
+        pairs = np.column_stack([cell, neighbour])
+        inside = (to_row < rows) & (to_column >= 0) & (to_column < columns)
+        edges.append(pairs if torus else pairs[inside])
     return np.concatenate(edges)
 
 
-def adjacency(edges: Array, nodes: int) -> tuple[Array, Array]:
-    """Where each node's neighbours begin in one list of them all, and that list."""
-    both = np.concatenate([edges, edges[:, ::-1]])
-    source, target = np.divmod(np.unique(both[both[:, 0] != both[:, 1]] @ [nodes, 1]), nodes)
+def adjacency(edges: Array, nodes: int) -> Adjacency:
+    """Each node's neighbours in rising order, without loops or repeats."""
+    both_ways = np.concatenate([edges, edges[:, ::-1]])
+    source, target = both_ways.T
+    # With one number for each edge, a single call sorts them and drops the repeats.
+    codes = (source * nodes + target)[source != target]
+    source, target = np.divmod(np.unique(codes), nodes)
+
     first = np.searchsorted(source, np.arange(nodes + 1))
-    if len(lonely := np.flatnonzero(np.diff(first) == 0)):
-        raise InputError(
-            f"node {lonely[0]} has no neighbours, so it has nobody to play.", "matching"
-        )
-    return first, target
+    isolated = np.flatnonzero(np.diff(first) == 0)
+    if len(isolated):
+        raise _nobody_to_play(str(isolated[0]))
+    return Adjacency(first, target)
+
+
+def _nobody_to_play(node: str) -> InputError:
+    """The error for a node without neighbours."""
+    return InputError(f"node {node} has no neighbours, so it has nobody to play.", "matching")

@@ -1,14 +1,15 @@
 """Phases: what holds after a given trial."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ...core import InputError
 
 
 def require_rising(afters: Sequence[int], key: str = "phases") -> None:
-    for index in range(1, len(afters)):
-        if afters[index] <= afters[index - 1]:
+    """Raise `InputError` unless each phase starts later than the one before it."""
+    for index, (previous, after) in enumerate(pairwise(afters), start=1):
+        if after <= previous:
             raise InputError(
-                f"must be later than the one before it ({afters[index - 1]}).",
-                f"{key}.{index}.after",
+                f"must be later than the one before it ({previous}).", f"{key}.{index}.after"
             )

@@ -12,6 +12,11 @@ from ...core.values import Name
 from .mastery import begin_chain, extend_chain, mastered_at
 from .pomdp_tables import PRESETS, Tables
 
+# The purposes of the draws. The start is drawn before the first trial, so it can share a number.
+_START = 0
+_TRANSITION = 0
+_OBSERVATION = 1
+
 
 class POMDP(Task):
     """Hidden states, with tables of transitions, observations and rewards.
@@ -42,47 +47,66 @@ class POMDP(Task):
     )
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse bad tables now, and not on the first trial."""
         self.repertoire()
 
     @cached_property
     def tables(self) -> Tables:
+        """The tables as checked arrays. Keys that were given win over a preset's."""
         given = self.to_data()
-        if (preset := given.pop("preset", None)) is None:
+        preset = given.pop("preset", None)
+        if preset is None:
             return Tables.checked(**given)
         if preset.lower() not in PRESETS:
             raise InputError(unknown("preset", preset, PRESETS), "preset")
-        for key in given.keys() & {"transitions", "rewards"}:
-            raise InputError("cannot be given beside a preset. Keep one of the two.", key)
-        return Tables.checked(**PRESETS[preset.lower()] | given)
+        for key in ("transitions", "rewards"):
+            if key in given:
+                raise InputError("cannot be given beside a preset. Keep one of the two.", key)
+        settings = {**PRESETS[preset.lower()], **given}
+        return Tables.checked(**settings)
 
     def repertoire(self) -> Repertoire:
+        """The actions, the observations, and the range of rewards of the possible moves."""
         tables = self.tables
-        paid = tables.rewards[tables.transitions > 0]
+        possible_rewards = tables.rewards[tables.transitions > 0]
         return Repertoire(
             tables.actions,
             tables.observations,
-            (paid.min(), paid.max()),
+            (possible_rewards.min(), possible_rewards.max()),
             observations=True,
             has_valences=tables.observations_settle_rewards(),
         )
 
     def begin(self, world: Batch) -> None:
-        world.state = world.sample(np.repeat(self.tables.start[:, None], world.size, axis=1))
+        """Draw each organism's first state."""
+        chances = np.tile(self.tables.start, (world.size, 1))
+        world.state = _sample_rows(world, chances, _START)
         begin_chain(world)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        tables, before = self.tables, world.state
-        world.state = world.sample(tables.transitions[action, before].T.copy())
-        reward = tables.rewards[action, before, world.state]
+        """Move to a new state, pay for the move, and draw an observation of the new state."""
+        tables = self.tables
+        before = world.state
+        after = _sample_rows(world, tables.transitions[action, before], _TRANSITION)
+        reward = tables.rewards[action, before, after]
+        observation = _sample_rows(world, tables.emissions[after], _OBSERVATION)
+        world.state = after
         if tables.period:
-            best = world.repertoire.rewards[1]  # type: ignore[index]
-            extend_chain(world.chain, reward == best, world.trial, tables.period)
-        return world.sample(tables.emissions[world.state].T.copy(), purpose=1), reward
+            highest = world.repertoire.rewards[1]  # type: ignore[index]
+            extend_chain(world.chain, reward == highest, world.trial, tables.period)
+        return observation, reward
 
     def results(self, world: Batch) -> dict[str, Array]:
+        """When each organism mastered the task, if it has a `period`."""
         period = self.tables.period
         return {"mastered_at": mastered_at(world, period)} if period else {}
 
     def averages(self, world: Batch) -> dict[str, Array]:
+        """Whether each organism has mastered the task, if it has a `period`."""
         period = self.tables.period
         return {"mastered": mastered_at(world, period) >= 0} if period else {}
+
+
+def _sample_rows(world: Batch, chances: Floats, purpose: int) -> Ints:
+    """An index for each organism, drawn from its row of chances."""
+    return world.sample(chances.T.copy(), purpose)

@@ -19,11 +19,15 @@ def embodied(
 ) -> Callable[[Program], type[EmbodiedTask]]:
     """Turn `program(action, memory) -> outcome` into a task class.
 
-    `memory` is a dictionary, empty at first, that the program keeps for each organism.
+    `memory` is a dictionary, empty at first, that the program keeps for each organism. A run
+    stops with an `InputError` if the program returns an outcome that its action cannot have.
 
     Args:
         name: The task's name in scenarios.
         interactions: For each action, its possible outcomes and their valences.
+
+    Returns:
+        A decorator, which takes the program and returns a subclass of `EmbodiedTask`.
     """
 
     def make_task(program: Program) -> type[EmbodiedTask]:
@@ -33,16 +37,24 @@ def embodied(
         def enact(task: EmbodiedTask, world: Batch, action: Ints) -> Ints:
             outcomes = []
             for index, memory in zip(action.tolist(), world.memories, strict=True):
-                done = world.repertoire.actions[index]
-                if (outcome := program(done, memory)) not in interactions[done]:
-                    problem = unknown("outcome", outcome, interactions[done])
-                    raise InputError(f"{name} answered {done} with an {problem}")
+                action_name = world.repertoire.actions[index]
+                outcome = program(action_name, memory)
+                if outcome not in interactions[action_name]:
+                    problem = unknown("outcome", outcome, interactions[action_name])
+                    raise InputError(f"{name} answered {action_name} with an {problem}")
                 outcomes.append(task.outcomes.index(outcome))
             return np.array(outcomes, dtype=np.int32)
 
-        # The class takes the function's place in its module, so that pickle finds it there.
-        identity = {key: getattr(program, key) for key in ("__module__", "__qualname__", "__doc__")}
-        methods = {"begin": begin, "enact": enact, "interactions": lambda _: interactions}
-        return type(program.__name__, (EmbodiedTask,), {"name": name, **identity, **methods})
+        class_body = {
+            "name": name,
+            # The class takes the function's place in its module, so that pickle finds it there.
+            "__module__": program.__module__,
+            "__qualname__": program.__qualname__,
+            "__doc__": program.__doc__,
+            "begin": begin,
+            "enact": enact,
+            "interactions": lambda task: interactions,
+        }
+        return type(program.__name__, (EmbodiedTask,), class_body)
 
     return make_task

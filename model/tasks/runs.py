@@ -9,7 +9,11 @@ from ...core.arrays import Array, Ints, compiled
 from .embodied import EmbodiedTask
 from .mastery import begin_chain, extend_chain, mastered_at
 
+# The outcomes, in the order of `interactions`.
 _SUCCESS = 0
+_FAILURE = 1
+
+_NO_ACTION = -1  # the last action, at birth
 
 
 class RunTask(EmbodiedTask):
@@ -17,37 +21,46 @@ class RunTask(EmbodiedTask):
 
     @property
     @abstractmethod
-    def k(self) -> int: ...
+    def k(self) -> int:
+        """The place in a run at which an action succeeds."""
 
     def interactions(self) -> dict[str, dict[str, float]]:
-        return {action: {"success": self._success(), "failure": -1} for action in "AB"}
+        """Actions A and B, each of which succeeds or fails."""
+        return {action: {"success": self._success(), "failure": -1} for action in ("A", "B")}
 
     def _success(self) -> float:
+        """The valence of a success."""
         return 1
 
     def begin(self, world: Batch) -> None:
-        world.last, world.run = np.full(world.size, -1, np.int32), np.zeros(world.size, np.int32)
+        """Keep each organism's last action, and the length of its present run."""
+        world.last = np.full(world.size, _NO_ACTION, np.int32)
+        world.run = np.zeros(world.size, np.int32)
         begin_chain(world)
 
     def enact(self, world: Batch, action: Ints) -> Ints:
+        """Whether each action is the k-th of its run."""
         outcome = _count_run(world.last, world.run, action, self.k)
         extend_chain(world.chain, outcome == _SUCCESS, world.trial, self.k)
         return outcome
 
     def results(self, world: Batch) -> dict[str, Array]:
+        """When each organism mastered the task."""
         return {"mastered_at": mastered_at(world, self.k)}
 
     def averages(self, world: Batch) -> dict[str, Array]:
+        """Whether each organism has mastered the task."""
         return {"mastered": mastered_at(world, self.k) >= 0}
 
 
 @compiled
 def _count_run(last: Ints, run: Ints, action: Ints, k: int) -> Ints:
+    """Lengthen or restart each organism's run, and return its outcome."""
     outcome = np.empty(action.size, np.int32)
     for i in range(action.size):
         run[i] = run[i] + 1 if action[i] == last[i] else 1
         last[i] = action[i]
-        outcome[i] = run[i] != k
+        outcome[i] = _SUCCESS if run[i] == k else _FAILURE
     return outcome
 
 
@@ -58,6 +71,7 @@ class AB(RunTask):
 
     @property
     def k(self) -> int:
+        """The first action of a run succeeds."""
         return 1
 
 
@@ -68,6 +82,7 @@ class AABB(RunTask):
 
     @property
     def k(self) -> int:
+        """The second action of a run succeeds."""
         return 2
 
 
@@ -84,7 +99,10 @@ class Runs(RunTask):
 
     @property
     def k(self) -> int:
+        """Action number `length` of a run succeeds."""
         return self.length
 
     def _success(self) -> float:
-        return max(self.length - 1, 1) if self.success is None else self.success
+        if self.success is None:
+            return max(self.length - 1, 1)
+        return self.success

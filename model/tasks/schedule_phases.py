@@ -1,34 +1,16 @@
-"""Schedules as text, and phases that each organism goes through at its own pace."""
+"""Phases of schedules, which each organism goes through at its own pace."""
 
-import re
 from dataclasses import dataclass
-from typing import Annotated
+from typing import NamedTuple
 
 import numpy as np
-import pydantic
 
 from ...core import Batch, InputError, limits, parameter
 from ...core.arrays import Array, Floats, Ints
 from ...core.declared import Declared
 from ...core.errors import unknown, within
 from ...core.values import Name
-
-KINDS = ("FR", "RR", "FI", "RI", "EXT")
-
-
-def _tidy(text: str) -> str:
-    found = re.fullmatch(
-        r"EXT|(FR|FI)[ -]*0*([1-9]\d*)|(RR|RI)[ -]*0*([1-9]\d*(?:\.\d+)?)", text.strip().upper()
-    )
-    if not found:
-        raise InputError(
-            f"'{text}' is not a schedule. Write FR, RR, FI or RI and a number of 1 or more (whole "
-            'for FR and FI), as in "RI 20", or EXT. For VR and VI, use RR and RI.'
-        )
-    return " ".join(filter(None, found.groups())) or "EXT"
-
-
-Schedule = Annotated[str, pydantic.AfterValidator(_tidy)]
+from .schedule_text import Schedule, kind_of, size_of
 
 
 class Criterion(Declared):
@@ -47,9 +29,29 @@ class SchedulePhase(Declared):
     criterion: Criterion | None = parameter(None, "Ends this phase for each organism.")
 
 
+class _Goal(NamedTuple):
+    """A criterion as numbers: action `target` on `right` of the last `window` trials."""
+
+    right: int
+    window: int
+    target: int
+
+
+_NO_GOAL = _Goal(right=1, window=0, target=0)  # one of no trials is never met
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """The phases as arrays, with the phase as the last axis. A window of 0 is no criterion."""
+    """The phases as arrays, with the phase as the last axis.
+
+    Attributes:
+        kinds: [action, phase]: the kind of schedule.
+        sizes: [action, phase]: the schedule's number.
+        after: The trial after which the phase starts at the latest.
+        right: How many trials of the window must be right.
+        window: How many trials the criterion looks back on, or 0 if there is no criterion.
+        target: The index of the right action.
+    """
 
     kinds: Array
     sizes: Floats
@@ -60,66 +62,95 @@ class Plan:
 
     @classmethod
     def of(cls, phases: list[SchedulePhase], actions: tuple[str, ...]) -> "Plan":
-        rows = []
+        """Check the phases and make their plan. The first is the task's own, from trial 1."""
+        kinds = []
+        sizes = []
+        goals = []
         for n, phase in enumerate(phases):
-            with within(*(("phases", n - 1) if n else ())):
+            key = ("phases", n - 1) if n else ()
+            with within(*key):
                 if len(phase.schedules) != len(actions):
                     raise InputError(f"needs {len(actions)}, one for each action.", "schedules")
-                if phase.after is None and not phases[n - 1].criterion:
-                    raise InputError(
-                        "is required, since the phase before has no criterion.", "after"
-                    )
-                if (
-                    n
-                    and phase.after is not None
-                    and phase.after < max(p.after or 0 for p in phases[:n])
-                ):
-                    raise InputError("must not be earlier than the phases before it.", "after")
-                kinds = [KINDS.index(schedule.split()[0]) for schedule in phase.schedules]
-                sizes = [float((schedule + " inf").split()[1]) for schedule in phase.schedules]
-                after = limits.TRIALS if phase.after is None else phase.after
-                rows.append((kinds, sizes, after, *_goal(phase.criterion, sizes, actions)))
-        return cls(*(np.array(column).T.copy() for column in zip(*rows, strict=True)))
+                if n:
+                    _check_start(phase, earlier=phases[:n])
+                kinds.append([kind_of(schedule) for schedule in phase.schedules])
+                sizes.append([size_of(schedule) for schedule in phase.schedules])
+                goals.append(_goal(phase.criterion, sizes[n], actions))
+        afters = [limits.TRIALS if phase.after is None else phase.after for phase in phases]
+        return cls(
+            kinds=np.column_stack(kinds),
+            sizes=np.column_stack(sizes),
+            after=np.array(afters),
+            right=np.array([goal.right for goal in goals]),
+            window=np.array([goal.window for goal in goals]),
+            target=np.array([goal.target for goal in goals]),
+        )
 
     def begin(self, world: Batch) -> None:
+        """Put everyone in the first phase."""
         world.phase = np.zeros(world.size, np.int32)
-        world.recent, world.spent = np.zeros((2, world.size), np.int64)  # one bit for each trial
+        # One bit for each trial of the window, set if it was right. The newest is the lowest.
+        world.recent = np.zeros(world.size, np.int64)
+        # The trials spent in the present phase, and those that each phase's criterion took.
+        world.spent = np.zeros(world.size, np.int64)
         world.took = np.full((len(self.after), world.size), np.nan)
 
     def start_due_phases(self, world: Batch) -> None:
+        """Move on those who have not yet reached a phase that starts with this trial."""
         for phase in np.flatnonzero(self.after == world.trial - 1):
-            self._enter(world, world.phase < phase, phase)
+            _enter(world, world.phase < phase, phase)
 
     def judge(self, world: Batch, action: Ints) -> None:
+        """Count this trial towards each organism's criterion, and move on those who meet it."""
         if not self.window.any():
             return
-        phase, everyone = world.phase, np.arange(world.size)
+        phase = world.phase
         window = self.window[phase]
-        world.recent = (world.recent << 1 | (action == self.target[phase])) & ((1 << window) - 1)
+        was_right = action == self.target[phase]
+        bits_of_window = (1 << window) - 1
+        world.recent = ((world.recent << 1) | was_right) & bits_of_window
         world.spent += 1
-        met = (np.bitwise_count(world.recent) >= self.right[phase]) & (world.spent >= window)
-        met &= np.isnan(world.took[phase, everyone])
+
+        everyone = np.arange(world.size)
+        enough_right = np.bitwise_count(world.recent) >= self.right[phase]
+        window_is_full = world.spent >= window
+        not_met_before = np.isnan(world.took[phase, everyone])
+        met = enough_right & window_is_full & not_met_before
         world.took[phase[met], everyone[met]] = world.spent[met]
-        moving = met & (phase + 1 < len(self.after))
-        self._enter(world, moving, phase[moving] + 1)
 
-    @staticmethod
-    def _enter(world: Batch, who: Array, phase: Array | np.intp) -> None:
-        world.phase[who] = phase
-        world.recent[who] = world.spent[who] = world.progress[:, who] = 0
+        has_next_phase = phase + 1 < len(self.after)
+        moving = met & has_next_phase
+        _enter(world, moving, phase[moving] + 1)
 
 
-def _goal(
-    criterion: Criterion | None, sizes: list[float], actions: tuple[str, ...]
-) -> tuple[int, int, int]:
+def _enter(world: Batch, who: Array, phase: Array | np.intp) -> None:
+    """Start a phase for some organisms, with its criterion and its schedules at zero."""
+    world.phase[who] = phase
+    world.recent[who] = 0
+    world.spent[who] = 0
+    world.progress[:, who] = 0
+
+
+def _check_start(phase: SchedulePhase, earlier: list[SchedulePhase]) -> None:
+    """Refuse a phase that would never start, or would start before an earlier one."""
+    if phase.after is None:
+        if not earlier[-1].criterion:
+            raise InputError("is required, since the phase before has no criterion.", "after")
+    elif phase.after < max(other.after or 0 for other in earlier):
+        raise InputError("must not be earlier than the phases before it.", "after")
+
+
+def _goal(criterion: Criterion | None, sizes: list[float], actions: tuple[str, ...]) -> _Goal:
+    """Check a criterion. Unless it names an action, the one with the smallest schedule is right."""
     if criterion is None:
-        return 1, 0, 0
+        return _NO_GOAL
+    richest = min(sizes)
     with within("criterion"):
         if criterion.right > criterion.of:
             raise InputError(f"{criterion.right} of {criterion.of} can never be met.")
-        if criterion.action is None and sizes.count(min(sizes)) > 1:
+        if criterion.action is None and sizes.count(richest) > 1:
             raise InputError("is required, since no one schedule is the richest.", "action")
         if criterion.action not in (None, *actions):
             raise InputError(unknown("action", criterion.action, actions), "action")
-    right = actions.index(criterion.action) if criterion.action else sizes.index(min(sizes))
-    return criterion.right, criterion.of, right
+    target = actions.index(criterion.action) if criterion.action else sizes.index(richest)
+    return _Goal(criterion.right, criterion.of, target)

@@ -8,10 +8,12 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.values import Name
-from .payoff_task import action_names
-from .schedule_phases import KINDS, Criterion, Plan, Schedule, SchedulePhase
+from .action_names import action_names
+from .schedule_phases import Criterion, Plan, SchedulePhase
+from .schedule_text import FI, FR, RI, RR, Schedule
 
-FR, RR, FI, RI = map(KINDS.index, ("FR", "RR", "FI", "RI"))
+_ARMING = 0  # plus the action's index: the purpose of the draw that arms a random schedule
+_NOT_YET = -1  # in place of the last action, or of the trials since the last switch
 
 
 class Schedules(Task):
@@ -44,62 +46,83 @@ class Schedules(Task):
     actions: list[Name] | None = parameter(None, "The actions' names. By default A, B, C…")
 
     def model_post_init(self, _: Any) -> None:
+        """Refuse bad phases now, and not on the first trial."""
         if not len(self.plan.kinds):
             raise InputError("needs at least one schedule.", "schedules")
 
     @cached_property
     def plan(self) -> Plan:
+        """Every phase as arrays, beginning with the task's own schedules."""
         first = SchedulePhase(schedules=self.schedules, after=0, criterion=self.criterion)
         return Plan.of([first, *self.phases], self.repertoire().actions)
 
     def repertoire(self) -> Repertoire:
-        return Repertoire(
-            action_names(self.actions, len(self.schedules)), ("unpaid", "paid"), (0, 1)
-        )
+        """One action for each schedule, and rewards of 0 and 1."""
+        actions = action_names(self.actions, len(self.schedules))
+        return Repertoire(actions, ("unpaid", "paid"), (0, 1))
 
     def begin(self, world: Batch) -> None:
-        world.progress, world.responses, world.rewards = np.zeros(
-            (3, world.n_actions, world.size), np.int64
-        )
-        world.last, world.stay = np.full((2, world.size), -1, np.int32)
+        """Start with no schedule armed and nothing counted."""
+        for_each_action = (world.n_actions, world.size)
+        world.progress = np.zeros(for_each_action, np.int64)
+        world.responses = np.zeros(for_each_action, np.int64)
+        world.rewards = np.zeros(for_each_action, np.int64)
+        world.last = np.full(world.size, _NOT_YET, np.int32)  # the last action
+        world.stay = np.full(world.size, _NOT_YET, np.int32)  # the trials since the last switch
         self.plan.begin(world)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
+        """Advance every schedule, and pay the chosen one if it is armed."""
         plan = self.plan
         plan.start_due_phases(world)
-        free = _past_changeover(world.last, world.stay, action, self.changeover_delay)
+        may_collect = _past_changeover(world.last, world.stay, action, self.changeover_delay)
         paid = np.zeros(world.size, np.int32)
         for k in range(world.n_actions):
-            schedule = plan.kinds[k], plan.sizes[k], world.phase
-            _run_schedule(*schedule, world.progress[k], action == k, free, world.uniform(k), paid)
+            _run_schedule(
+                plan.kinds[k],
+                plan.sizes[k],
+                world.phase,
+                world.progress[k],
+                action == k,
+                may_collect,
+                world.uniform(_ARMING + k),
+                paid,
+            )
         if world.trial > self.warm_up:
             _tally(world.responses, world.rewards, action, paid)
         plan.judge(world, action)
         return paid, paid.astype(np.float64)
 
     def averages(self, world: Batch) -> dict[str, Array]:
-        names = list(enumerate(world.repertoire.actions))
-        counts = {
-            f"{m}_{a}": getattr(world, m)[k] for m in ("responses", "rewards") for k, a in names
-        }
-        return counts | ({"phase": world.phase + 1} if self.phases else {})
+        """Each action's responses and rewards since the warm-up, and the phase, from 1."""
+        columns = {}
+        for action, responses in zip(world.repertoire.actions, world.responses, strict=True):
+            columns[f"responses_{action}"] = responses
+        for action, rewards in zip(world.repertoire.actions, world.rewards, strict=True):
+            columns[f"rewards_{action}"] = rewards
+        if self.phases:
+            columns["phase"] = world.phase + 1
+        return columns
 
     def results(self, world: Batch) -> dict[str, Array]:
-        took = {
-            f"trials_to_criterion_{n + 1}": world.took[n] for n in np.flatnonzero(self.plan.window)
-        }
-        return self.averages(world) | took
+        """The same counts, and the trials that each phase's criterion took."""
+        columns = dict(self.averages(world))
+        for phase in np.flatnonzero(self.plan.window):
+            columns[f"trials_to_criterion_{phase + 1}"] = world.took[phase]
+        return columns
 
 
 @compiled
 def _past_changeover(last: Ints, stay: Ints, action: Ints, delay: int) -> Array:
     """Whether each organism's last switch, if it has made one, is `delay` trials or more behind."""
-    free = np.empty(action.size, np.bool_)
+    may_collect = np.empty(action.size, np.bool_)
     for i in range(action.size):
-        switched = last[i] >= 0 and action[i] != last[i]
-        stay[i] = 0 if switched else stay[i] + (stay[i] >= 0)
-        last[i], free[i] = action[i], stay[i] < 0 or stay[i] >= delay
-    return free
+        switches = last[i] != _NOT_YET and action[i] != last[i]
+        longer_stay = _NOT_YET if stay[i] == _NOT_YET else stay[i] + 1
+        stay[i] = 0 if switches else longer_stay
+        last[i] = action[i]
+        may_collect[i] = stay[i] == _NOT_YET or stay[i] >= delay
+    return may_collect
 
 
 @compiled
@@ -109,25 +132,36 @@ def _run_schedule(
     phase: Ints,
     progress: Array,
     chosen: Array,
-    free: Array,
+    may_collect: Array,
     draw: Floats,
     paid: Ints,
 ) -> None:
-    """`progress` counts responses (FR) or trials (FI), or is 1 once armed (RI and RR)."""
+    """Advance one action's schedule by a trial, and set `paid` for those who collect from it.
+
+    `progress` counts responses (FR) or trials (FI), or is 1 while armed (RI and RR).
+    """
     for i in range(phase.size):
-        kind, n = kinds[phase[i]], sizes[phase[i]]
-        if kind in (FR, FI):
-            progress[i] += chosen[i] or kind == FI
+        kind = kinds[phase[i]]
+        n = sizes[phase[i]]
+        if kind == FR:
+            progress[i] += chosen[i]
+            armed = progress[i] >= n
+        elif kind == FI:
+            progress[i] += 1
             armed = progress[i] >= n
         else:
-            armed = (kind == RI and progress[i] > 0) or (kind in (RI, RR) and draw[i] * n < 1)
+            still_armed = kind == RI and progress[i] > 0
+            newly_armed = kind in (RI, RR) and draw[i] * n < 1
+            armed = still_armed or newly_armed
             progress[i] = armed
-        if armed and chosen[i] and free[i]:
-            paid[i], progress[i] = 1, 0
+        if armed and chosen[i] and may_collect[i]:
+            paid[i] = 1
+            progress[i] = 0
 
 
 @compiled
 def _tally(responses: Array, rewards: Array, action: Ints, paid: Ints) -> None:
+    """Count each organism's response and its reward, under its action."""
     for i in range(action.size):
         responses[action[i], i] += 1
         rewards[action[i], i] += paid[i]

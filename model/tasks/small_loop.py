@@ -10,14 +10,23 @@ from ...core import Batch, InputError, limits, parameter
 from ...core.arrays import Array, Ints, compiled
 from .embodied import EmbodiedTask
 
-ARROWS = "^>v<"
-_STEP, _BUMP, _TURNED, _WALL, _EMPTY = range(5)
+ARROWS = "^>v<"  # the headings, clockwise from up
+_DOWN = np.array([-1, 0, 1, 0])  # rows moved by a step, for each heading
+_ACROSS = np.array([0, 1, 0, -1])  # and columns
+
+# Actions and outcomes, in the order of `interactions`. The other three actions feel.
 _FORWARD, _TURN_LEFT, _TURN_RIGHT = range(3)
-_QUARTER_TURNS = np.array([0, 3, 1, 0, 3, 1])  # clockwise from the heading, for each action
-_DOWN, _ACROSS = np.array([-1, 0, 1, 0]), np.array([0, 1, 0, -1])
+_STEP, _BUMP, _TURNED, _WALL, _EMPTY = range(5)
+
+# Where each action is aimed, in quarter turns clockwise from the heading.
+_FRONT = 0
+_RIGHT = 1
+_LEFT = 3
+_AIM = np.array([_FRONT, _LEFT, _RIGHT, _FRONT, _LEFT, _RIGHT])
 
 
 def _as_rows(grid: Any) -> Any:
+    """Let a grid be one text of several lines."""
     return grid.strip().splitlines() if isinstance(grid, str) else grid
 
 
@@ -34,81 +43,113 @@ class SmallLoop(EmbodiedTask):
     )
 
     def model_post_init(self, context: Any) -> None:
+        """Refuse a grid unless it is a rectangle of known signs with one start."""
         super().model_post_init(context)
-        if sum(map(len, self.grid)) > limits.GRID_CELLS:
+        if sum(len(row) for row in self.grid) > limits.GRID_CELLS:
             raise InputError(f"has more than {limits.GRID_CELLS:,} cells.", "grid")
         starts = 0
         for number, row in enumerate(self._rows, start=1):
-            starts += sum(map(row.count, ARROWS))
-            if problem := self._problem(row, starts):
-                raise InputError(f"row {number} {problem}", "grid")
+            _check_row(row, number, width=len(self._rows[0]))
+            starts += sum(row.count(arrow) for arrow in ARROWS)
+            if starts > 1:
+                raise InputError(f"row {number} has a second start. Keep one arrow.", "grid")
         if not starts:
             raise InputError("has no start. Put one of ^ > v < in a free cell.", "grid")
 
-    def _problem(self, row: str, starts: int) -> str | None:
-        for column, cell in enumerate(row, start=1):
-            if cell not in "#." + ARROWS:
-                return f"has '{cell}' in column {column}. Use # for wall, a dot, or one of ^ > v <."
-        if len(row) != len(self._rows[0]):
-            return f"has {len(row)} cells, but row 1 has {len(self._rows[0])}."
-        return "has a second start. Keep one arrow." if starts > 1 else None
-
     @cached_property
     def _rows(self) -> list[str]:
+        """The grid without indentation, and with V read as v."""
         return [row.strip().lower() for row in self.grid]
 
     @cached_property
     def walls(self) -> Array:
         """True where there is wall, with a border of wall around the grid."""
-        return np.pad(
-            [[cell == "#" for cell in row] for row in self._rows], 1, constant_values=True
-        )
+        is_wall = [[cell == "#" for cell in row] for row in self._rows]
+        return np.pad(is_wall, 1, constant_values=True)
 
     @cached_property
     def start(self) -> tuple[int, int, int]:
         """The row and the column, from 1, and the heading, clockwise from up."""
-        cells = ((y, x, c) for y, row in enumerate(self._rows, 1) for x, c in enumerate(row, 1))
-        return next((y, x, ARROWS.index(cell)) for y, x, cell in cells if cell in ARROWS)
+        return next(
+            (row, column, ARROWS.index(cell))
+            for row, cells in enumerate(self._rows, start=1)
+            for column, cell in enumerate(cells, start=1)
+            if cell in ARROWS
+        )
 
     def interactions(self) -> dict[str, dict[str, float]]:
-        turns = {f"turn-{side}": {"turned": -3.0} for side in ("left", "right")}
-        feels = {
-            f"feel-{side}": {"wall": -1.0, "empty": -1.0} for side in ("front", "left", "right")
+        """One way to step, two to turn and three to feel."""
+        return {
+            "forward": {"step": 5, "bump": -10},
+            "turn-left": {"turned": -3.0},
+            "turn-right": {"turned": -3.0},
+            "feel-front": {"wall": -1.0, "empty": -1.0},
+            "feel-left": {"wall": -1.0, "empty": -1.0},
+            "feel-right": {"wall": -1.0, "empty": -1.0},
         }
-        return {"forward": {"step": 5, "bump": -10}, **turns, **feels}
 
     def begin(self, world: Batch) -> None:
-        world.pose = np.repeat(np.array(self.start, np.int32)[:, None], world.size, axis=1)
+        """Put everyone at the start. A pose is a row, a column and a heading."""
+        world.pose = _starting_poses(self, world.size)
 
     def enact(self, world: Batch, action: Ints) -> Ints:
+        """Step, turn or feel, and return what came of it."""
         return _move(self.walls, world.pose, action)
 
     def results(self, world: Batch) -> dict[str, Array]:
-        return dict(zip(("row", "column", "heading"), world.pose, strict=True))
+        """Where each organism is, and which way it faces."""
+        row, column, heading = world.pose
+        return {"row": row, "column": column, "heading": heading}
 
     def retrace(self, actions: Ints) -> Array:
         """The poses, with shape (cycles + 1, 3), of an organism that did these actions."""
-        pose = np.array(self.start, np.int32)[:, None].copy()
-        poses = [pose[:, 0].copy()]
-        for action in np.array(actions, np.int32)[:, None]:
+        pose = _starting_poses(self, 1)
+        poses = [pose.flatten()]
+        for action in np.array(actions, np.int32).reshape(-1, 1):
             _move(self.walls, pose, action)
-            poses.append(pose[:, 0].copy())
+            poses.append(pose.flatten())
         return np.array(poses)
+
+
+def _check_row(row: str, number: int, width: int) -> None:
+    """Refuse a row with an unknown sign, or with another width than the first."""
+    for column, cell in enumerate(row, start=1):
+        if cell not in "#." + ARROWS:
+            raise InputError(
+                f"row {number} has '{cell}' in column {column}. "
+                "Use # for wall, a dot, or one of ^ > v <.",
+                "grid",
+            )
+    if len(row) != width:
+        raise InputError(f"row {number} has {len(row)} cells, but row 1 has {width}.", "grid")
+
+
+def _starting_poses(task: SmallLoop, size: int) -> Ints:
+    """The start for each of `size` organisms, with shape (3, size)."""
+    start = np.array(task.start, np.int32)
+    return np.repeat(start[:, None], size, axis=1)
 
 
 @compiled
 def _move(walls: Array, pose: Ints, action: Ints) -> Ints:
+    """Change each organism's pose by its action, and return its outcome."""
     outcome = np.empty(action.size, np.int32)
-    row, column, heading = pose[0], pose[1], pose[2]
+    row = pose[0]
+    column = pose[1]
+    heading = pose[2]
     for i in range(action.size):
-        toward = (heading[i] + _QUARTER_TURNS[action[i]]) % 4
-        y, x = row[i] + _DOWN[toward], column[i] + _ACROSS[toward]
+        toward = (heading[i] + _AIM[action[i]]) % 4
+        next_row = row[i] + _DOWN[toward]
+        next_column = column[i] + _ACROSS[toward]
         if action[i] in (_TURN_LEFT, _TURN_RIGHT):
-            heading[i], outcome[i] = toward, _TURNED
+            heading[i] = toward
+            outcome[i] = _TURNED
         elif action[i] != _FORWARD:
-            outcome[i] = _WALL if walls[y, x] else _EMPTY
-        elif walls[y, x]:
+            outcome[i] = _WALL if walls[next_row, next_column] else _EMPTY
+        elif walls[next_row, next_column]:
             outcome[i] = _BUMP
         else:
-            row[i], column[i], outcome[i] = y, x, _STEP
+            row[i] = next_row
+            column[i] = next_column
+            outcome[i] = _STEP
     return outcome
