@@ -61,6 +61,19 @@ def test_q_learning_has_the_reference_medians(rate, trajectory, median):
     assert times.median() == pytest.approx(median, abs=1)
 
 
+def test_q_learning_explores_all_actions_and_shares_the_rest_among_the_best():
+    class Informed(QLearning):
+        def begin(self, batch):
+            super().begin(batch)
+            batch.q[:, [0, 2, 3]] = 1
+
+    size = 40_000
+    model = run(Bandit(means=[0] * 5), Informed(order=0, explore=0.4), 1, size)
+    shares = model.population_table().filter(like="chose_").iloc[-1]
+    expected = 0.4 / 5 + 0.6 * np.array([1, 0, 1, 1, 0]) / 3
+    assert shares.tolist() == pytest.approx(expected, abs=4 * 0.5 / np.sqrt(size))
+
+
 def test_oats_use_the_observations_of_a_pomdp():
     either = [[0.5, 0.5], [0.5, 0.5]]
     cued = POMDP(transitions=[either] * 2, rewards=[[1, 0], [0, 1]], emissions=np.eye(2))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import norm
 
 from thorndike import theory
 from thorndike.agents import Fixed, LinearOperator
@@ -41,6 +42,17 @@ def test_rewards_have_their_mean_and_spread(task, sds):
 
 def test_many_actions_get_names():
     assert Bandit(means=[0.0] * 28).repertoire().actions[-3:] == ("Z", "AA", "AB")
+
+
+def test_peaks_are_normal_curves_above_the_baseline():
+    peaks = [{"at": -1, "height": 2, "width": 0.5}, {"at": 2, "height": -0.5, "width": 1.5}]
+    task = Continuum(low=-2, high=3, points=11, baseline=0.25, peaks=peaks)
+    rewards = run(task, Fixed(), 10).trials_table().groupby("action")["reward"].mean()
+    expected = np.full(11, 0.25)
+    for peak in peaks:
+        bell = norm(peak["at"], peak["width"]).pdf
+        expected += peak["height"] * bell(rewards.index.astype(float)) / bell(peak["at"])
+    assert_allclose(rewards, expected)
 
 
 def test_a_slow_population_follows_the_continuum_solution():

@@ -2,11 +2,23 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 from thorndike.agents import Bayesian, Fixed, LinearOperator, Schema
 from thorndike.core import RULES, Batch, InputError, streams
 from thorndike.core.registry import is_built_in
-from thorndike.model import AABB, AB, POMDP, Bandit, Group, Population, Runs, SmallLoop, embodied
+from thorndike.model import (
+    AABB,
+    AB,
+    POMDP,
+    Bandit,
+    Group,
+    Population,
+    Record,
+    Runs,
+    SmallLoop,
+    embodied,
+)
 
 
 def play(task, sequences):
@@ -38,6 +50,33 @@ def test_the_pomdp_pays_what_the_program_pays_from_the_third_cycle(task):
     sequences = list(product((0, 1), repeat=10))
     paid, hidden = play(task, sequences)[1], play(POMDP(preset=task.name), sequences)[1]
     assert (paid[:, 2:] == hidden[:, 2:]).all()
+
+
+def test_a_pomdp_draws_its_start_its_move_and_the_new_states_observation_independently():
+    start = [0.5, 0.3, 0.2]
+    transitions = [
+        [[0.1, 0.6, 0.3], [0.2, 0.1, 0.7], [0.5, 0.4, 0.1]],
+        [[0.3, 0.2, 0.5], [0.8, 0.1, 0.1], [0.1, 0.7, 0.2]],
+    ]
+    # Its columns sum to 1 as well, so that reading it the wrong way round raises no error.
+    emissions = [[0.1, 0.7, 0.2], [0.3, 0.1, 0.6], [0.6, 0.2, 0.2]]
+    # Each move has a reward of its own, so the records say which hidden states it joined.
+    rewards = np.arange(18).reshape(2, 3, 3)
+    task = POMDP(start=start, transitions=transitions, emissions=emissions, rewards=rewards)
+    size = 40_000
+    model = Population(task, [Group(Fixed(), size)], 1, record=Record(organisms=size))
+    model.run(2)
+
+    state_chances = np.array(start)
+    for _, trial in model.trials_table().groupby("trial"):
+        expected = np.zeros((2, 3, 3, 3))
+        for action, state, after, seen in np.ndindex(expected.shape):
+            move = 0.5 * state_chances[state] * transitions[action][state][after]
+            expected[action, state, after, seen] = move * emissions[after][seen]
+        cell = 3 * trial["reward"].astype(int) + trial["outcome"].cat.codes
+        counts = np.bincount(cell, minlength=expected.size)
+        assert chisquare(counts, size * expected.ravel()).pvalue > 0.001
+        state_chances = expected.sum(axis=(0, 1, 3))
 
 
 @pytest.mark.parametrize(
@@ -95,6 +134,18 @@ def test_noise_misleads_the_organism_but_not_the_records():
     assert (tile.ledger.reward == np.where(forward, 5, -3)).all()
     assert (felt[~forward] == -3).all()
     assert (felt[forward] == -10).mean() == pytest.approx(0.2, abs=4 * np.sqrt(0.16 / 20_000))
+
+
+def test_noise_tells_each_of_the_actions_other_outcomes_equally_often():
+    interactions = {"A": {"w": 0, "x": 1, "y": 2, "z": 3}, "B": {"elsewhere": 4}}
+    task = embodied("always-x", interactions)(lambda action, memory: "x")(noise=0.3)
+    size = 20_000
+    world, _ = play(task, [[0]] * size)
+    action = np.zeros(size, np.int32)
+    told, felt = task.perceive(world, action, *task.respond(world, action))
+    assert (felt == told).all()
+    counts = np.bincount(told, minlength=4)
+    assert chisquare(counts, size * np.array([0.1, 0.7, 0.1, 0.1])).pvalue > 0.001
 
 
 @pytest.mark.parametrize(("task", "limit"), [(AB(), 0), (AABB(), -0.5)])

@@ -3,7 +3,7 @@ import random
 import networkx as nx
 import numpy as np
 import pytest
-from mesa.discrete_space import OrthogonalVonNeumannGrid
+from mesa.discrete_space import OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
@@ -20,6 +20,14 @@ def run(game, groups, trials, threads=1):
     model = Population(game, groups, 1, record=Record(every=max(trials // 10, 1)))
     model.run(trials, threads)
     return model
+
+
+def meetings(model):
+    """[own action, the other's]: the share of an action's trials on which it met each other."""
+    trials = model.trials_table()
+    counts = np.zeros((len(trials["action"].cat.categories),) * 2)
+    np.add.at(counts, (trials["action"].cat.codes, trials["outcome"].cat.codes), 1)
+    return counts / counts.sum(axis=1, keepdims=True)
 
 
 def test_partners_see_each_other_and_sequence_learners_can_play():
@@ -56,6 +64,45 @@ def test_random_matching_is_even():
 def test_in_space_only_neighbours_meet(space, neighbours):
     model = run(Game(payoffs=np.eye(6), matching=space), [Group(Fixed(start=np.eye(6)), 6)], 100)
     assert set(model.trials_table().query("organism == 1")["outcome"]) == neighbours
+
+
+@pytest.mark.parametrize("shape", [(4, 5), (5, 3), (2, 6), (1, 4)], ids=str)
+@pytest.mark.parametrize("torus", [True, False], ids=["torus", "bounded"])
+@pytest.mark.parametrize("kind", [OrthogonalMooreGrid, OrthogonalVonNeumannGrid])
+def test_on_a_grid_each_meets_the_neighbours_that_mesa_gives_it_equally_often(kind, torus, shape):
+    grid = kind(shape, torus=torus, random=random.Random(1))
+    places = list(np.ndindex(shape))
+    expected = np.zeros((len(places), len(places)))
+    for node, place in enumerate(places):
+        neighbours = {cell.coordinate for cell in grid[place].neighborhood} - {place}
+        for neighbour in neighbours:
+            expected[node, places.index(tuple(neighbour))] = 1 / len(neighbours)
+
+    # Each player has an action of its own, so an outcome says whom it met.
+    own_action = np.eye(len(places))
+    diagonals = kind is OrthogonalMooreGrid
+    game = Game(payoffs=own_action, matching="grid", shape=shape, torus=torus, diagonals=diagonals)
+    assert Game(payoffs=own_action, matching=grid) == game
+    trials = 500
+    shares = meetings(run(game, [Group(Fixed(start=own_action), len(places))], trials))
+    assert ((shares > 0) == (expected > 0)).all()
+    assert_allclose(shares, expected, atol=4 * 0.5 / np.sqrt(trials))
+
+
+def test_groups_that_are_placed_at_random_meet_the_neighbours_of_their_nodes():
+    rows, columns = 3, 4
+    own_action = np.eye(rows * columns)
+    game = Game(payoffs=own_action, matching="grid", shape=[rows, columns], torus=False)
+    groups = [
+        Group(Fixed(start=own_action[:5]), 5, "a"),
+        Group(Fixed(start=own_action[5:]), 7, "b"),
+    ]
+    model = run(game, groups, 300)
+    nodes = model.organisms_table()["node"].tolist()
+    assert nodes != sorted(nodes)
+    row, column = np.divmod(nodes, columns)
+    kings_moves = np.maximum(abs(row - row[:, None]), abs(column - column[:, None]))
+    assert ((meetings(model) > 0) == (kings_moves == 1)).all()
 
 
 def test_two_sides_may_have_different_actions():

@@ -56,6 +56,21 @@ def test_random_schedules_pay_at_their_rates():
     )
 
 
+def test_counting_starts_on_the_trial_after_the_warm_up():
+    _, results = play(Schedules(schedules=["FR 1", "FR 2"], warm_up=3), "AAAABBB")
+    counts = {name: values.item() for name, values in results.items()}
+    assert counts == {"responses_A": 1, "responses_B": 3, "rewards_A": 1, "rewards_B": 1}
+
+
+def test_random_intervals_are_armed_independently():
+    size = 10_000
+    paid, _ = play(Schedules(schedules=["RI 2", "RI 2"]), *["AB"] * size)
+    # A has had one chance in two to be armed, and B has had two such chances.
+    chances = {"00": 1 / 8, "01": 3 / 8, "10": 1 / 8, "11": 3 / 8}
+    shares = {rewards: paid.count(rewards) / size for rewards in chances}
+    assert shares == pytest.approx(chances, abs=4 * 0.5 / np.sqrt(size))
+
+
 def test_the_linear_operator_matches():
     task = Schedules(schedules=["RI 3.3333333", "RI 10"], warm_up=10_000)
     model = Population(
