@@ -1,6 +1,7 @@
 """Where the pickles of format 1 look for this package's classes."""
 
 from ..core.moved import keep_importable
+from . import agent_rule
 from .operant import (
     aspiration,
     bayesian,
@@ -16,6 +17,7 @@ from .operant import (
 )
 from .sequence import history_q, q_learning, schema, schema_memory, schema_planner
 
+keep_importable("thorndike.agents.agent_rule", Host=agent_rule.AgentMind)
 keep_importable("thorndike.agents.aspiration", aspiration)
 keep_importable("thorndike.agents.bayesian", bayesian)
 keep_importable("thorndike.agents.delta", delta)

@@ -2,13 +2,16 @@
 
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import mesa
 import numpy as np
 
 from ..core import Batch, InputError, Repertoire, parameter
+from ..core.batch import context_of
 from ..core.errors import unknown
+from ..core.saving import Saved
 from .object_rule import ObjectRule
 
 
@@ -23,35 +26,42 @@ class AgentRule(ObjectRule):
     agent: type = parameter(..., "The agent's class.")
 
     def model_post_init(self, _: Any) -> None:
-        methods = all(hasattr(self.agent, method) for method in ("choose", "learn"))
-        if not (issubclass(self.agent, mesa.Agent) and methods):
+        """Refuse a class that cannot choose and learn."""
+        has_methods = hasattr(self.agent, "choose") and hasattr(self.agent, "learn")
+        if not (issubclass(self.agent, mesa.Agent) and has_methods):
             raise InputError(
                 "must be a mesa.Agent with choose() and learn(action, outcome, reward).", "agent"
             )
 
     @property
     def label(self) -> str:
+        """The rule's name, or else that of the agent's class."""
         return self.name or self.agent.__name__
 
-    def create(self, batch: Batch, column: int) -> "Host":
+    def create(self, batch: Batch, column: int) -> "AgentMind":
+        """Make one agent, with its own value of each trait."""
         keywords = {name: value for name, value in self._values().items() if name != "agent"}
-        keywords.update({name: float(getattr(batch, name)[column]) for name in self.traits()})
-        host = Host(batch.model, batch.repertoire, int(batch.key[column]))
-        host.agent = host.call(lambda: self.agent(batch.model, **keywords))
-        return host
+        for name in self.traits():
+            keywords[name] = float(getattr(batch, name)[column])
+        context = context_of(batch)
+        make_agent = partial(self.agent, context.model, **keywords)
+        return AgentMind(make_agent, context.model, batch.repertoire, int(context.key[column]))
 
 
-class Host:
-    """Translates between one agent and the batch, and lends the agent its random streams."""
+class AgentMind(Saved):
+    """Translates between one agent's names and a batch's indices, and lends it random streams."""
 
-    agent: Any
+    _saved = ("model", "repertoire", "streams", "agent")
 
-    def __init__(self, model: Any, repertoire: Repertoire, seed: int) -> None:
+    def __init__(
+        self, make_agent: Callable[[], Any], model: Any, repertoire: Repertoire, seed: int
+    ) -> None:
         self.model = model
         self.repertoire = repertoire
         self.streams = random.Random(seed), np.random.default_rng(seed)
+        self.agent = self._with_own_streams(make_agent)
 
-    def call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+    def _with_own_streams(self, method: Callable[..., Any], *arguments: Any) -> Any:
         # A Mesa agent's generators are its model's, so the model holds these for the moment.
         model = self.model
         shared = model.random, model.rng
@@ -62,12 +72,16 @@ class Host:
             model.random, model.rng = shared
 
     def choose(self, draw: float) -> int:
-        action, actions = self.call(self.agent.choose), self.repertoire.actions
+        """The index of the action that the agent names."""
+        action = self._with_own_streams(self.agent.choose)
+        actions = self.repertoire.actions
         if action not in actions:
             chooser = type(self.agent).__name__
             raise InputError(f"{chooser}.choose() returned an {unknown('action', action, actions)}")
         return actions.index(action)
 
     def learn(self, action: int, outcome: int, reward: float) -> None:
-        names = self.repertoire
-        self.call(self.agent.learn, names.actions[action], names.outcomes[outcome], reward)
+        """Tell the agent, by name, what it did and got."""
+        action_name = self.repertoire.actions[action]
+        outcome_name = self.repertoire.outcomes[outcome]
+        self._with_own_streams(self.agent.learn, action_name, outcome_name, reward)

@@ -1,7 +1,7 @@
 """The adapter for learners that are one Python object for each organism."""
 
 from abc import abstractmethod
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -9,9 +9,11 @@ from ..core import Batch, Repertoire, Rule
 from ..core.arrays import Floats, Ints
 from ..core.batch import Objects
 
+_USUAL_MIND_BYTES = 10_000
+
 
 class Mind(Protocol):
-    """One organism's learner."""
+    """A mind is the Python object that holds one organism's memory, and chooses and learns."""
 
     def choose(self, draw: float) -> int:
         """The index of an action. `draw` is this trial's random number, in [0, 1)."""
@@ -21,25 +23,34 @@ class Mind(Protocol):
 
 
 class ObjectRule(Rule):
-    """Gives the batch interface to minds whose memory is a growing structure."""
+    """A rule whose memory is a growing structure, kept in one object for each organism.
+
+    A subclass writes `create`, which returns an object with `choose(draw)` and
+    `learn(action, outcome, reward)`. These objects are `batch.minds`.
+    """
 
     per_organism = True
 
     @abstractmethod
     def create(self, batch: Batch, column: int) -> Mind:
-        """The newborn mind of one organism."""
+        """The newborn mind of the organism in one column of the batch."""
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        return 10_000
+        """A guess, which a subclass may better."""
+        return _USUAL_MIND_BYTES
 
     def begin(self, batch: Batch) -> None:
+        """Make each organism's mind."""
         batch.minds = Objects(self.create(batch, column) for column in range(batch.size))
 
     def choose(self, batch: Batch) -> Ints:
-        draws = zip(batch.minds, batch.uniform().tolist(), strict=True)
-        return np.array([mind.choose(draw) for mind, draw in draws], dtype=np.int32)
+        """Ask each mind in turn."""
+        draws = batch.uniform().tolist()
+        actions = [mind.choose(draw) for mind, draw in zip(batch.minds, draws, strict=True)]
+        return np.array(actions, dtype=np.int32)
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
-        events: Any = zip(action.tolist(), outcome.tolist(), reward.tolist(), strict=True)
-        for mind, event in zip(batch.minds, events, strict=True):
-            mind.learn(*event)
+        """Tell each mind in turn."""
+        interactions = zip(action.tolist(), outcome.tolist(), reward.tolist(), strict=True)
+        for mind, interaction in zip(batch.minds, interactions, strict=True):
+            mind.learn(*interaction)

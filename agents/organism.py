@@ -11,7 +11,7 @@ from ..core.arrays import Floats
 
 
 class Home(Protocol):
-    """Where an organism's state is kept: its group's arrays."""
+    """Where an organism's state is kept: its group's arrays. It is known there by its index."""
 
     name: str
     first: int
@@ -31,12 +31,12 @@ class Organism(mesa.Agent):  # type: ignore[misc]
     can be set. Its `unique_id` is its number in the `organism` column of the tables.
     """
 
+    _home: Home
+    _index: int
+
     def __init__(self, model: Any, home: Home, index: int) -> None:
         self.__dict__.update(_home=home, _index=index)
         super().__init__(model)
-
-    _home: Home
-    _index: int
 
     def step(self) -> None:
         """One trial for this organism alone."""
@@ -44,10 +44,12 @@ class Organism(mesa.Agent):  # type: ignore[misc]
 
     @property
     def group(self) -> str:
+        """The name of its group."""
         return self._home.name
 
     @property
     def rule(self) -> Rule:
+        """The rule that its group follows."""
         return self._home.rule
 
     @property
@@ -55,7 +57,8 @@ class Organism(mesa.Agent):  # type: ignore[misc]
         """A copy of its action probabilities, or None if its rule has none."""
         if not self.rule.has_probabilities():
             return None
-        return np.array(self.rule.probabilities(self._home.state_of(self._index))[:, 0])
+        state = self._home.state_of(self._index)
+        return np.array(self.rule.probabilities(state)[:, 0])
 
     @property
     def memory(self) -> pd.DataFrame | None:
@@ -63,13 +66,15 @@ class Organism(mesa.Agent):  # type: ignore[misc]
         return self.rule.memory(self._home.state_of(self._index))
 
     def remove(self) -> None:
+        """Raises `InputError`, since a group keeps its size for a lifetime."""
         raise InputError("an organism cannot be removed: its group keeps its size for a lifetime.")
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and "_home" in vars(self):
             if name in self.rule.traits():
                 return float(getattr(self._home.state_of(self._index), name)[0])
-            if name in (history := self._home.history_of(self._index)):
+            history = self._home.history_of(self._index)
+            if name in history:
                 return history[name]
         raise AttributeError(f"an organism has no attribute '{name}'")
 

@@ -2,12 +2,18 @@
 
 import textwrap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from . import options
 from .output import progress_bar, save, say, show_frame
+
+if TYPE_CHECKING:
+    from ..studies import Result
+
+_TOLD_APART = 0.8  # the share of its own subjects that a rule should win
+_LONGEST_TASK = 200  # characters
 
 Rules = Annotated[list[str], typer.Option("--rule", metavar="NAME...", help="One or more rules.")]
 # An option takes one word, so the rest of `--rule a b c` arrives as arguments.
@@ -40,6 +46,17 @@ def fit(
     missing: Annotated[
         list[str] | None, typer.Option(metavar="VALUE", help="A choice that is a missed trial.")
     ] = None,
+    outcome: Annotated[
+        str | None,
+        typer.Option(metavar="COL", help="The column of what came back, if a rule reads that."),
+    ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SCENARIO",
+            help="Its task gives the order of the actions and outcomes, and the range of rewards.",
+        ),
+    ] = None,
     fix: Fix = None,
     bound: Bound = None,
     pool: Annotated[bool, typer.Option("--pool", help="Use priors pooled over subjects.")] = False,
@@ -52,32 +69,57 @@ def fit(
     from .. import studies
 
     options.load_plugins(plugins)
-    folder, names = (
-        options.checked_folder(out, f"{data.stem}-fit", force),
-        rules + (more_rules or []),
-    )
-    columns = {"subject": subject, "choice": choice, "reward": reward, "block": block}
+    folder = options.checked_folder(out, f"{data.stem}-fit", force)
+    names = rules + (more_rules or [])
     choices = studies.read_choices(
-        data, subject, choice, reward, block, offered or (), missing or ()
+        data,
+        subject,
+        choice,
+        reward,
+        block,
+        offered or (),
+        missing or (),
+        outcome=outcome,
+        task=options.load_scenario(task, None, None, None).task if task else None,
     )
     say(f"Read {choices}")
     with progress_bar("Fitting", len(names)) as bar:
-        result = studies.fit(choices, names, **_limits(fix, bound), pool=pool, progress=bar.advance)
-    result.info |= {"file": data.name, "columns": columns, "offered": offered, "missing": missing}
+        result = studies.fit(
+            choices, names, fix=_fixed(fix), bound=_bounds(bound), pool=pool, progress=bar.advance
+        )
+    columns = {"subject": subject, "choice": choice, "reward": reward, "block": block}
+    result.info.update(
+        file=data.name,
+        columns=columns | {"outcome": outcome},
+        offered=offered,
+        missing=missing,
+        task=task,
+    )
+    _summarise_fit(result)
+    save(result, folder, force, csv)
+
+
+def _summarise_fit(result: "Result") -> None:
+    """The comparison, and then each rule's settings and warnings."""
     show_frame(result.comparison)
-    for name, used in result.info["rules"].items():
-        warned = result.fits.loc[result.fits["rule"] == name, "warning"].str.split("; ").explode()
-        parts = [f"{key} in [{low:g}, {high:g}]" for key, (low, high) in used["bounds"].items()]
-        parts += [f"{key} = {value:g}" for key, value in used["fixed"].items()]
-        parts += [f"reward_range = {used['reward_range']}"] * bool(used["reward_range"])
-        say(f"{name}: {', '.join(parts)}")
-        for warning, count in warned[warned != ""].value_counts().items():
-            say(f"  For {count:,} of {len(choices.subjects):,} subjects, {warning}.")
+    for name, settings in result.info["rules"].items():
+        say(f"{name}: {_describe(settings)}")
+        warnings = result.fits.loc[result.fits["rule"] == name, "warning"]
+        each = warnings[warnings != ""].str.split("; ").explode()
+        for warning, count in each.value_counts().items():
+            say(f"  For {count:,} of {len(warnings):,} subjects, {warning}.")
     if (result.fits["warning"] != "").any():
         say(
             "fits.csv says who. For a parameter on its bound or flat, try --bound, --fix or --pool."
         )
-    save(result, folder, force, csv)
+
+
+def _describe(settings: dict[str, Any]) -> str:
+    parts = [f"{name} in [{low:g}, {high:g}]" for name, (low, high) in settings["bounds"].items()]
+    parts += [f"{name} = {value:g}" for name, value in settings["fixed"].items()]
+    if settings["reward_range"]:
+        parts.append(f"reward_range = {settings['reward_range']}")
+    return ", ".join(parts)
 
 
 def recover(
@@ -94,41 +136,51 @@ def recover(
 ) -> None:
     """Simulate a design and fit it again: are parameters recovered, and rules told apart?"""
     from .. import studies
-    from ..studies.fitting.recovery import recovery_summary
 
-    scenario, names = (
-        options.load_scenario(source, settings, seed, plugins),
-        rules + (more_rules or []),
-    )
+    scenario = options.load_scenario(source, settings, seed, plugins)
     folder = options.checked_folder(out, f"{Path(source).stem}-recovery", force)
+    names = rules + (more_rules or [])
     with progress_bar("Fitting", len(names) ** 2) as bar:
-        result = studies.recover(scenario, names, **_limits(fix, bound), progress=bar.advance)
-    say(f"Each subject had {scenario.trials:,} trials of this task: {_brief(scenario)}")
-    show_frame(recovery_summary(result.recovery))
-    say("The share of each simulated rule's subjects that each fitted rule wins, by BIC:")
-    show_frame(
-        result.confusion.pivot(index="simulated", columns="fitted", values="share").reset_index()
-    )
-    if (result.confusion.query("simulated == fitted")["share"] < 0.8).any():
-        say("A rule wins under 80% of its own subjects, so this design does not tell them apart.")
+        result = studies.recover(
+            scenario, names, fix=_fixed(fix), bound=_bounds(bound), progress=bar.advance
+        )
+    _summarise_recovery(result)
     save(result, folder, force)
 
 
-def _brief(scenario: Any) -> str:
-    keys = scenario.to_data()["task"].items()
-    return textwrap.shorten(", ".join(f"{key} = {value}" for key, value in keys if value), 200)
+def _summarise_recovery(result: "Result") -> None:
+    from ..studies.fitting.recovery import recovery_summary
+
+    keys = result.scenario.to_data()["task"].items()
+    task = ", ".join(f"{key} = {value}" for key, value in keys if value)
+    task = textwrap.shorten(task, _LONGEST_TASK)
+    say(f"Each subject had {result.scenario.trials:,} trials of this task: {task}")
+    show_frame(recovery_summary(result.recovery))
+    say("The share of each simulated rule's subjects that each fitted rule wins, by BIC:")
+    confusion = result.confusion
+    show_frame(confusion.pivot(index="simulated", columns="fitted", values="share").reset_index())
+    if (confusion.query("simulated == fitted")["share"] < _TOLD_APART).any():
+        say(
+            f"A rule wins under {_TOLD_APART:.0%} of its own subjects, so this design does not "
+            "tell them apart."
+        )
 
 
-def _limits(fix: list[str] | None, bound: list[str] | None) -> dict[str, Any]:
-    from ..core import InputError
+def _fixed(settings: list[str] | None) -> dict[str, Any]:
     from ..model.scenario.files import parse_setting
 
+    return dict(map(parse_setting, settings or []))
+
+
+def _bounds(settings: list[str] | None) -> dict[str, tuple[float, float]]:
+    from ..core import InputError
+
     bounds = {}
-    for text in bound or []:
+    for text in settings or []:
         name, _, ends = text.partition("=")
         try:
             low, high = map(float, ends.split(":"))
         except ValueError:
             raise InputError(f"'{text}' should be NAME=LOW:HIGH, such as beta=0:20.") from None
         bounds[name.strip()] = low, high
-    return {"fix": dict(map(parse_setting, fix or [])), "bound": bounds}
+    return bounds

@@ -5,7 +5,7 @@ from .contracts import check_rule, check_task
 from .evolution import Evolution
 from .group import Group
 from .population import Population
-from .records.recorder import Record
+from .records.record import Record
 from .scenario.files import built_in_scenarios
 from .scenario.scenario import Scenario
 from .scenario.scenario_model import ScenarioModel

@@ -1,15 +1,49 @@
-"""Where the pickles of format 1 look for this package's classes."""
+"""Where the pickles of format 1 look for this package's classes, and their upgrades."""
 
 from ..core.moved import keep_importable
-from .engine import arena, bayes_path, cohort, tile
-from .records import recorder
+from ..core.saving import State, upgrade
+from .engine import arena, bayes_path, cohort, history, tile
+from .population import Population
+from .records import record, recorder
 from .scenario import scenario, scenario_model, settings
 
 keep_importable("thorndike.model.arena", arena)
 keep_importable("thorndike.model.bayes_path", bayes_path)
 keep_importable("thorndike.model.cohort", cohort)
-keep_importable("thorndike.model.recording", recorder)
+keep_importable("thorndike.model.recording", record, recorder)
 keep_importable("thorndike.model.scenario", scenario)
 keep_importable("thorndike.model.scenario_model", scenario_model)
 keep_importable("thorndike.model.settings", settings)
-keep_importable("thorndike.model.tile", tile)
+keep_importable("thorndike.model.tile", tile, history)
+
+
+@upgrade(tile.Tile, from_version=1)
+def _tile(state: State) -> State:
+    ledger = state.pop("ledger")
+    tally = history.Tally(ledger.number, ledger.trials, ledger.total, ledger.action, ledger.reward)
+    return state | {"tally": tally}
+
+
+@upgrade(cohort.Cohort, from_version=1)
+def _cohort(state: State) -> State:
+    state["bayes"] = state.pop("_bayes")
+    return {name: state[name] for name in cohort.Cohort._saved}
+
+
+@upgrade(arena.Arena, from_version=1)
+def _arena(state: State) -> State:
+    return {"world": state["world"]}
+
+
+@upgrade(recorder.Recorder, from_version=1)
+def _recorder(state: State) -> State:
+    paths = [[recorder.Snapshot(*snapshot) for snapshot in path] for path in state["paths"]]
+    return state | {"paths": paths}
+
+
+@upgrade(Population, from_version=1)
+def _population(state: State) -> State:
+    state.pop("_leap", None)
+    if "_founders" in state:
+        state["_founders"] = [cohort.Newborns(*founders) for founders in state["_founders"]]
+    return state

@@ -12,6 +12,8 @@ HEADER = ("Parameter", "Default", "Range", "Meaning")
 
 
 class Entry(NamedTuple):
+    """A rule, a task or a scenario's table. Each parameter is a row under `HEADER`."""
+
     kind: str
     name: str
     description: str
@@ -19,12 +21,18 @@ class Entry(NamedTuple):
 
 
 def catalogue() -> list[Entry]:
+    """The rules, and then the tasks."""
     rules = [entry_of("Rule", name, RULES[name]) for name in RULES]
-    return rules + [entry_of("Task", name, TASKS[name]) for name in TASKS]
+    tasks = [entry_of("Task", name, TASKS[name]) for name in TASKS]
+    return rules + tasks
 
 
 def entry_of(kind: str, name: str, owner: type[Declared]) -> Entry:
-    rows = [(key, _default(p), p.range, p.meaning) for key, p in owner.parameters().items()]
+    """Describe one class from its docstring and its parameters."""
+    rows = [
+        (key, _default(declared), declared.range, declared.meaning)
+        for key, declared in owner.parameters().items()
+    ]
     return Entry(kind, name, inspect.cleandoc(owner.__doc__ or ""), rows)
 
 

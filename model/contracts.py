@@ -2,82 +2,137 @@
 
 import pickle
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from ..agents import Fixed
 from ..core import Batch, InputError, Rule, Task
+from ..core.batch import context_of
+from ..core.context import Context
+from .engine.cycle import Players, Scene
 from .group import Group
 from .population import Population
-from .records.recorder import Record
+from .records.record import Record
 from .tasks.bandit import Bandit
 
-_SIZE, _TRIALS = 16, 30
+_SIZE = 16
+_TRIALS = 30
+_ROUNDING = 1e-9  # NumPy may round a sum over one column differently from a sum over many
 
 
 def check_rule(rule: Rule | type, task: Task | None = None) -> None:
-    """Raise `AssertionError`, with the cause, if a rule breaks its contract.
+    """Run a rule on a small population in every way, to see that it keeps its contract.
 
     Args:
         rule: A rule, or a plain Mesa agent's class. Its traits must not be lists.
         task: What it is tried on. By default, a three-armed Bernoulli bandit.
+
+    Raises:
+        AssertionError: It breaks the contract. The message gives the cause.
     """
     _check(task or Bandit(probabilities=[0.7, 0.4, 0.2]), Group(rule, _SIZE))
 
 
 def check_task(task: Task) -> None:
-    """Raise `AssertionError`, with the cause, if a task breaks its contract."""
+    """Run a task on a small population in every way, to see that it keeps its contract.
+
+    Args:
+        task: The task. Organisms that choose at random face it.
+
+    Raises:
+        AssertionError: It breaks the contract. The message gives the cause.
+    """
     repertoire = task.repertoire()
     for names in (repertoire.actions, repertoire.outcomes):
         distinct = 0 < len(set(names)) == len(names) and all(isinstance(n, str) for n in names)
         _require(distinct, f"actions and outcomes must be distinct strings, not {names}")
     model = _check(task, Group(Fixed(), _SIZE))
-    rewards, law = model.trials_table()["reward"], task.law(1)
-    if repertoire.rewards and (law is None or law.sure or law.binary):
+    law = task.law(1)
+    has_noise = law is not None and not (law.sure or law.binary)
+    if repertoire.rewards and not has_noise:
         low, high = repertoire.rewards
-        within = low <= rewards.min() and rewards.max() <= high
-        _require(within, f"rewards must stay in the repertoire's range, {low:g} to {high:g}")
+        in_range = model.trials_table()["reward"].between(low, high).all()
+        _require(in_range, f"rewards must stay in the repertoire's range, {low:g} to {high:g}")
     if repertoire.full_feedback:
         shape = task.every_reward(model.cohorts[0].tiles[0].world).shape
-        _require(
-            shape == (len(repertoire.actions), _SIZE), "every_reward must be (actions, organisms)"
-        )
+        wanted = (len(repertoire.actions), _SIZE)
+        _require(shape == wanted, "every_reward must be (actions, organisms)")
 
 
 def _check(task: Task, group: Group) -> Population:
-    def build(seed: int = 1) -> Population:
-        return Population(task, [group], seed, record=Record(organisms=_SIZE))
+    """Returns the model that was stepped trial by trial, which the other ways must match."""
 
-    model = build()
-    tile = model.cohorts[0].tiles[0]
-    for _ in range(_TRIALS):
-        _check_state(tile.organisms)
-        _check_state(tile.world)
-        try:
-            model.step()
-        except InputError as error:
-            raise AssertionError(str(error)) from None
-        if group.rule.has_probabilities():
-            p = model.cohorts[0].probabilities()
-            on_simplex = (p >= 0).all() and np.allclose(p.sum(axis=0), 1, rtol=0, atol=1e-9)
-            _require(on_simplex, "each organism's probabilities must be 0 or more and sum to 1")
+    def new_model() -> Population:
+        return Population(task, [group], 1, record=Record(organisms=_SIZE))
 
-    def agrees(advance: Callable[[Population], Population], problem: str) -> None:
-        _require(_same(model, advance(build())), problem)
+    def require_same(advance: Callable[[Population], Population], problem: str) -> None:
+        _require(_same(stepped, advance(new_model())), problem)
 
-    agrees(_at_full_speed, "one seed must give one result: draw random numbers from the batch")
+    stepped = new_model()
+    try:
+        _trial_by_trial(stepped)
+    except InputError as error:
+        raise AssertionError(str(error)) from None
+    if len(stepped.cohorts[0].tiles) == 1 or not task.together:
+        _check_draws(new_model())
+    require_same(
+        _at_full_speed, "one seed must give one result: draw random numbers from the batch"
+    )
     if not task.together:
-        agrees(
+        require_same(
             _one_by_one, "an organism must learn alone as in a batch: keep all state on the batch"
         )
-    agrees(_through_pickle, "a pickled model must resume where it stopped")
-    return model
+    require_same(_through_pickle, "a pickled model must resume where it stopped")
+    return stepped
 
 
-def _check_state(batch: Batch) -> None:
+def _trial_by_trial(model: Population) -> None:
+    cohort = model.cohorts[0]
+    for _ in range(_TRIALS):
+        _check_axes(cohort.tiles[0].organisms)
+        _check_axes(cohort.tiles[0].world)
+        model.step()
+        if cohort.rule.has_probabilities():
+            p = cohort.probabilities()
+            on_simplex = (p >= 0).all() and np.allclose(p.sum(axis=0), 1, rtol=0, atol=_ROUNDING)
+            _require(on_simplex, "each organism's probabilities must be 0 or more and sum to 1")
+
+
+def _check_axes(batch: Batch) -> None:
     for name, array in batch.arrays().items():
-        _require(array.shape[-1:] == (batch.size,), f"'{name}' needs the organism as its last axis")
+        by_organism = array.shape[-1:] == (context_of(batch).size,)
+        _require(by_organism, f"'{name}' needs the organism as its last axis")
+
+
+@dataclass(eq=False)
+class _WatchedContext(Context):
+    """A context that notes the purpose of each draw."""
+
+    purposes: list[int] = field(default_factory=list)
+
+    def purpose_of_draw(self, purpose: int | None) -> int:
+        self.purposes.append(super().purpose_of_draw(purpose))
+        return self.purposes[-1]
+
+
+def _check_draws(model: Population) -> None:
+    """The last number drawn in choosing picks the action, so it must serve nothing else."""
+    rule = model.cohorts[0].rule
+    tile = model.cohorts[0].tiles[0]
+    watched = _WatchedContext(**vars(context_of(tile.organisms)))
+    tile.organisms._context = watched
+    scene = Scene(model.task, tile.world, [Players(rule, tile.organisms)], trial=0)
+    action = scene.choose()
+    of_choice = watched.purposes[-1:]
+    scene.learn(scene.respond(action))
+    for purpose in of_choice:
+        _require(
+            watched.purposes.count(purpose) == 1,
+            f"purpose {purpose} gives the very number that chose the action: draw with another "
+            "purpose, or with none",
+        )
 
 
 def _at_full_speed(model: Population) -> Population:
@@ -105,8 +160,7 @@ def _through_pickle(model: Population) -> Population:
 def _same(first: Population, second: Population) -> bool:
     try:
         for table in (Population.trials_table, Population.organisms_table):
-            # NumPy may round a sum over one column differently from a sum over many.
-            pd.testing.assert_frame_equal(table(first), table(second), rtol=1e-9, atol=1e-12)
+            pd.testing.assert_frame_equal(table(first), table(second), rtol=_ROUNDING, atol=1e-12)
     except AssertionError:
         return False
     return True

@@ -1,19 +1,16 @@
 """Selection between lives, on top of selection within them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ..core import InputError, Rule, Task, limits, parameter
+from ..core import InputError, Task, limits, parameter
 from ..core.arrays import Array, Floats
 from ..core.declared import Declared
 from ..core.errors import unknown
-from .engine.cohort import Cohort
+from ..core.parameters import Parameter
+from .engine.cohort import Cohort, Newborns
 from .group import Group
-
-Brood = tuple[int, dict[str, Floats]]
-"""A group's size and its organisms' traits."""
 
 
 class Evolution(Declared):
@@ -35,70 +32,78 @@ class Evolution(Declared):
     baseline: float = parameter(0.0, "Fitness without any reward. More makes selection weaker.")
 
     def check(self, task: Task, groups: Sequence[Group], lifetime: int) -> None:
+        """Refuse a trait that no group has, and a task that could make fitness negative."""
         traits = sorted({name for group in groups for name in group.rule.traits()})
-        for name in self.mutation.keys() - traits:
-            raise InputError(unknown("trait", name, traits), "evolution.mutation")
-        worst = lifetime * (task.repertoire().rewards or (0, 0))[0]
-        if self.baseline + worst < 0:
+        for name in self.mutation:
+            if name not in traits:
+                raise InputError(unknown("trait", name, traits), "evolution.mutation")
+        lowest_reward, _ = task.repertoire().rewards or (0, 0)
+        worst_life = lifetime * lowest_reward
+        if self.baseline + worst_life < 0:
             raise InputError(
-                f"fitness could be negative, since a life can earn {worst:g}. Set it to "
-                f"{-worst:g} or more.",
+                f"fitness could be negative, since a life can earn {worst_life:g}. Set it to "
+                f"{-worst_life:g} or more.",
                 "evolution.baseline",
             )
 
     def offspring(
-        self, cohorts: Sequence[Cohort], founders: Sequence[Brood], rng: np.random.Generator
-    ) -> list[Brood]:
-        total = np.concatenate(
-            [cohort.gather(lambda tile: tile.ledger.total) for cohort in cohorts]
-        )
-        fitness = np.maximum(self.baseline + total, 0)
-        fitness = fitness if fitness.any() else fitness + 1
-        mutants = rng.binomial(total.size, self.rule_mutation)
-        children = rng.multinomial(total.size - mutants, fitness / fitness.sum())
-        newcomers = rng.multinomial(mutants, np.full(len(cohorts), 1 / len(cohorts)))
-        broods = []
-        for cohort, (size, first), count in zip(cohorts, founders, newcomers, strict=True):
-            parents = np.repeat(np.arange(cohort.size), children[cohort.first - 1 :][: cohort.size])
-            order, models = rng.permutation(len(parents) + count), rng.integers(size, size=count)
-            traits = {}
-            for name, founding in first.items():
-                inherited = (
-                    cohort.heritable(name)[..., parents] if len(parents) else founding[..., :0]
-                )
-                values = np.concatenate([inherited, founding[..., models]], axis=-1)[..., order]
-                traits[name] = self._mutate(cohort.rule, name, values, rng)
-            broods.append((len(order), traits))
-        return broods
+        self, cohorts: Sequence[Cohort], founders: Sequence[Newborns], rng: np.random.Generator
+    ) -> list[Newborns]:
+        """The next generation of each group.
 
-    def _mutate(self, rule: Rule, name: str, values: Array, rng: np.random.Generator) -> Floats:
-        """A step that leaves the trait's usual range is reflected back into it."""
-        if not self.mutation.get(name):
-            return values
-        declared = rule.parameters()[name]
-        ends = declared.usual or (
-            max(declared.low, -limits.NUMBER),
-            min(declared.high, limits.NUMBER),
-        )
-        low, high = np.minimum(ends[0], values), np.maximum(ends[1], values)
-        moved = values + rng.normal(0, self.mutation[name], values.shape)
-        moved = np.where(
-            moved < low, 2 * low - moved, np.where(moved > high, 2 * high - moved, moved)
-        )
-        return np.asarray(np.clip(moved, low, high))
+        Args:
+            cohorts: The generation that has ended.
+            founders: The first generation, from which an offspring with a new rule is copied.
+            rng: The source of every draw.
+        """
+        fitness = self._fitness(cohorts)
+        n_mutants = rng.binomial(fitness.size, self.rule_mutation)
+        children = rng.multinomial(fitness.size - n_mutants, fitness / fitness.sum())
+        mutants = rng.multinomial(n_mutants, np.full(len(cohorts), 1 / len(cohorts)))
+        generation = []
+        for cohort in cohorts:
+            own_children = children[cohort.first - 1 :][: cohort.size]
+            parents = np.repeat(np.arange(cohort.size), own_children)
+            generation.append(
+                self._breed(cohort, parents, founders[cohort.index], mutants[cohort.index], rng)
+            )
+        return generation
+
+    def _fitness(self, cohorts: Sequence[Cohort]) -> Floats:
+        earned = np.concatenate([cohort.total_rewards() for cohort in cohorts])
+        fitness = np.maximum(self.baseline + earned, 0)
+        return fitness if fitness.any() else np.ones_like(fitness)
+
+    def _breed(
+        self,
+        cohort: Cohort,
+        parents: Array,
+        founders: Newborns,
+        n_mutants: int,
+        rng: np.random.Generator,
+    ) -> Newborns:
+        """One child of each of `parents`, and copies of some founders, in a random order."""
+        order = rng.permutation(len(parents) + n_mutants)
+        copied = rng.integers(founders.size, size=n_mutants)
+        traits = {}
+        for name, founding in founders.traits.items():
+            values = founding[..., copied]
+            if len(parents):
+                inherited = cohort.inheritance(name)[..., parents]
+                values = np.concatenate([inherited, values], axis=-1)
+            traits[name] = values[..., order]
+            if self.mutation.get(name):
+                steps = rng.normal(0, self.mutation[name], values.shape)
+                traits[name] = _mutated(traits[name], steps, cohort.rule.parameters()[name])
+        return Newborns(len(order), traits)
 
 
-def census(generation: int, cohorts: Sequence[Cohort]) -> list[dict[str, Any]]:
-    """A generation's rows of generations.csv."""
-    everyone, rows = sum(cohort.size for cohort in cohorts), []
-    for cohort in cohorts:
-        row: dict[str, Any] = {"generation": generation, "group": cohort.name}
-        row |= {"size": cohort.size, "share": cohort.size / everyone}
-        if cohort.size:
-            row["total_reward"] = cohort.gather(lambda tile: tile.ledger.total).mean()
-            for name in cohort.rule.traits():
-                values = np.sort(cohort.trait(name))
-                row |= {f"{name}_mean": values.mean(), f"{name}_sd": values.std()}
-                row |= {f"{name}_q{q}": values[q * len(values) // 100] for q in (5, 25, 50, 75, 95)}
-        rows.append(row)
-    return rows
+def _mutated(values: Floats, steps: Floats, declared: Parameter) -> Floats:
+    """A step that leaves the trait's usual range is reflected back into it."""
+    valid = max(declared.low, -limits.NUMBER), min(declared.high, limits.NUMBER)
+    lowest, highest = declared.usual or valid
+    low = np.minimum(lowest, values)
+    high = np.maximum(highest, values)
+    moved = values + steps
+    reflected = np.select([moved < low, moved > high], [2 * low - moved, 2 * high - moved], moved)
+    return np.asarray(np.clip(reflected, low, high))

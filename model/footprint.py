@@ -4,13 +4,22 @@ from collections.abc import Sequence
 
 from ..core import Task, limits
 from .group import Group
-from .records.recorder import Record
+from .records.record import Record
+
+# Measured bytes, with the tables that are made at the end.
+_ORGANISM = 150
+_ORGANISM_PER_ACTION = 24
+_GROUP_ROW = 1_500
+_GROUP_ROW_PER_ACTION = 300
+_PATH_ROW = 60
+_PATH_ROW_PER_ACTION = 32
+_TRIAL_ROW = 90.0
 
 
 def state_bytes(task: Task, groups: Sequence[Group]) -> float:
     """The organisms themselves, and their table at the end."""
     repertoire = task.repertoire()
-    common = 150 + 24 * len(repertoire.actions)
+    common = _ORGANISM + _ORGANISM_PER_ACTION * len(repertoire.actions)
     return sum(g.size * (common + g.rule.bytes_per_organism(repertoire)) for g in groups)
 
 
@@ -18,11 +27,14 @@ def record_bytes(task: Task, groups: Sequence[Group], record: Record, trials: in
     """The records of `trials` trials, and their tables."""
     n_actions = len(task.repertoire().actions)
     tracked = sum(min(group.size, record.organisms) for group in groups)
-    row = len(groups) * (1_500 + 300 * n_actions) + tracked * (60 + 32 * n_actions)
-    return (trials / record.every + 1) * row + 90.0 * tracked * trials
+    group_rows = len(groups) * (_GROUP_ROW + _GROUP_ROW_PER_ACTION * n_actions)
+    path_rows = tracked * (_PATH_ROW + _PATH_ROW_PER_ACTION * n_actions)
+    collections = trials / record.every + 1
+    return collections * (group_rows + path_rows) + _TRIAL_ROW * tracked * trials
 
 
-def require_room(state: float, records: float) -> None:
+def require_room(state: float = 0, records: float = 0) -> None:
+    """Refuse a run whose organisms and records, in bytes, would not fit."""
     advice = "Lower the groups' size."
     if records > state:
         advice = "Raise record.every, or lower record.organisms or trials."

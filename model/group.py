@@ -8,12 +8,21 @@ from ..agents import AgentRule
 from ..core import RULES, InputError, Repertoire, Rule, limits, parameter
 from ..core.arrays import Floats
 from ..core.declared import Declared
-from ..core.errors import unknown
+from ..core.errors import unknown, within
 from ..core.values import Name, lower_keys
 
 
 class Group(Declared):
-    """`size` organisms that follow `rule`, which is a `Rule` or a plain Mesa agent's class."""
+    """Some organisms that follow one rule.
+
+    Args:
+        rule: A `Rule`, or a plain Mesa agent's class with `choose` and `learn`.
+        size: The number of organisms.
+        name: The group's name in tables. By default, the rule's name.
+
+    Raises:
+        InputError: `rule` is not a rule, or the size or the name is not valid.
+    """
 
     rule: Rule = parameter(..., "The learning rule.")
     size: int = parameter(100, "The number of organisms.", low=1, high=limits.ORGANISMS)
@@ -32,18 +41,18 @@ class Group(Declared):
         if not isinstance(table, dict):
             raise InputError("should be a [[groups]] table.")
         keys = lower_keys(table)
-        if "rule" not in keys:
-            raise InputError(f"is required. Choose from: {', '.join(RULES)}.", "rule")
-        try:
+        with within("rule"):
+            if "rule" not in keys:
+                raise InputError(f"is required. Choose from: {', '.join(RULES)}.")
             kind = RULES[keys.pop("rule")]
-        except InputError as error:
-            raise error.under("rule") from None
-        own = {key: keys.pop(key) for key in ("size", "name") if key in keys}
-        for key in keys.keys() - kind.model_fields:
-            raise InputError(unknown("key", key, [*cls.model_fields, *kind.model_fields]), key)
-        return cls(kind(**keys), **own)
+        of_group = {key: keys.pop(key) for key in ("size", "name") if key in keys}
+        for key in keys:
+            if key not in kind.model_fields:
+                raise InputError(unknown("key", key, [*cls.model_fields, *kind.model_fields]), key)
+        return cls(kind(**keys), **of_group)
 
     def to_data(self) -> dict[str, Any]:
+        """The group as a scenario's table."""
         if "name" not in vars(type(self.rule)):
             raise InputError(f"{self.rule.label} needs a `name` to go in a scenario.", "rule")
         return {"name": self.name, "rule": self.rule.name, "size": self.size} | self.rule.to_data()

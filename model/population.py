@@ -1,36 +1,49 @@
 """The Mesa model."""
 
-import itertools
-import operator
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import mesa
 import numpy as np
 import pandas as pd
 
-from ..agents import AgentRule, Organism
-from ..core import InputError, Task, limits, streams
-from ..core.errors import within
-from ..core.values import require_distinct
+from ..agents.operant.probability_rule import starts_spread
+from ..core import InputError, Task, limits
+from ..core.machine import cores
+from ..core.registry import is_built_in
+from ..core.saving import State, up_to_date, with_version
+from ..core.values import whole_number
+from .design import check_parts, check_players
+from .engine import schedule, seeds
 from .engine.arena import Arena
-from .engine.cohort import TILE_BYTES, Cohort, group_traits
-from .engine.tile import Tile, TrialBlock
-from .evolution import Brood, Evolution, census
+from .engine.cohort import Cohort, Newborns, founders_of
+from .evolution import Evolution
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
 from .records import tables
-from .records.recorder import Record, Recorder
-from .records.summary import Sums, tile_sums
+from .records.census import census
+from .records.record import Record
+from .records.recorder import Recorder
+from .roster import LazyAgents
 
-Map = Callable[..., Iterable[Any]]
+
+class Stride(NamedTuple):
+    """How far one `step` goes. Only `run` takes other strides than the default.
+
+    Attributes:
+        trials: How many trials.
+        collects: Whether it ends with a row in the `DataCollector`.
+        each: Runs a function on each tile, perhaps on threads.
+        progress: Is told how many trials have just finished.
+    """
+
+    trials: int = 1
+    collects: bool = True
+    each: schedule.Map = map
+    progress: Callable[[int], None] | None = None
 
 
-class Population(mesa.Model):  # type: ignore[misc]
-    """Groups of organisms that face one task.
+class Population(LazyAgents):
+    """Groups of organisms that face one task, as a Mesa model.
 
     Args:
         task: What they face.
@@ -41,7 +54,18 @@ class Population(mesa.Model):  # type: ignore[misc]
         lifetime: The trials of one generation. The task starts afresh for each.
         model_reporters: More reporters for the `DataCollector`, as Mesa takes them.
         agent_reporters: Reporters for each agent.
+
+    Attributes:
+        actions: The names of the task's actions.
+        datacollector: A Mesa `DataCollector` with each group's measures.
+        generation: The living generation's number, from 1.
+        born_at: The trial after which the living generation was born.
+
+    Raises:
+        InputError: A group cannot face the task, or the population would not fit in memory.
     """
+
+    _stride = Stride()
 
     def __init__(
         self,
@@ -55,46 +79,28 @@ class Population(mesa.Model):  # type: ignore[misc]
         model_reporters: Mapping[str, Any] | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
     ) -> None:
-        self.run_seed = _as_seed(rng)
+        self.run_seed = seeds.as_seed(rng)
         super().__init__(rng=self.run_seed)
-        self.task, self.record = task, record or Record()
+        self.task = task
         self.groups = [groups] if isinstance(groups, Group) else list(groups)
+        self.record = record or Record()
         self.evolution = evolution
-        self.lifetime = _whole(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
-        check_cast(task, self.groups)
-        require_room(state_bytes(task, self.groups), 0)
+        self.lifetime = whole_number(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
+
+        check_parts(task, self.groups)
+        require_room(state=state_bytes(task, self.groups))
         check_players(task, self.groups, evolution, self.lifetime)
+
         self.actions = task.repertoire().actions
-        self._leap: Callable[[], None] | None = None
-        self._unborn: list[Cohort] = []
-        self._next_number = sum(group.size for group in self.groups) + 1
-        self.cohorts: list[Cohort] = []
-        self.generation, self.born_at = 1, 0
+        self.generation = 1
+        self.born_at = 0
         self.past_generations: list[dict[str, Any]] = []
-        broods = [
-            (g.size, group_traits(g, task, self.run_seed, n)) for n, g in enumerate(self.groups)
-        ]
-        self._populate(broods, self.run_seed)
-        if evolution:
-            self._founders = [
-                (size, traits | ({} if cohort.starts is None else {"start": cohort.starts}))
-                for (size, traits), cohort in zip(broods, self.cohorts, strict=True)
-            ]
+        self.cohorts: list[Cohort] = []
+        self._found()
+
         self.recorder = Recorder(self, model_reporters or {}, agent_reporters or {})
         self.datacollector = self.recorder.collector
         self.recorder.collect()
-
-    def _populate(self, broods: list[Brood], seed: int) -> None:
-        firsts = itertools.accumulate((size for size, _ in broods), initial=1)
-        self.cohorts = [
-            Cohort(self, n, next(firsts), *brood, seed) for n, brood in enumerate(broods)
-        ]
-        arena_seed = streams.derive_seed(seed, limits.GROUPS)
-        self._arena = Arena(self.task, self.cohorts, arena_seed) if self.task.together else None
-        for cohort in self.cohorts:
-            if isinstance(cohort.rule, AgentRule):
-                self._adopt(cohort)
-        self._unborn = [c for c in self.cohorts if not isinstance(c.rule, AgentRule)]
 
     @property
     def trial(self) -> int:
@@ -103,57 +109,59 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def step(self) -> None:
         """One trial for everyone, and a row in the `DataCollector`."""
-        leap, self._leap = self._leap, None
-        if leap:
-            leap()
-        else:
-            self._advance(1, map, None)
+        self._advance(self._stride)
+        if self._stride.collects:
+            self.recorder.collect()
 
     def run(
         self, trials: int, threads: int | None = None, progress: Callable[[int], None] | None = None
     ) -> None:
         """Run `trials` more trials at full speed, collecting at the recording interval and the end.
 
+        The organisms end as that many calls of `step` would leave them. If a subclass has a `step`
+        of its own, it is called on every trial.
+
         Args:
             trials: How many.
             threads: By default, one for each core. The result does not depend on it.
             progress: Called now and then with the number of trials just finished.
+
+        Raises:
+            InputError: The records would not fit in memory.
         """
-        trials = _whole(trials, "trials", 0, limits.TRIALS)
-        threads = _whole(cores() if threads is None else threads, "threads", 1, limits.THREADS)
-        require_room(0, record_bytes(self.task, self.groups, self.record, trials))
-        in_python = any(group.rule.per_organism for group in self.groups)
-        worthwhile = sum(c.state_bytes for c in self.cohorts) > TILE_BYTES and not in_python
-        with ThreadPoolExecutor(threads) as pool:
-            each = pool.map if threads > 1 and worthwhile else map
+        trials = whole_number(trials, "trials", 0, limits.TRIALS)
+        threads = cores() if threads is None else threads
+        threads = whole_number(threads, "threads", 1, limits.THREADS)
+        require_room(records=record_bytes(self.task, self.groups, self.record, trials))
+        has_own_step = not is_built_in(type(self).step)
+        with schedule.threads_for(self.cohorts, threads) as each:
             while trials:
-                count = min(trials, self.record.every - self.trial % self.record.every)
-                # Each collection needs a tick of Mesa's clock, which only `step` can give.
-                self._leap = partial(self._advance, count, each, progress)
-                self.step()
-                if self._leap:  # a subclass's own `step` ran one trial its own way
-                    self._leap, count = None, 1
+                until_row = min(trials, self.record.every - self.trial % self.record.every)
+                count = 1 if has_own_step else until_row
+                self._take(Stride(count, count == until_row, each, progress))
                 trials -= count
 
-    def _advance(self, trials: int, each: Map, progress: Callable[[int], None] | None) -> None:
-        """Run some trials and collect, in stretches short enough to report and to interrupt."""
-        work = sum(c.size * (1_000 if c.rule.per_organism else 1) for c in self.cohorts)
-        stretch = min(max(1, 100_000_000 // work), 5_000)
-        sums: dict[Cohort, list[Sums]] = defaultdict(list)
-        while trials:
-            count = self.prepare(min(trials, stretch))
-            trials -= count
+    def _take(self, stride: Stride) -> None:
+        """Each row needs a tick of Mesa's clock, and only `step` gives one."""
+        self._stride = stride
+        try:
+            self.step()
+        finally:
+            del self._stride
+
+    def _advance(self, stride: Stride) -> None:
+        """Run a stride's trials, in stretches that are short enough to report and to interrupt."""
+        remaining = stride.trials
+        while remaining:
+            count = self.prepare(min(remaining, schedule.longest_stretch(self.cohorts)))
+            remaining -= count
             if self._arena:
-                self._arena.advance(self.task, count)
+                self._arena.advance(self.task, self.cohorts, count)
             else:
-                jobs = [(cohort, tile) for cohort in self.cohorts for tile in cohort.tiles]
-                done = each(partial(self._advance_tile, count, trials == 0), jobs)
-                for (cohort, _), (blocks, summed) in zip(jobs, done, strict=True):
-                    cohort.keep(blocks)
-                    sums[cohort] += summed
-            if progress:
-                progress(count)
-        self.recorder.collect([sums[cohort] for cohort in self.cohorts])
+                add_up = self.recorder.add_up if stride.collects and not remaining else None
+                schedule.advance_tiles(self.task, self.cohorts, count, stride.each, add_up)
+            if stride.progress:
+                stride.progress(count)
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""
@@ -163,35 +171,55 @@ class Population(mesa.Model):  # type: ignore[misc]
             self._next_generation(self.evolution)
         return min(trials, self.born_at + self.lifetime - self.trial)
 
+    def _before_lone_trial(self) -> None:
+        """Get ready for a trial of one organism alone, where it can have one."""
+        if self.task.together or self.evolution:
+            raise InputError(
+                "in a game or in evolution only the model can step: call model.step()."
+            )
+        self.prepare(1)
+
+    def _found(self) -> None:
+        """Bring the first generation to life."""
+        self._next_number = sum(group.size for group in self.groups) + 1
+        founders = [
+            founders_of(group, index, self.task, self.run_seed)
+            for index, group in enumerate(self.groups)
+        ]
+        self._populate(founders, self.run_seed)
+        if self.evolution:
+            self._founders = founders
+            for newborns, cohort in zip(founders, self.cohorts, strict=True):
+                if cohort.starts is not None:
+                    newborns.traits["start"] = cohort.starts
+
     def _next_generation(self, evolution: Evolution) -> None:
+        parents = self.cohorts
+        seed = seeds.offspring_seed(self.run_seed, self.generation)
+        offspring = evolution.offspring(parents, self._founders, np.random.default_rng(seed))
         self.past_generations += self.census()
-        parents, seed = (
-            self.cohorts,
-            streams.derive_seed(self.run_seed, limits.GROUPS, self.generation),
-        )
-        broods = evolution.offspring(parents, self._founders, np.random.default_rng(seed))
-        everyone = sum(parent.size for parent in parents)
-        for agent in [a for a in super().agents if a.unique_id <= everyone]:
-            self.deregister_agent(agent)
-        self.generation, self.born_at = self.generation + 1, self.trial
-        self._populate(broods, seed)
+        self._retire(parents)
+        self.born_at = self.trial
+        self.generation += 1
+        self._populate(offspring, seed)
         for cohort, parent in zip(self.cohorts, parents, strict=True):
-            cohort.log, cohort.past_events = parent.log, parent.events()
+            cohort.log = parent.log
+            cohort.past_events = parent.events()
 
-    def census(self) -> list[dict[str, Any]]:
-        """The living generation's share and traits, for each group."""
-        return census(self.generation, self.cohorts)
-
-    def generations_table(self) -> pd.DataFrame:
-        """One row for each generation and group."""
-        return pd.DataFrame(self.past_generations + self.census())
-
-    def _advance_tile(
-        self, trials: int, add_up: bool, job: tuple[Cohort, Tile]
-    ) -> tuple[list[TrialBlock], list[Sums]]:
-        cohort, tile = job
-        blocks = tile.advance(cohort.rule, self.task, trials)
-        return blocks, [tile_sums(tile, cohort.rule, self.task)] if add_up else []
+    def _populate(self, generation: list[Newborns], seed: int) -> None:
+        cohorts = []
+        first = 1
+        for index, newborns in enumerate(generation):
+            cohort = Cohort(self, index, first, newborns, seed, self.record.organisms)
+            if self.evolution and cohort.size and starts_spread(cohort.rule):
+                cohort.starts = cohort.probabilities()
+            cohorts.append(cohort)
+            first += cohort.size
+        self.cohorts = cohorts
+        self._arena = None
+        if self.task.together:
+            self._arena = Arena(self.task, cohorts, seeds.arena_seed(seed))
+        self._enrol(cohorts)
 
     def population_table(self) -> pd.DataFrame:
         """One row for each recorded trial and group."""
@@ -213,84 +241,17 @@ class Population(mesa.Model):  # type: ignore[misc]
         """What the first organism of each group of sequence learners remembers."""
         return tables.memories_table(self)
 
-    # Agent objects are made on first use, since a million of them take seconds.
+    def generations_table(self) -> pd.DataFrame:
+        """One row for each generation and group."""
+        return pd.DataFrame(self.past_generations + self.census())
 
-    @property
-    def agents(self) -> Any:
-        self._make_agents()
-        return super().agents
+    def census(self) -> list[dict[str, Any]]:
+        """The living generation's share and traits, for each group."""
+        return census(self.generation, self.cohorts)
 
-    @property
-    def agents_by_type(self) -> Any:
-        self._make_agents()
-        return super().agents_by_type
+    def __getstate__(self) -> State:
+        # Mesa and subclasses keep attributes here too, so all are saved but the run under way.
+        return with_version({name: kept for name, kept in vars(self).items() if name != "_stride"})
 
-    @property
-    def agent_types(self) -> Any:
-        self._make_agents()
-        return super().agent_types
-
-    def register_agent(self, agent: Any) -> None:
-        super().register_agent(agent)
-        # Mesa 3.3 counts agents in a table on the class, which would keep every model alive.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        if isinstance(agent, Organism):
-            agent.unique_id = agent._home.first + agent._index
-        else:
-            agent.unique_id = self._next_number
-            self._next_number += 1
-
-    def _make_agents(self) -> None:
-        cohorts, self._unborn = self._unborn, []
-        for cohort in cohorts:
-            for index in range(cohort.size):
-                Organism(self, cohort, index)
-
-    def _adopt(self, cohort: Cohort) -> None:
-        """Let a group's plain Mesa agents stand where its organisms would."""
-        for index, host in enumerate(
-            host for tile in cohort.tiles for host in tile.organisms.minds
-        ):
-            host.agent.unique_id, host.agent.group = cohort.first + index, cohort.name
-            host.agent.step = partial(cohort.step_one, index)
-
-
-def check_cast(task: Task, groups: list[Group]) -> None:
-    """Refuse a task and groups that cannot make a population."""
-    if not isinstance(task, Task):
-        raise InputError(f"must be a task, such as Bandit(means=[0.5, 0.3]), not {task!r}.", "task")
-    if not 0 < len(groups) <= limits.GROUPS or not all(isinstance(g, Group) for g in groups):
-        raise InputError(f"give from 1 to {limits.GROUPS} groups, each with a rule.", "groups")
-    require_distinct([group.name for group in groups], "groups")
-
-
-def check_players(
-    task: Task, groups: list[Group], evolution: Evolution | None, lifetime: int
-) -> None:
-    """Refuse groups that the task cannot seat, or that cannot evolve on it."""
-    with within("task"):
-        task.check_players([group.size for group in groups], evolution is not None)
-    if evolution:
-        evolution.check(task, groups, lifetime)
-
-
-@cache
-def cores() -> int:
-    """The cores that this process may use."""
-    import joblib  # slow to import
-
-    return int(joblib.cpu_count())
-
-
-def _as_seed(rng: Any) -> int:
-    if rng is None:
-        return streams.fresh_seed()
-    if isinstance(rng, np.random.Generator | np.random.BitGenerator | np.random.SeedSequence):
-        return int(np.random.default_rng(rng).integers(limits.SEED))
-    return _whole(rng, "seed", 0, limits.SEED)
-
-
-def _whole(value: Any, key: str, low: int, high: int) -> int:
-    if not (hasattr(value, "__index__") and low <= value <= high):
-        raise InputError(f"must be a whole number from {low} to {high:,}, not {value!r}.", key)
-    return operator.index(value)
+    def __setstate__(self, state: State) -> None:
+        self.__dict__.update(up_to_date(type(self), state))

@@ -1,7 +1,7 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
 from . import _format_1  # noqa: F401  (lets old pickles load)
-from .choices.choices import read_choices
+from .choices.reading import read_choices
 from .claims import reproduce
 from .fitting.fit import fit
 from .fitting.recovery import recover

@@ -17,9 +17,9 @@ class Aspiration(ProbabilityRule):
     """
 
     name = "aspiration"
-    rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True)
+    rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
     aspiration: Trait = parameter(
-        0.5, "The reward that neither pleases nor disappoints.", live=True
+        0.5, "The reward that neither pleases nor disappoints.", live=True, unit="reward"
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:

@@ -18,7 +18,13 @@ class Bayesian(ProbabilityRule):
     name = "bayesian"
     full_feedback = True
     rate: Trait = parameter(
-        0.1, "The weight of a reward as evidence.", low=0, usual=(0, 1), live=True
+        0.1,
+        "The weight of a reward as evidence.",
+        low=0,
+        usual=(0, 1),
+        live=True,
+        scale="log",
+        unit="1/reward",
     )
 
     def begin(self, batch: Batch) -> None:

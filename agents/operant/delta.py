@@ -11,8 +11,10 @@ class Delta(Rule):
 
     name = "delta"
     lapse = 0.0
-    rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True)
-    beta: Trait = parameter(5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True)
+    rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
+    beta: Trait = parameter(
+        5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True, scale="log"
+    )
     initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False)
 
     def begin(self, batch: Batch) -> None:

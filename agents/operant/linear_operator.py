@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Trait, parameter
 from ...core.arrays import BLOCK, Floats, Ints, compiled
+from ...core.traits import is_function
 from .probability_rule import ProbabilityRule
 from .reward_range import RangedRule
 
@@ -20,7 +21,9 @@ class LinearOperator(RangedRule, ProbabilityRule):
     """
 
     name = "linear-operator"
-    rate: Trait = parameter(0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True)
+    rate: Trait = parameter(
+        0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
+    )
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         if self._rate_is_function:
@@ -41,7 +44,7 @@ class LinearOperator(RangedRule, ProbabilityRule):
 
     @property
     def _rate_is_function(self) -> bool:
-        return callable(self.rate) and not hasattr(self.rate, "ppf")
+        return is_function(self.rate)
 
     def _rates_at(self, p: Floats) -> Floats:
         rates = np.fromiter(map(self.rate, p.T.copy()), np.float64, p.shape[1])

@@ -1,7 +1,7 @@
 """The base of rules whose state is a vector of action probabilities."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeGuard
 
 import numpy as np
 import pydantic
@@ -11,14 +11,14 @@ from ...core.arrays import Floats
 from ...core.errors import unknown
 
 _ROWS = pydantic.TypeAdapter(list[list[float]])
+_OFF_ONE = 1e-6  # how far from 1 the sum of typed probabilities may be
 
 
 def _as_start(start: Any) -> Any:
     if isinstance(start, str):
         if start.lower() not in ("equal", "uniform"):
-            raise InputError(
-                unknown("start", start, ["equal", "uniform", "a list such as [0.2, 0.8]"])
-            )
+            choices = ["equal", "uniform", "a list such as [0.2, 0.8]"]
+            raise InputError(unknown("start", start, choices))
         return start.lower()
     nested = isinstance(start, list | tuple) and any(np.iterable(row) for row in start)
     try:
@@ -26,13 +26,16 @@ def _as_start(start: Any) -> Any:
     except pydantic.ValidationError:
         raise InputError('must be a list of probabilities, "equal" or "uniform".') from None
     for row in rows:
-        if abs(sum(row) - 1) > 1e-6:
+        if abs(sum(row) - 1) > _OFF_ONE:
             raise InputError(f"probabilities must sum to 1, but {row} sums to {sum(row):.7g}.")
     return rows if nested else rows[0]
 
 
 class ProbabilityRule(Rule):
-    """A rule that draws its actions from `batch.p`, which has shape (actions, organisms)."""
+    """A rule that draws its actions from `batch.p`, which has shape (actions, organisms).
+
+    A subclass writes `learn`. If it writes `begin` too, that calls this one.
+    """
 
     start: Annotated[Any, pydantic.PlainValidator(_as_start)] = parameter(
         "equal",
@@ -43,18 +46,21 @@ class ProbabilityRule(Rule):
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
-        if isinstance(self.start, list):
-            for row in self.start if isinstance(self.start[0], list) else [self.start]:
-                if len(row) != len(repertoire.actions):
-                    raise InputError(
-                        f"has {len(row)} probabilities, but the task has "
-                        f"{len(repertoire.actions)} actions. Give one for each.",
-                        "start",
-                    )
+        """Refuse a start that does not have one probability for each action."""
+        if isinstance(self.start, str):
+            return
+        for row in self.start if starts_listed(self) else [self.start]:
+            if len(row) != len(repertoire.actions):
+                raise InputError(
+                    f"has {len(row)} probabilities, but the task has "
+                    f"{len(repertoire.actions)} actions. Give one for each.",
+                    "start",
+                )
 
     def draw_traits(self, size: int, seed: int) -> dict[str, Floats]:
+        """Each organism's traits, and its `start` if that is listed for each."""
         traits = super().draw_traits(size, seed)
-        if isinstance(self.start[0], list):
+        if starts_listed(self):
             if len(self.start) != size:
                 raise InputError(f"has {len(self.start)} lists for {size} organisms.", "start")
             if len({len(row) for row in self.start}) > 1:
@@ -63,6 +69,7 @@ class ProbabilityRule(Rule):
         return traits
 
     def begin(self, batch: Batch) -> None:
+        """Set `batch.p` from `start`."""
         weights = np.ones((batch.n_actions, batch.size))
         if "start" in vars(batch):  # listed for each organism, or inherited
             weights *= batch.start
@@ -71,10 +78,26 @@ class ProbabilityRule(Rule):
             for k in range(batch.n_actions):
                 weights[k] = -np.log1p(-batch.uniform(k))
         elif self.start != "equal":
-            weights *= np.c_[self.start]
+            weights *= np.array(self.start)[:, None]
         # `sum` would add in another order for a batch of one.
         batch.p = weights / weights.cumsum(axis=0)[-1]
 
     def probabilities(self, batch: Batch) -> Floats:
+        """`batch.p` itself."""
         p: Floats = batch.p
         return p
+
+
+def has_start(rule: Rule) -> TypeGuard[ProbabilityRule]:
+    """Whether a rule's `start` means its first probabilities. Another's may mean anything."""
+    return isinstance(rule, ProbabilityRule)
+
+
+def starts_listed(rule: Rule) -> bool:
+    """Whether a rule lists first probabilities for each organism."""
+    return has_start(rule) and isinstance(rule.start[0], list)
+
+
+def starts_spread(rule: Rule) -> bool:
+    """Whether a rule draws each organism's first probabilities at random."""
+    return has_start(rule) and rule.start == "uniform"

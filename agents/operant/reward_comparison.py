@@ -15,9 +15,16 @@ class RewardComparison(ProbabilityRule):
     """
 
     name = "reward-comparison"
-    rate: Trait = parameter(0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True)
+    rate: Trait = parameter(
+        0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
+    )
     baseline_rate: Trait = parameter(
-        0.1, "How fast b, which starts at 0, follows the rewards.", low=0, high=1, live=True
+        0.1,
+        "How fast b, which starts at 0, follows the rewards.",
+        low=0,
+        high=1,
+        live=True,
+        scale="log",
     )
 
     def begin(self, batch: Batch) -> None:

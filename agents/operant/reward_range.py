@@ -22,13 +22,16 @@ class RangedRule(Rule):
     )
 
     def scaled(self, reward: Floats) -> Floats:
+        """The rewards after the map."""
         if self.reward_range is None:
             return reward
         low, high = self.reward_range
         return (reward - low) / (high - low)
 
     def require_steps_within_1(self, repertoire: Repertoire, rates: Floats) -> None:
-        highest, rate = self.highest_reward(repertoire), rates.max()
+        """Refuse rates at which the task's highest reward would make a step larger than 1."""
+        highest = self.highest_reward(repertoire)
+        rate = rates.max()
         if rate * highest > 1:
             raise InputError(
                 f"rate × reward must not pass 1, but {rate:g} × {highest:g} does. Lower the rate "
@@ -41,13 +44,19 @@ class RangedRule(Rule):
         if repertoire.rewards is None:
             return 0.0
         lowest, highest = repertoire.rewards
-        low, high = self.reward_range or (0.0, None)
-        if lowest < low or (high is not None and highest > high):
-            wanted = "of 0 or more" if high is None else f"from {low:g} to {high:g}"
-            raise InputError(
-                f"{self.label} needs rewards {wanted}, but the task pays from {lowest:g} to "
-                f"{highest:g}. Set reward_range = [{lowest:g}, {max(highest, lowest + 1):g}] to "
-                "map them to [0, 1].",
-                "reward_range",
-            )
-        return highest if high is None else (highest - low) / (high - low)
+        if self.reward_range is None:
+            if lowest < 0:
+                raise self._outside("of 0 or more", lowest, highest)
+            return highest
+        low, high = self.reward_range
+        if lowest < low or highest > high:
+            raise self._outside(f"from {low:g} to {high:g}", lowest, highest)
+        return (highest - low) / (high - low)
+
+    def _outside(self, wanted: str, lowest: float, highest: float) -> InputError:
+        return InputError(
+            f"{self.label} needs rewards {wanted}, but the task pays from {lowest:g} to "
+            f"{highest:g}. Set reward_range = [{lowest:g}, {max(highest, lowest + 1):g}] to "
+            "map them to [0, 1].",
+            "reward_range",
+        )

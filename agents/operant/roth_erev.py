@@ -19,7 +19,7 @@ class RothErev(RangedRule, ProbabilityRule):
 
     name = "roth-erev"
     strength: Trait = parameter(
-        10.0, "The sum of the propensities at first.", low=1e-6, usual=(0.01, 100)
+        10.0, "The sum of the propensities at first.", low=1e-6, usual=(0.01, 100), scale="log"
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:

@@ -12,7 +12,9 @@ class WinStayLoseShift(ProbabilityRule):
     name = "win-stay-lose-shift"
     stay: Trait = parameter(1.0, "The chance of repeating after a win.", low=0, high=1, live=True)
     shift: Trait = parameter(1.0, "The chance of moving after a loss.", low=0, high=1, live=True)
-    aspiration: Trait = parameter(0.0, "A reward above this is a win.", live=True, fitted=False)
+    aspiration: Trait = parameter(
+        0.0, "A reward above this is a win.", live=True, fitted=False, unit="reward"
+    )
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         _react(batch.p, action, reward, batch.stay, batch.shift, batch.aspiration)

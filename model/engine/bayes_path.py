@@ -4,22 +4,37 @@ import numpy as np
 
 from ...core import Task
 from ...core.arrays import Floats
+from ...core.saving import Saved
 from ...theory import mean_posterior, posterior
 
 
-class BayesPath:
-    """The mean of each organism's Eq. 10, from its own start and rate."""
+class BayesPath(Saved):
+    """The mean of each organism's Eq. 10, from its own start and rate.
+
+    Args:
+        priors: Each organism's start, with shape (actions, organisms).
+        rates: Each organism's ε.
+
+    Attributes:
+        rewards: Each action's mean reward, summed over the trials so far.
+        trial: The last trial that has been summed.
+    """
+
+    _saved = ("priors", "rates", "rewards", "trial")
 
     def __init__(self, priors: Floats, rates: Floats) -> None:
-        self.rates = rates[:1].copy() if (rates == rates[0]).all() else rates
-        alike = len(self.rates) == 1 and (priors == priors[:, :1]).all()
-        self.priors = priors[:, :1].copy() if alike else priors
+        # Where all are alike, one stands for all.
+        one_rate = (rates == rates[0]).all()
+        one_prior = one_rate and (priors == priors[:, :1]).all()
+        self.rates = rates[:1].copy() if one_rate else rates
+        self.priors = priors[:, :1].copy() if one_prior else priors
         self.rewards = np.zeros(len(priors))
         self.trial = 0
 
     def with_rates(self, rates: Floats) -> "BayesPath":
         """The same path so far, which goes on at other rates."""
-        path = BayesPath(posterior(self.priors, np.outer(self.rewards, self.rates)), rates)
+        so_far = posterior(self.priors, np.outer(self.rewards, self.rates))
+        path = BayesPath(so_far, rates)
         path.trial = self.trial
         return path
 

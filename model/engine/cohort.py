@@ -1,123 +1,153 @@
-"""A group at work: its organisms' state, held in tiles."""
+"""A cohort: the living generation of one group."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ...core import Batch, InputError, Rule, Task, streams
+from ...agents.operant.probability_rule import has_start
+from ...core import Batch, Rule, Task, streams
 from ...core.arrays import Array, Floats
+from ...core.batch import context_of
 from ...core.errors import within
+from ...core.saving import Saved
 from ..group import Group
-from ..records.summary import Sums, pool, tile_sums
+from . import guards
 from .bayes_path import BayesPath
-from .tile import Tile, TrialBlock
+from .history import Tally, TrialBlock
+from .seeds import GroupSeeds, group_seeds
+from .tile import Tile
 
 # Large enough that threads seldom wait for the GIL, and small enough to stay in the cache.
 # Tiles never depend on the number of threads, so sums over them do not either.
 TILE_BYTES = 2_400_000
-_TRAITS, _RULE, _TASK = range(3)
 
 
-def group_traits(group: Group, task: Task, seed: int, index: int) -> dict[str, Floats]:
-    """The traits of the organisms of group number `index`."""
+class Newborns(NamedTuple):
+    """How many organisms of a group are born, and each one's traits."""
+
+    size: int
+    traits: dict[str, Floats]
+
+
+def founders_of(group: Group, index: int, task: Task, seed: int) -> Newborns:
+    """The first generation of the group with this number. Refuses one that cannot face the task."""
     with within("groups", index):
-        return group.traits(task.repertoire_of(index), streams.derive_seed(seed, index, _TRAITS))
+        traits = group.traits(task.repertoire_of(index), group_seeds(seed, index).traits)
+    return Newborns(group.size, traits)
 
 
-class Cohort:
-    """The living organisms of one group.
+class Owner(Protocol):
+    """What a cohort needs of its model."""
+
+    task: Task
+    groups: list[Group]
+    born_at: int
+
+    def _before_lone_trial(self) -> None: ...
+
+
+class Cohort(Saved):
+    """The living organisms of one group, held in tiles.
+
+    Args:
+        model: The model that they live in.
+        index: The group's number, from 0.
+        first: The number of the first organism in the population, from 1.
+        newborns: Their size and traits.
+        seed: The generation's seed.
+        tracked: How many of the first have every trial recorded, at most.
 
     Attributes:
-        first: The number of its first organism.
-        log: The trials of its tracked organisms.
+        log: The trials of the tracked organisms.
+        past_events: The events of earlier generations.
+        starts: Each organism's first probabilities, where offspring inherit them.
+        bayes: Eq. 10 for these organisms, where it applies.
     """
 
+    _saved = (
+        *("model", "name", "rule", "index", "first", "size", "repertoire", "tracked", "log"),
+        *("past_events", "tiles", "starts", "bayes", "_width", "_trait_seed"),
+    )
+
     def __init__(
-        self, model: Any, index: int, first: int, size: int, traits: dict[str, Floats], seed: int
+        self, model: Owner, index: int, first: int, newborns: Newborns, seed: int, tracked: int
     ) -> None:
-        group: Group = model.groups[index]
-        self.model, self.name = model, group.name
-        self.rule: Rule = group.rule
-        self.index, self.first, self.size = index, first, size
+        self.model = model
+        self.name = model.groups[index].name
+        self.rule: Rule = model.groups[index].rule
+        self.index = index
+        self.first = first
+        self.size = newborns.size
         self.repertoire = model.task.repertoire()
-        self.tracked = min(model.record.organisms, size)
-        self.tracked_numbers = first + np.arange(self.tracked)
+        self.tracked = min(tracked, self.size)
         self.log: list[TrialBlock] = []
         self.past_events: Counter[str] = Counter()
-        self.state_bytes = size * self.rule.bytes_per_organism(self.repertoire)
-        self._width = math.ceil(size / math.ceil(self.state_bytes / TILE_BYTES)) if size else 1
-        self._trait_seed = streams.derive_seed(seed, index, _TRAITS)
-        seeds = [streams.derive_seed(seed, index, role) for role in (_RULE, _TASK)]
-        self.tiles = [self._tile(start, traits, seeds) for start in range(0, size, self._width)]
-        self._bayes = self._bayes_path()
-        spread = size and model.evolution and getattr(self.rule, "start", None) == "uniform"
-        self.starts = self.probabilities() if spread else traits.get("start")
-        actions = self.repertoire.actions
-        kinds = ("chose", "p", "sd", "absorbed", "bayes")
-        self._columns = {kind: [f"{kind}_{action}" for action in actions] for kind in kinds}
+        self.starts = newborns.traits.get("start") if has_start(self.rule) else None
 
-    def _tile(self, start: int, traits: dict[str, Floats], seeds: list[int]) -> Tile:
-        size = min(self._width, self.size - start)
-        rule_key, task_key = (streams.keys(seed, start, size) for seed in seeds)
-        state = {name: values[..., start : start + size] for name, values in traits.items()}
-        task, world = self.model.task, Batch(task_key, self.repertoire)
-        told = task.repertoire_of(self.index)
-        organisms = self.rule.newborn(rule_key, told, state, self.model)
+        seeds = group_seeds(seed, index)
+        self._trait_seed = seeds.traits
+        self._width = self._tile_width()
+        offsets = range(0, self.size, self._width)
+        self.tiles = [self._new_tile(offset, newborns.traits, seeds) for offset in offsets]
+        self.bayes = self._new_bayes_path()
+
+    def state_bytes(self) -> float:
+        """Roughly the size of the rule's state."""
+        return self.size * self.rule.bytes_per_organism(self.repertoire)
+
+    def _tile_width(self) -> int:
+        n_tiles = max(1, math.ceil(self.state_bytes() / TILE_BYTES))
+        return max(1, math.ceil(self.size / n_tiles))
+
+    def _new_tile(self, offset: int, traits: dict[str, Floats], seeds: GroupSeeds) -> Tile:
+        task = self.model.task
+        size = min(self._width, self.size - offset)
+        own_traits = {name: values[..., offset : offset + size] for name, values in traits.items()}
+        keys = streams.keys(seeds.rule, offset, size)
+        organisms = self.rule.newborn(keys, task.repertoire_of(self.index), own_traits, self.model)
+        world = Batch(streams.keys(seeds.task, offset, size), self.repertoire)
         if not task.together:
             task.begin(world)
-        ledger = Batch(task_key, self.repertoire)
-        ledger.number = self.first + start + np.arange(size)
-        ledger.trials, ledger.total = np.zeros(size, np.int64), np.zeros(size)
-        ledger.action, ledger.reward = np.full(size, -1, np.int32), np.full(size, np.nan)
-        return Tile(organisms, world, ledger, max(0, min(size, self.tracked - start)))
+        tally = Tally.at_birth(self.first + offset + np.arange(size))
+        return Tile(organisms, world, tally, tracked=max(0, min(size, self.tracked - offset)))
 
-    def _bayes_path(self) -> BayesPath | None:
+    def _new_bayes_path(self) -> BayesPath | None:
         if not self.tiles or self.model.task.law(1) is None:
             return None
         if self.rule.bayes_rate(self.tiles[0].organisms) is None:
             return None
         return BayesPath(self.probabilities(), self._bayes_rates())
 
-    def retune(self, rule: Rule, task: Task) -> list[str]:
-        """Go on with other values, while the model has the old task. Returns the changed traits."""
+    def _bayes_rates(self) -> Floats:
+        return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
+
+    def retune(self, rule: Rule, task: Task, age: int) -> list[str]:
+        """Go on with other values of the rule and the task, while the model has the old task.
+
+        Args:
+            rule: The rule with its new values.
+            task: The task with its new values.
+            age: The trials that the organisms have had.
+
+        Returns:
+            The names of the traits that changed.
+        """
         old, self.rule = self.rule, rule
-        if self._bayes:
-            self._bayes.at(self.model.trial - self.model.born_at, self.model.task)
+        if self.bayes:
+            self.bayes.at(age, self.model.task)
         for tile in self.tiles:
             tile.organisms.repertoire = task.repertoire_of(self.index)
         changed = [name for name in rule.traits() if getattr(rule, name) != getattr(old, name)]
         for name in changed:
             values = rule.draw_trait(name, self.size, self._trait_seed)
-            for n, tile in enumerate(self.tiles):
-                getattr(tile.organisms, name)[:] = values[n * self._width :][: self._width]
-        if self._bayes and rule != old:
-            self._bayes = self._bayes.with_rates(self._bayes_rates())
+            for tile in self.tiles:
+                getattr(tile.organisms, name)[:] = values[tile.tally.number - self.first]
+        if self.bayes and rule != old:
+            self.bayes = self.bayes.with_rates(self._bayes_rates())
         return changed
-
-    def _bayes_rates(self) -> Floats:
-        return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
-
-    def gather(self, read: Callable[[Tile], Any], count: int | None = None) -> Array:
-        """One array from all the tiles, for the first `count` organisms or for all."""
-        count = self.size if count is None else count
-        tiles = self.tiles[: math.ceil(count / self._width)]
-        parts = [read(tile)[..., : count - n * self._width] for n, tile in enumerate(tiles)]
-        return np.concatenate(parts, axis=-1) if parts else np.empty(0)
-
-    def probabilities(self, count: int | None = None) -> Floats:
-        """Action probabilities, with shape (actions, organisms)."""
-        return self.padded(self.gather(lambda tile: self.rule.probabilities(tile.organisms), count))
-
-    def padded(self, p: Floats) -> Floats:
-        """With a 0 for each of the task's actions that this group does not have."""
-        missing = len(self.repertoire.actions) - len(p)
-        return np.pad(p, [(0, missing), (0, 0)]) if missing else p
-
-    def heritable(self, name: str) -> Floats:
-        return self.starts if name == "start" and self.starts is not None else self.trait(name)
 
     def keep(self, blocks: list[TrialBlock]) -> None:
         """Log some trials, by the model's count and no longer by the organisms' age."""
@@ -125,16 +155,43 @@ class Cohort:
             block.first_trial += self.model.born_at
         self.log += blocks
 
+    # What follows reads the whole cohort.
+
+    def gather(self, read: Callable[[Tile], Any], count: int | None = None) -> Array:
+        """One array from all the tiles, for the first `count` organisms or for all."""
+        count = self.size if count is None else count
+        offsets = range(0, count, self._width)
+        parts = [
+            read(tile)[..., : count - offset]
+            for offset, tile in zip(offsets, self.tiles, strict=False)
+        ]
+        return np.concatenate(parts, axis=-1) if parts else np.empty(0)
+
+    def probabilities(self, count: int | None = None) -> Floats:
+        """Action probabilities, with shape (actions, organisms)."""
+        p = self.gather(lambda tile: guards.probabilities(self.rule, tile.organisms), count)
+        return self.padded(p)
+
+    def padded(self, p: Floats) -> Floats:
+        """With a 0 for each of the task's actions that this group does not have."""
+        missing = len(self.repertoire.actions) - len(p)
+        return np.pad(p, [(0, missing), (0, 0)]) if missing else p
+
     def trait(self, name: str) -> Floats:
+        """Each organism's value of a trait."""
         return self.gather(lambda tile: getattr(tile.organisms, name))
+
+    def inheritance(self, name: str) -> Floats:
+        """What each organism passes on: a trait, or else its first probabilities."""
+        return self.trait(name) if name in self.rule.traits() else np.asarray(self.starts)
 
     def total_rewards(self) -> Floats:
         """What each organism has earned in its life."""
-        return self.gather(lambda tile: tile.ledger.total)
+        return self.gather(lambda tile: tile.tally.total_reward)
 
     def last_actions(self) -> Array:
         """The index of each organism's latest action, which is -1 before its first trial."""
-        return self.gather(lambda tile: tile.ledger.action)
+        return self.gather(lambda tile: tile.tally.last_action)
 
     def task_state(self, name: str, count: int | None = None) -> Array:
         """An array that the task keeps on `world`, for the first `count` organisms or for all."""
@@ -142,9 +199,7 @@ class Cohort:
 
     def trials(self) -> int:
         """The trials that every organism has had."""
-        return min(
-            int(t.ledger.trials[0] if t.in_step else t.ledger.trials.min()) for t in self.tiles
-        )
+        return min(map(Tile.fewest_trials, self.tiles))
 
     def results(self) -> dict[str, Array]:
         """What the task has measured of each organism."""
@@ -152,62 +207,46 @@ class Cohort:
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def events(self) -> Counter[str]:
-        return sum((tile.organisms.events for tile in self.tiles), self.past_events)
+        """What the rule has counted, in this generation and those before."""
+        return sum((context_of(tile.organisms).events for tile in self.tiles), self.past_events)
 
-    def row(self, trial: int, sums: Iterable[Sums] | None = None) -> dict[str, float]:
-        """The group's measures now. `sums` saves adding up its tiles again."""
-        if not self.size:
-            return {"size": 0}
-        task, columns, trial = self.model.task, self._columns, trial - self.model.born_at
-        parts = list(sums or (tile_sums(tile, self.rule, task) for tile in self.tiles))
-        means, others = pool(parts)
-        chose, p, sd, absorbed = means.tolist()
-        row = {"size": self.size, "reward": others.pop("reward")}
-        row.update(zip(columns["chose"], chose if trial else [math.nan] * len(chose), strict=True))
-        if self.rule.has_probabilities():
-            row.update(zip(columns["p"] + columns["sd"], p + sd, strict=True))
-            if self._bayes:
-                row.update(zip(columns["bayes"], self._bayes.at(trial, task).tolist(), strict=True))
-            row.update(zip(columns["absorbed"], absorbed, strict=True))
-            if (law := task.law(max(trial, 1))) is not None:
-                row["expected_reward"] = float((means[1] * law.means).sum())
-        return row | others
-
-    # What follows serves `Organism`.
+    # What follows serves one `Organism`, which is known by its index in the cohort.
 
     def _locate(self, index: int) -> tuple[Tile, Array]:
         tile, column = divmod(index, self._width)
         return self.tiles[tile], np.array([column])
 
     def state_of(self, index: int) -> Batch:
+        """A copy of one organism's traits and state."""
         tile, column = self._locate(index)
         state = tile.organisms.take(column)
-        state.trial = int(tile.ledger.trials[column[0]])
+        state.trial = int(tile.tally.trials[column[0]])
         return state
 
     def history_of(self, index: int) -> dict[str, Any]:
+        """One organism's tally, and what the task has measured of it."""
         tile, column = self._locate(index)
-        ledger, world = tile.ledger.take(column), tile.world.take(column)
-        world.trial = trial = int(ledger.trials[0])
+        tally = tile.tally.take(column)
+        trial = int(tally.trials[0])
+        world = tile.world.take(column)
+        world.trial = trial
         measured = {name: values[0] for name, values in self.model.task.results(world).items()}
         return measured | {
             "trial": trial,
-            "total_reward": float(ledger.total[0]),
-            "action": self.repertoire.actions[ledger.action[0]] if trial else None,
-            "reward": float(ledger.reward[0]),
+            "total_reward": float(tally.total_reward[0]),
+            "action": self.repertoire.actions[tally.last_action[0]] if trial else None,
+            "reward": float(tally.last_reward[0]),
         }
 
     def set_trait(self, index: int, name: str, value: float) -> None:
+        """Change one organism's trait."""
         tile, column = self._locate(index)
         with within(name):
             self.rule.parameters()[name].check(float(value))
         getattr(tile.organisms, name)[column] = value
 
     def step_one(self, index: int) -> None:
-        if self.model.task.together or self.model.evolution:
-            raise InputError(
-                "in a game or in evolution only the model can step: call model.step()."
-            )
-        self.model.prepare(1)
+        """Give one organism one trial."""
+        self.model._before_lone_trial()
         tile, column = self._locate(index)
         self.keep(tile.advance_some(column, self.rule, self.model.task, 1))

@@ -1,4 +1,8 @@
-"""Checks on what users' rules and tasks return, since compiled code trusts its indices."""
+"""The steps of a user's rule or task, made safe for the engine.
+
+Compiled code trusts its indices, so what a user's step returns is checked. And it gets copies of
+what the records hold, so that it may change them in place. Built-ins are called as they are.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,46 +10,99 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError, Rule, Task
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Array, Floats, Ints
+from ...core.batch import context_of
 from ...core.registry import is_built_in
 
+Choose = Callable[[Batch], Ints]
+Learn = Callable[[Batch, Ints, Ints, Floats], None]
+Respond = Callable[[Batch, Ints], tuple[Ints, Floats]]
+Perceive = Callable[[Batch, Ints, Ints, Floats], tuple[Ints, Floats]]
 
-def guarded_choose(rule: Rule) -> Callable[[Batch], Ints]:
-    """The rule's `choose`, checked unless it is built in."""
+# How far rounding may take a probability below 0, and their sum from 1.
+_BELOW_ZERO = 1e-9
+_OFF_ONE = 1e-6
+
+
+def choose_of(rule: Rule) -> Choose:
+    """The rule's `choose`."""
     if is_built_in(type(rule)):
         return rule.choose
     source = f"the actions that {rule.label} chooses"
-    return lambda batch: checked_indices(rule.choose(batch), batch.size, batch.n_actions, source)
+
+    def choose(batch: Batch) -> Ints:
+        context = context_of(batch)
+        return checked_indices(rule.choose(batch), context.size, context.n_actions, source)
+
+    return choose
 
 
-def guarded_probabilities(rule: Rule, batch: Batch) -> Floats:
-    """The rule's `probabilities`, checked unless it is built in."""
+def learn_of(rule: Rule) -> Learn:
+    """The rule's `learn`."""
+    if is_built_in(type(rule)):
+        return rule.learn
+
+    def learn(batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        rule.learn(batch, np.copy(action), np.copy(outcome), np.copy(reward))
+
+    return learn
+
+
+def probabilities(rule: Rule, batch: Batch) -> Floats:
+    """The rule's probabilities. Any random numbers in them are the same on every reading."""
+    context = context_of(batch)
+    context.start_trial(context.trial)
     p = rule.probabilities(batch)
     if not is_built_in(type(rule)):
-        source, shape = f"the probabilities of {rule.label}", (batch.n_actions, batch.size)
-        if np.shape(p) != shape:
+        source = f"the probabilities of {rule.label}"
+        if np.shape(p) != (context.n_actions, context.size):
             raise InputError(f"{source} need shape (actions, organisms), not {np.shape(p)}.")
-        if not (p.min() >= -1e-9 and np.abs(p.sum(axis=0) - 1).max() < 1e-6):
+        if not (p.min() >= -_BELOW_ZERO and np.abs(p.sum(axis=0) - 1).max() < _OFF_ONE):
             raise InputError(
                 f"{source} must be 0 or more and sum to 1, but on trial {batch.trial} do not."
             )
     return p
 
 
-def guarded_respond(task: Task) -> Callable[[Batch, Ints], tuple[Ints, Floats]]:
-    """The task's `respond`, checked unless it is built in."""
+def respond_of(task: Task) -> Respond:
+    """The task's `respond`."""
     if is_built_in(type(task)):
         return task.respond
+    name = type(task).__name__
 
     def respond(world: Batch, action: Ints) -> tuple[Ints, Floats]:
         outcome, reward = task.respond(world, action)
-        name, count = type(task).__name__, len(world.repertoire.outcomes)
-        return (
-            checked_indices(outcome, world.size, count, f"the outcomes of {name}"),
-            _rewards(reward, world.size, f"the rewards of {name}"),
-        )
+        n_outcomes = len(world.repertoire.outcomes)
+        outcome = checked_indices(outcome, action.size, n_outcomes, f"the outcomes of {name}")
+        reward = _checked_rewards(reward, action.size, f"the rewards of {name}")
+        return outcome, reward
 
     return respond
+
+
+def perceive_of(task: Task) -> Perceive:
+    """The task's `perceive`."""
+    if is_built_in(type(task).perceive):
+        return task.perceive
+
+    def perceive(world: Batch, action: Ints, outcome: Ints, reward: Floats) -> tuple[Ints, Floats]:
+        return task.perceive(world, action.copy(), outcome.copy(), reward.copy())
+
+    return perceive
+
+
+def every_reward(task: Task, world: Batch) -> Floats:
+    """What every action would have paid, in an array that the engine may change."""
+    payoffs = task.every_reward(world)
+    if is_built_in(type(task)):
+        return payoffs
+    context = context_of(world)
+    if np.shape(payoffs) != (context.n_actions, context.size):
+        raise InputError(
+            f"every_reward of {type(task).__name__} needs shape (actions, organisms), not "
+            f"{np.shape(payoffs)}."
+        )
+    return np.array(payoffs, dtype=np.float64)
 
 
 def checked_indices(values: Any, size: int, count: int, source: str) -> Ints:
@@ -60,14 +117,14 @@ def checked_indices(values: Any, size: int, count: int, source: str) -> Ints:
     return np.array(array, dtype=np.int32)
 
 
-def _rewards(values: Any, size: int, source: str) -> Floats:
+def _checked_rewards(values: Any, size: int, source: str) -> Floats:
     array = np.array(_one_each(values, size, source), dtype=np.float64)
     if not np.isfinite(array).all():
         raise InputError(f"{source} must be finite numbers.")
     return array
 
 
-def _one_each(values: Any, size: int, source: str) -> Any:
+def _one_each(values: Any, size: int, source: str) -> Array:
     array = np.asarray(values)
     if array.shape not in ((), (size,)):
         raise InputError(f"{source} must have shape ({size},), one each, not {array.shape}.")

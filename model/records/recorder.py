@@ -1,117 +1,165 @@
 """What a population records as it runs."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Protocol
 
 import mesa
 import numpy as np
 
-from ...core import InputError, limits, parameter
+from ...core import InputError, Task
 from ...core.arrays import Array, Floats
-from ...core.declared import Declared
-from .summary import Sums
+from ...core.saving import Saved, State
+from ..engine.cohort import Cohort
+from ..engine.tile import Tile
+from .measures import Sums, group_row, tile_sums
 
-if TYPE_CHECKING:
-    from ..population import Population
-
-
-class Record(Declared):
-    """How much of a run is kept."""
-
-    every: int = parameter(
-        1,
-        "Trials between rows. Trial 0 and the last trial are always recorded.",
-        low=1,
-        high=limits.TRIALS,
-    )
-    organisms: int = parameter(
-        100, "How many of each group get a row for every trial.", low=0, high=limits.ORGANISMS
-    )
+Row = dict[str, float]
 
 
-class Recorder:
+class Recorded(Protocol):
+    """All that the records read of a model."""
+
+    task: Task
+    cohorts: list[Cohort]
+    born_at: int
+    recorder: "Recorder"
+    datacollector: Any
+
+    @property
+    def trial(self) -> int: ...
+
+
+class Snapshot(NamedTuple):
+    """The tracked organisms of a group, with their probabilities after one trial."""
+
+    trial: int
+    organisms: Array
+    p: Floats
+
+
+class Recorder(Saved):
     """Feeds a Mesa `DataCollector` with each group's measures, and keeps tracked organisms' paths.
 
     With several groups, a measure's column is `<group>.<measure>`. With one, it is `<measure>`.
 
     Attributes:
+        collector: The `DataCollector`.
         columns: For each group, its measures and their columns in the collector.
-        paths: For each group, (trial, organisms' numbers, their probabilities) at each collection.
+        paths: For each group, a snapshot from each collection.
     """
+
+    _saved = ("model", "collector", "columns", "paths")
+    _rows: list[Row] | None
+    _sums: dict[Tile, Sums]
 
     def __init__(
         self,
-        model: "Population",
+        model: Recorded,
         model_reporters: Mapping[str, Any],
         agent_reporters: Mapping[str, Any],
     ) -> None:
         self.model = model
-        self._rows: list[dict[str, float]] | None = None
-        self.paths: list[list[tuple[int, Array, Floats]]] = [[] for _ in model.cohorts]
+        self.forget()
+        self.paths: list[list[Snapshot]] = [[] for _ in model.cohorts]
         self.columns: list[dict[str, str]] = []
-        reporters: dict[str, Any] = {"trial": "trial"}
-        for index, cohort in enumerate(model.cohorts):
+        for cohort, row in zip(model.cohorts, self.rows(), strict=True):
             prefix = f"{cohort.name}." if len(model.cohorts) > 1 else ""
-            self.columns.append({measure: prefix + measure for measure in cohort.row(0)})
-            for measure, column in self.columns[index].items():
-                reporters[column] = partial(_measure, index, measure)
-        if taken := reporters.keys() & model_reporters.keys():
+            self.columns.append({measure: prefix + measure for measure in row})
+        self.collector = _Collector(
+            self._with_own_reporters(model_reporters), _picklable(agent_reporters)
+        )
+
+    def __setstate__(self, state: State) -> None:
+        super().__setstate__(state)
+        self.forget()
+
+    def _with_own_reporters(self, users: Mapping[str, Any]) -> dict[str, Any]:
+        reporters: dict[str, Any] = {"trial": "trial"}
+        for group, columns in enumerate(self.columns):
+            for measure, column in columns.items():
+                reporters[column] = partial(_measure, group, measure)
+        taken = reporters.keys() & users.keys()
+        if taken:
             raise InputError(
                 f"'{min(taken)}' is recorded already. Give your reporter another name."
             )
-        # Mesa wraps a name in a local function, which cannot be pickled.
-        agent_reporters = {
-            column: partial(_attribute, reporter) if isinstance(reporter, str) else reporter
-            for column, reporter in agent_reporters.items()
-        }
-        self.collector = _Collector({**reporters, **model_reporters}, agent_reporters)
+        return reporters | dict(users)
 
-    def collect(self, sums: list[list[Sums]] | None = None) -> None:
-        """Record now. `sums`, for each group and tile, saves adding up again."""
+    def collect(self) -> None:
+        """Record the model as it is now."""
         model = self.model
-        self.measure(sums)
         self.collector.collect(model)
         if model.datacollector is not self.collector:
             model.datacollector.collect(model)
         for cohort, path in zip(model.cohorts, self.paths, strict=True):
             if cohort.tracked and cohort.rule.has_probabilities():
-                path.append(
-                    (model.trial, cohort.tracked_numbers, cohort.probabilities(cohort.tracked))
-                )
+                organisms = _tracked_numbers(cohort, path)
+                path.append(Snapshot(model.trial, organisms, cohort.probabilities(cohort.tracked)))
 
-    def measure(self, sums: list[list[Sums]] | None = None) -> list[dict[str, float]]:
+    def add_up(self, cohort: Cohort, tile: Tile) -> None:
+        """Add up a tile for the coming collection. Any thread may call this."""
+        self._sums[tile] = tile_sums(cohort, tile, self.model.task)
+
+    def rows(self) -> list[Row]:
         """Each group's measures, worked out once for all the reporters of a collection."""
         if self._rows is None:
-            trial, cohorts = self.model.trial, self.model.cohorts
-            self._rows = [c.row(trial, sums[n] if sums else None) for n, c in enumerate(cohorts)]
+            age = self.model.trial - self.model.born_at
+            self._rows = [self._row(cohort, age) for cohort in self.model.cohorts]
         return self._rows
+
+    def _row(self, cohort: Cohort, age: int) -> Row:
+        for tile in cohort.tiles:
+            if tile not in self._sums:
+                self.add_up(cohort, tile)
+        parts = [self._sums[tile] for tile in cohort.tiles]
+        return group_row(cohort, parts, self.model.task, age)
+
+    def forget(self) -> None:
+        """Drop what was worked out for one collection."""
+        self._rows = None
+        self._sums = {}
 
     def thin(self, rows: int, trials: int) -> None:
         """Bound the memory of an endless run: about `rows` collections, and the last `trials`."""
-        collector, now = self.collector, self.model.trial
+        oldest = self.model.trial - trials
         for cohort in self.model.cohorts:
-            cohort.log = [b for b in cohort.log if b.first_trial + len(b.reward) > now - trials]
-        if len(times := collector.model_vars["trial"]) > 2 * rows:
-            kept = np.unique(np.searchsorted(times, np.linspace(0, times[-1], rows))).tolist()
-            ticks = getattr(collector, "_collection_steps", [])
-            for series in (*collector.model_vars.values(), ticks, *self.paths):
+            cohort.log = [b for b in cohort.log if b.first_trial + len(b.reward) > oldest]
+        times = self.collector.model_vars["trial"]
+        if len(times) > 2 * rows:
+            evenly = np.linspace(0, times[-1], rows)
+            kept = np.unique(np.searchsorted(times, evenly)).tolist()
+            ticks = getattr(self.collector, "_collection_steps", [])
+            for series in (*self.collector.model_vars.values(), ticks, *self.paths):
                 series[:] = [series[n] for n in kept if n < len(series)]
 
-    def forget(self) -> None:
-        self._rows = None
+
+def _tracked_numbers(cohort: Cohort, path: list[Snapshot]) -> Array:
+    """The numbers of the tracked organisms. One array serves for as long as they stay the same."""
+    if path and len(path[-1].organisms) == cohort.tracked and path[-1].organisms[0] == cohort.first:
+        return path[-1].organisms
+    return cohort.first + np.arange(cohort.tracked)
 
 
 class _Collector(mesa.DataCollector):  # type: ignore[misc]
-    def collect(self, model: "Population") -> None:
+    def collect(self, model: Recorded) -> None:
         try:
             super().collect(model)
         finally:
             model.recorder.forget()
 
 
-def _measure(group: int, measure: str, model: "Population") -> float:
-    return model.recorder.measure()[group].get(measure, float("nan"))
+def _measure(group: int, measure: str, model: Recorded) -> float:
+    return model.recorder.rows()[group].get(measure, math.nan)
+
+
+def _picklable(agent_reporters: Mapping[str, Any]) -> dict[str, Any]:
+    """Mesa wraps an attribute's name in a local function, which cannot be pickled."""
+    return {
+        column: partial(_attribute, reporter) if isinstance(reporter, str) else reporter
+        for column, reporter in agent_reporters.items()
+    }
 
 
 def _attribute(name: str, agent: Any) -> Any:

@@ -1,112 +1,115 @@
 """A population's records as tidy tables, with actions and outcomes by name."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, DTypeLike
 
+from ...core.arrays import Array
 from ..engine.cohort import Cohort
-
-if TYPE_CHECKING:
-    from ..population import Population
+from .recorder import Recorded
 
 
-def population_table(model: "Population") -> pd.DataFrame:
+def population_table(model: Recorded) -> pd.DataFrame:
     """One row for each recorded trial and group."""
     series = model.recorder.collector.model_vars
-    frames = [
-        pd.DataFrame(
-            {"trial": series["trial"], "group": group.name}
-            | {measure: series[column] for measure, column in columns.items()}
-        )
-        for group, columns in zip(model.groups, model.recorder.columns, strict=True)
-    ]
+    frames = []
+    for cohort, columns in zip(model.cohorts, model.recorder.columns, strict=True):
+        measures = {measure: series[column] for measure, column in columns.items()}
+        frames.append(pd.DataFrame({"trial": series["trial"], "group": cohort.name, **measures}))
     return pd.concat(frames).sort_values("trial", kind="stable", ignore_index=True)
 
 
-def trials_table(model: "Population") -> pd.DataFrame:
+def trials_table(model: Recorded) -> pd.DataFrame:
     """One row for each tracked organism and trial."""
     repertoire = model.task.repertoire()
-    blocks = [(n, block) for n, cohort in enumerate(model.cohorts) for block in cohort.log]
+    blocks = [block for cohort in model.cohorts for block in cohort.log]
+    groups = [cohort.index for cohort in model.cohorts for _ in cohort.log]
 
-    def column(read: Any, dtype: Any) -> Any:
-        parts = [np.broadcast_to(read(n, b), b.reward.shape).ravel() for n, b in blocks]
-        return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype)
+    def column(parts: Iterable[ArrayLike], dtype: DTypeLike) -> Array:
+        """One part for each block, spread over its trials and organisms, end to end."""
+        cells = [
+            np.broadcast_to(part, block.reward.shape).ravel()
+            for part, block in zip(parts, blocks, strict=True)
+        ]
+        return np.concatenate([np.empty(0, dtype), *cells], dtype=dtype)
 
-    organism = column(lambda _, b: b.organisms, np.int64)
-    trial = column(lambda _, b: b.first_trial + np.arange(len(b.reward))[:, None], np.int64)
+    organism = column((block.organisms for block in blocks), np.int64)
+    trial = column((b.first_trial + np.arange(len(b.reward))[:, None] for b in blocks), np.int64)
     order = np.lexsort((trial, organism))
-    action = column(lambda _, b: b.action, np.int32)[order]
-    outcome = column(lambda _, b: b.outcome, np.int32)[order]
-    return pd.DataFrame(
-        {
-            "group": _names(column(lambda n, _: n, np.int32)[order], _group_names(model)),
-            "organism": organism[order],
-            "trial": trial[order],
-            "action": _names(action, repertoire.actions),
-            "outcome": _names(outcome, repertoire.outcomes),
-            "reward": column(lambda _, b: b.reward, np.float64)[order],
-        },
-        copy=False,
-    )
+    action = column((block.action for block in blocks), np.int32)[order]
+    outcome = column((block.outcome for block in blocks), np.int32)[order]
+    columns = {
+        "group": _group_names(column(groups, np.int32)[order], model),
+        "organism": organism[order],
+        "trial": trial[order],
+        "action": _names(action, repertoire.actions),
+        "outcome": _names(outcome, repertoire.outcomes),
+        "reward": column((block.reward for block in blocks), np.float64)[order],
+    }
+    return pd.DataFrame(columns, copy=False)
 
 
-def paths_table(model: "Population") -> pd.DataFrame:
+def paths_table(model: Recorded) -> pd.DataFrame:
     """One row for each tracked organism and recorded trial, with its action probabilities."""
-    columns = [f"p_{action}" for action in model.actions]
-    stops = [(n, *stop) for n, path in enumerate(model.recorder.paths) for stop in path]
-    if not stops:
-        return pd.DataFrame(columns=["group", "organism", "trial", *columns])
-    groups, trials, numbers, probabilities = zip(*stops, strict=True)
-    counts = list(map(len, numbers))
-    table = pd.DataFrame(
-        {
-            "group": _names(np.repeat(groups, counts), _group_names(model)),
-            "organism": np.concatenate(numbers),
-            "trial": np.repeat(trials, counts),
-        }
-        | dict(zip(columns, np.concatenate(probabilities, axis=1), strict=True))
-    )
-    return table.sort_values(["organism", "trial"], ignore_index=True)
+    paths = model.recorder.paths
+    snapshots = [snapshot for path in paths for snapshot in path]
+    if not snapshots:
+        return pd.DataFrame(columns=["group", "organism", "trial", *_p_columns(model)])
+    groups = [group for group, path in enumerate(paths) for _ in path]
+    counts = [len(snapshot.organisms) for snapshot in snapshots]
+    p = np.concatenate([snapshot.p for snapshot in snapshots], axis=1)
+    columns = {
+        "group": _group_names(np.repeat(groups, counts), model),
+        "organism": np.concatenate([snapshot.organisms for snapshot in snapshots]),
+        "trial": np.repeat([snapshot.trial for snapshot in snapshots], counts),
+        **dict(zip(_p_columns(model), p, strict=True)),
+    }
+    return pd.DataFrame(columns).sort_values(["organism", "trial"], ignore_index=True)
 
 
-def organisms_table(model: "Population") -> pd.DataFrame:
+def organisms_table(model: Recorded) -> pd.DataFrame:
     """One row for each living organism."""
-    frames = [_organisms(model, n, cohort) for n, cohort in enumerate(model.cohorts) if cohort.size]
+    frames = [_organisms(model, cohort) for cohort in model.cohorts if cohort.size]
     return pd.concat(frames, ignore_index=True)
 
 
-def memories_table(model: "Population") -> pd.DataFrame:
-    """The memory of the first organism of each group that has one."""
-    frames = [
-        pd.DataFrame({"group": cohort.name, "organism": cohort.first} | dict(memory))
-        for cohort in model.cohorts
-        if cohort.size and (memory := cohort.rule.memory(cohort.state_of(0))) is not None
-    ]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-
-
-def _organisms(model: "Population", index: int, cohort: Cohort) -> pd.DataFrame:
+def _organisms(model: Recorded, cohort: Cohort) -> pd.DataFrame:
+    rule = cohort.rule
     columns = {
-        "group": _names(np.full(cohort.size, index), _group_names(model)),
+        "group": _group_names(np.full(cohort.size, cohort.index), model),
         "organism": cohort.first + np.arange(cohort.size),
-        "total_reward": cohort.gather(lambda tile: tile.ledger.total),
+        "total_reward": cohort.total_rewards(),
     }
-    if cohort.rule.has_probabilities():
-        columns |= zip((f"p_{a}" for a in model.actions), cohort.probabilities(), strict=True)
-    columns |= {name: cohort.trait(name) for name in cohort.rule.traits()}
-    shared = {name: getattr(cohort.rule, name) for name in cohort.rule.parameters()}
-    columns |= {
-        name: value
-        for name, value in shared.items()
-        if name not in columns and isinstance(value, int | float)
-    }
+    if rule.has_probabilities():
+        columns.update(zip(_p_columns(model), cohort.probabilities(), strict=True))
+    for name in rule.traits():
+        columns[name] = cohort.trait(name)
+    for name in rule.parameters():
+        if isinstance(getattr(rule, name), int | float):
+            columns.setdefault(name, getattr(rule, name))
     return pd.DataFrame(columns | cohort.results(), copy=False)
 
 
-def _group_names(model: "Population") -> list[str]:
-    return [group.name for group in model.groups]
+def memories_table(model: Recorded) -> pd.DataFrame:
+    """The memory of the first organism of each group that has one."""
+    frames = []
+    for cohort in model.cohorts:
+        memory = cohort.rule.memory(cohort.state_of(0)) if cohort.size else None
+        if memory is not None:
+            frames.append(pd.DataFrame({"group": cohort.name, "organism": cohort.first, **memory}))
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def _names(codes: Any, names: Any) -> Any:
-    return pd.Categorical.from_codes(codes, list(names))
+def _p_columns(model: Recorded) -> list[str]:
+    return [f"p_{action}" for action in model.cohorts[0].repertoire.actions]
+
+
+def _group_names(groups: Array, model: Recorded) -> Any:
+    return _names(groups, [cohort.name for cohort in model.cohorts])
+
+
+def _names(indices: Array, names: Sequence[str]) -> Any:
+    return pd.Categorical.from_codes(indices, list(names))

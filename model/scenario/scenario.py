@@ -1,9 +1,10 @@
 """A scenario: all that a run needs, as data."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NamedTuple
 
 import pydantic
 import tomli_w
@@ -12,17 +13,27 @@ from ...core import TASKS, InputError, Task, limits, parameter, streams
 from ...core.declared import Declared
 from ...core.errors import within
 from ...core.values import lower_keys
-from ..engine.cohort import group_traits
+from ..design import check_parts, check_players
+from ..engine.cohort import founders_of
 from ..evolution import Evolution
 from ..footprint import record_bytes, require_room, state_bytes
 from ..group import Group
-from ..population import Population, check_cast, check_players
-from ..records.recorder import Record
+from ..population import Population
+from ..records.record import Record
 from ..tasks.phases import require_rising
-from .files import read_source, set_keys
+from .files import read_source
+from .keys import set_keys
 from .settings import Change, require_live, settings_of
 
 FORMAT = 1
+_BYTES_TO_DRAW_TRAITS = 16.0  # for each organism
+
+
+class Stage(NamedTuple):
+    """A scenario as it stands once the changes up to trial `after` have been made."""
+
+    after: int
+    scenario: "Scenario"
 
 
 def _as_task(table: Any) -> Task:
@@ -73,7 +84,8 @@ class Scenario(Declared):
         super().__init__(**values)
 
     def model_post_init(self, _: Any) -> None:
-        check_cast(self.task, self.groups)
+        """Refuse parts that do not make a run together."""
+        check_parts(self.task, self.groups)
         require_rising([change.after for change in self.changes or []], "changes")
         if self.total_trials > limits.TRIALS:
             raise InputError(
@@ -81,50 +93,63 @@ class Scenario(Declared):
             )
 
     @cached_property
-    def stages(self) -> list[tuple[int, "Scenario"]]:
-        """The scenario as it stands after each of its changes, with the trial that each follows."""
-        stages = [(0, self.replace(changes=None))]
+    def stages(self) -> list[Stage]:
+        """The scenario as it stands at first, and after each of its changes."""
+        stages = [Stage(0, self.replace(changes=None))]
         for index, change in enumerate(self.changes or []):
             with within("changes", index):
-                stages.append((change.after, stages[-1][1].changed(change.set)))
+                stages.append(Stage(change.after, stages[-1].scenario.changed(change.set)))
         return stages
 
     def stage_on(self, trial: int) -> "Scenario":
-        """The scenario as it stands on a trial."""
-        return next((s for after, s in reversed(self.stages) if after < trial), self.stages[0][1])
+        """The scenario as it stands on a trial, counted from 1."""
+        begun = bisect_left(self.stages, trial, key=lambda stage: stage.after)
+        return self.stages[max(begun - 1, 0)].scenario
 
     def changed(self, keys: Mapping[str, Any]) -> "Scenario":
-        """A copy with some keys set, if a run under way can take them."""
+        """A copy with some keys set. Raises `InputError` if a run under way cannot take them."""
         new = Scenario.load(self, keys)
         require_live(settings_of(self.task, self.groups), settings_of(new.task, new.groups))
-        old, now = self.task.repertoire(), new.task.repertoire()
-        same_kinds = all(
-            type(a.rule) is type(b.rule) for a, b in zip(self.groups, new.groups, strict=True)
-        )
-        if not same_kinds or new.replace(task=self.task, groups=self.groups) != self:
+        self._require_same_frame(new)
+        if self.evolution:
+            self._require_no_new_lists(new)
+        check_players(new.task, new.groups, new.evolution, new.trials)
+        new.check_rules()
+        return new
+
+    def _require_same_frame(self, new: "Scenario") -> None:
+        """Refuse a difference in anything but the parameters of the task and the rules."""
+        same_rules = [type(g.rule) for g in self.groups] == [type(g.rule) for g in new.groups]
+        if not same_rules or new.replace(task=self.task, groups=self.groups) != self:
             raise InputError("only parameters of the task and the rules can change during a run.")
-        if (type(self.task), old.actions, old.outcomes) != (
-            type(new.task),
-            now.actions,
-            now.outcomes,
-        ):
+        before = self.task.repertoire()
+        after = new.task.repertoire()
+        same_names = before.actions == after.actions and before.outcomes == after.outcomes
+        if type(self.task) is not type(new.task) or not same_names:
             raise InputError("the task and its actions cannot change during a run.")
-        for before, after in zip(self.groups, new.groups, strict=True) if self.evolution else ():
+
+    def _require_no_new_lists(self, new: "Scenario") -> None:
+        for before, after in zip(self.groups, new.groups, strict=True):
             for name in after.rule.traits():
                 value = getattr(after.rule, name)
                 if isinstance(value, list) and value != getattr(before.rule, name):
                     raise InputError(
                         f"in evolution a group's size varies, so {name} cannot change to a list."
                     )
-        check_players(new.task, new.groups, new.evolution, new.trials)
-        new.check_rules()
-        return new
 
     @classmethod
     def load(
         cls, source: "str | Path | Scenario", keys: Mapping[str, Any] | None = None
     ) -> "Scenario":
-        """A built-in scenario or a TOML file, with `keys` such as {"groups.0.rate": 0.5}."""
+        """Read a scenario.
+
+        Args:
+            source: A built-in scenario's name, a TOML file, a result folder, or a `Scenario`.
+            keys: Dotted keys to set, such as {"groups.0.rate": 0.5}.
+
+        Raises:
+            InputError: It cannot be read, or a key is unknown or has a wrong value.
+        """
         if isinstance(source, Scenario):
             return cls(**set_keys(source.to_data(), keys)) if keys else source
         return cls(**set_keys(read_source(source), keys or {}))
@@ -132,17 +157,23 @@ class Scenario(Declared):
     @classmethod
     def of(cls, model: Population) -> "Scenario":
         """The scenario that repeats what a model has done so far."""
-        length = {
-            "trials": model.lifetime or max(model.trial, 1),
-            "evolution": model.evolution and model.evolution.replace(generations=model.generation),
-        }
-        if settings := getattr(model, "settings", None):
-            return cast(Scenario, settings).replace(**length)
-        cast_list = {"task": model.task, "groups": model.groups, "record": model.record}
-        return cls(seed=model.run_seed, **cast_list, **length)
+        trials = model.lifetime or max(model.trial, 1)
+        evolution = model.evolution and model.evolution.replace(generations=model.generation)
+        settings = getattr(model, "settings", None)
+        if isinstance(settings, Scenario):
+            return settings.replace(trials=trials, evolution=evolution)
+        return cls(
+            seed=model.run_seed,
+            trials=trials,
+            task=model.task,
+            groups=model.groups,
+            record=model.record,
+            evolution=evolution,
+        )
 
     @property
     def total_trials(self) -> int:
+        """The trials of all generations together."""
         return self.trials * (self.evolution.generations if self.evolution else 1)
 
     def seeded(self) -> "Scenario":
@@ -159,22 +190,24 @@ class Scenario(Declared):
 
     def check_rules(self) -> None:
         """Refuse rules that cannot face the task."""
-        require_room(16.0 * max(group.size for group in self.groups), 0)
+        require_room(state=_BYTES_TO_DRAW_TRAITS * max(group.size for group in self.groups))
         for index, group in enumerate(self.groups):
-            group_traits(group, self.task, self.seed or 0, index)
+            founders_of(group, index, self.task, self.seed or 0)
 
     def to_data(self) -> dict[str, Any]:
+        """The scenario as plain data, with every default written out."""
         data = super().to_data()
         if "name" not in vars(type(self.task)):
             raise InputError(f"{type(self.task).__name__} needs a `name` to go in a scenario.")
         return data | {"task": {"kind": self.task.name, **data["task"]}}
 
     def to_toml(self) -> str:
-        """The scenario with every default written out."""
+        """The scenario as the text of a TOML file, with every default written out."""
         return tomli_w.dumps(self.to_data())
 
 
 def require_known_format(number: Any) -> None:
+    """Refuse a format that only a later release knows."""
     if isinstance(number, int) and number > FORMAT:
         raise InputError(
             f"this was written in format {number}, and this version of Thorndike knows formats up "

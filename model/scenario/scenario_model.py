@@ -45,11 +45,11 @@ class ScenarioModel(Population):
         if plugin:
             load_plugin(plugin)
         settings = Scenario.load(source, kwargs)
-        seed = next((seed for seed in (run_seed, rng) if seed is not None), settings.seed)
+        seeds = [seed for seed in (run_seed, rng, settings.seed) if seed is not None]
         super().__init__(
             settings.task,
             settings.groups,
-            seed,
+            seeds[0] if seeds else None,
             record=settings.record,
             evolution=settings.evolution,
             lifetime=settings.trials if settings.evolution else None,
@@ -57,34 +57,50 @@ class ScenarioModel(Population):
             agent_reporters=agent_reporters,
         )
         self.settings = settings.replace(seed=self.run_seed)
-        self.stage = self.settings.stages[0][1]
+        self.stage = self.settings.stages[0].scenario
         self._due = list(settings.changes or [])
 
     def change(self, keys: Mapping[str, Any]) -> None:
-        """Set live keys from the next trial on, and note it in `settings`."""
+        """Set live keys from the next trial on, and note it in `settings`.
+
+        Args:
+            keys: Dotted keys and their new values, such as {"groups.0.rate": 0.5}.
+
+        Raises:
+            InputError: A key cannot change during a run, or its value is wrong. Nothing changes.
+        """
         self.prepare(1)
         self._enter(self.stage.changed(keys))
         changes = {change.after: change.set for change in self.settings.changes or []}
-        earlier = {k: v for k, v in changes.get(self.trial, {}).items() if k not in keys}
-        changes[self.trial] = earlier | dict(keys)  # keys are set in order
+        # Keys are set in order, so one that is set again moves to the end.
+        earlier = changes.get(self.trial, {})
+        kept = {key: value for key, value in earlier.items() if key not in keys}
+        changes[self.trial] = kept | dict(keys)
         timeline = [Change(after=after, set=changes[after]) for after in sorted(changes)]
         self.settings = self.settings.replace(changes=timeline)
 
     def prepare(self, trials: int) -> int:
+        """Make the changes that are due, too. Returns how many of `trials` can then run on."""
         trials = super().prepare(trials)
         while self._due and self._due[0].after <= self.trial:
             self._enter(self.stage.changed(self._due.pop(0).set))
         return min(trials, self._due[0].after - self.trial) if self._due else trials
 
     def _enter(self, stage: Scenario) -> None:
+        """Go on with the task and the rules of another stage."""
+        age = self.trial - self.born_at
         for cohort, group in zip(self.cohorts, stage.groups, strict=True):
-            for name in cohort.retune(group.rule, stage.task):
-                if self.evolution:
-                    size, founding = self._founders[cohort.index]
-                    founding[name] = group.rule.draw_trait(name, size, self.run_seed)
-        self.stage, self.task, self.groups = stage, stage.task, stage.groups
+            changed = cohort.retune(group.rule, stage.task, age)
+            if self.evolution:
+                size, traits = self._founders[cohort.index]
+                for name in changed:
+                    traits[name] = group.rule.draw_trait(name, size, self.run_seed)
+        self.stage = stage
+        self.task = stage.task
+        self.groups = stage.groups
 
     def step(self) -> None:
+        """One trial for everyone. `running` turns false at the end of the scenario."""
         super().step()
         self.running = self.trial < self.settings.total_trials + _SPARE_TRIALS
 

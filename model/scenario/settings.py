@@ -10,8 +10,13 @@ from ...core.declared import Declared
 from ...core.parameters import Parameter
 from ..group import Group
 
+# A table with one of these keys is one value: a distribution, or a range to sample.
+_MARKS_OF_A_VALUE = {"distribution", "low"}
+
 
 class Setting(NamedTuple):
+    """A parameter's value, and what is declared about it."""
+
     value: Any
     declared: Parameter
 
@@ -21,14 +26,14 @@ def settings_of(task: Task, groups: Sequence[Group]) -> dict[str, Setting]:
     settings = dict(declared_settings(task, "task"))
     for index, group in enumerate(groups):
         for name in ("name", "size"):
-            settings[f"groups.{index}.{name}"] = Setting(
-                getattr(group, name), Group.parameters()[name]
-            )
+            setting = Setting(getattr(group, name), Group.parameters()[name])
+            settings[f"groups.{index}.{name}"] = setting
         settings.update(declared_settings(group.rule, f"groups.{index}"))
     return settings
 
 
 def declared_settings(owner: Declared, prefix: str) -> Iterator[tuple[str, Setting]]:
+    """Each parameter under its dotted key. A list of tables, such as phases, is opened up."""
     for name, declared in owner.parameters().items():
         value = getattr(owner, name)
         if isinstance(value, list) and value and isinstance(value[0], Declared):
@@ -44,7 +49,7 @@ def dotted(table: Any) -> Any:
         return table
     flat: dict[str, Any] = {}
     for key, value in table.items():
-        if isinstance(value, Mapping) and value and not value.keys() & {"distribution", "low"}:
+        if isinstance(value, Mapping) and value and _MARKS_OF_A_VALUE.isdisjoint(value):
             flat |= {f"{key}.{inner}": item for inner, item in dotted(value).items()}
         else:
             flat[key] = value
@@ -63,7 +68,8 @@ class Change(Declared):
 def require_live(before: Mapping[str, Setting], after: Mapping[str, Setting]) -> None:
     """Refuse any difference that a run under way cannot take."""
     for key in sorted(before.keys() | after.keys()):
-        old, new = before.get(key), after.get(key)
+        old = before.get(key)
+        new = after.get(key)
         if old is None or new is None or not _may_become(old, new):
             live = ", ".join(name for name, setting in before.items() if setting.declared.live)
             raise InputError(f"{key} cannot change during a run. These can: {live or 'none'}.")

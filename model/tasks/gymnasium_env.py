@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 
 from ...core import Batch, InputError, Task, limits, streams
-from ..engine.guards import guarded_respond
+from ..engine.guards import respond_of
 
 
 class TaskEnv(gymnasium.Env):  # type: ignore[misc]
@@ -28,6 +28,6 @@ class TaskEnv(gymnasium.Env):  # type: ignore[misc]
             raise InputError(f"{action!r} is not one of the task's {self.action_space.n} actions.")
         self.world.trial += 1
         done = np.array([action], np.int32)
-        truth = guarded_respond(self.task)(self.world, done)
+        truth = respond_of(self.task)(self.world, done)
         outcome, reward = self.task.perceive(self.world, done, *truth)
         return int(outcome[0]), float(reward[0]), False, self.world.trial >= self.trials, {}

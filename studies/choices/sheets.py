@@ -4,7 +4,7 @@ import csv
 import io
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Sheet:
 
     cells: pd.DataFrame
     separator: str = ""
+    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def folded(text: object) -> str:
@@ -54,7 +55,12 @@ def read_sheet(source: str | Path | pd.DataFrame, wanted: Sequence[str]) -> Shee
 def _from_frame(frame: pd.DataFrame, wanted: Sequence[str]) -> Sheet:
     places = _places(list(frame.columns), wanted)
     cells = pd.DataFrame({name: _as_text(frame.iloc[:, n]) for name, n in places.items()})
-    return Sheet(cells.set_axis(range(1, len(cells) + 1)))
+    categories = {
+        name: tuple(map(str, frame.iloc[:, place].cat.categories))
+        for name, place in places.items()
+        if isinstance(frame.iloc[:, place].dtype, pd.CategoricalDtype)
+    }
+    return Sheet(cells.set_axis(range(1, len(cells) + 1)), categories=categories)
 
 
 def _from_workbook(path: Path, wanted: Sequence[str]) -> Sheet:

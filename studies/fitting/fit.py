@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...agents.operant.reward_range import RangedRule
 from ...core import InputError, Rule, limits
-from ...core.arrays import Array
+from ...core.arrays import Array, Floats
 from ...core.values import require_distinct
 from ..choices.choices import Choices
 from ..results.result import Result
-from . import tables
+from .fitted_scenario import fitted_scenario
 from .likelihood import losses
+from .regressors import regressors_table
 from .search import Optimum, minimise, pooled
-from .space import Space, as_rule, spaces_of, with_range
+from .space import RuleLike, Space, as_rule, spaces_of, with_range
+from .tables import comparison_table, fits_table
 
-RuleLike = str | Rule | type[Rule]
-_HELD_OUT = 5  # every fifth trial
+_HELD_OUT_EVERY = 5  # trials
+_FEWEST_TO_POOL = 3  # subjects
+
+# Measured bytes, for each rule's regressors and for the search.
+_BYTES_PER_TRIAL = 100
+_BYTES_PER_TRIAL_AND_ACTION = 40
+_BYTES_PER_SEQUENCE = 40_000
 
 
 def fit(
@@ -32,9 +40,7 @@ def fit(
 ) -> Result:
     """Fit each rule to each subject.
 
-    The result has the tables `fits`, `comparison` and `regressors`, and its `scenario` simulates
-    the fitted subjects. With several rules, each is also fitted without every fifth trial, and
-    scored on those.
+    With several rules, each is also fitted without every fifth trial, and scored on those.
 
     Args:
         choices: From `read_choices`, which takes a DataFrame or a file.
@@ -43,52 +49,70 @@ def fit(
         bound: (low, high) for parameters. One that is usually fixed is then fitted.
         pool: Use priors pooled over the subjects, in place of maximum likelihood.
         progress: Called with 1 after each rule.
+
+    Returns:
+        The tables `fits`, `comparison` and `regressors`. Its `scenario` simulates the fitted
+        subjects.
+
+    Raises:
+        InputError: A rule has no likelihood, or a parameter, a value or a bound is not valid.
     """
-    listed = list(map(as_rule, [rules] if isinstance(rules, str | Rule | type) else rules))
+    given = [rules] if isinstance(rules, str | Rule | type) else rules
+    listed = [with_range(as_rule(rule), choices) for rule in given]
     require_distinct([rule.label for rule in listed], "rule")
-    if not listed or (pool and len(choices.subjects) < 3):
+    if not listed or (pool and len(choices.subjects) < _FEWEST_TO_POOL):
         raise InputError("fitting needs a rule, and pooling needs three subjects or more.")
-    spaces = spaces_of(
-        [with_range(rule, choices) for rule in listed], choices, fix or {}, bound or {}
-    )
-    size = len(choices.action) * (100 + 40 * len(choices.actions)) * len(spaces)
-    limits.require_memory(size + 4e4 * len(choices.owner), "Fit fewer subjects or rules at a time.")
-    everyone, held = (
-        np.arange(len(choices.subjects)),
-        choices.trials["trial"].to_numpy() % _HELD_OUT == 0,
-    )
-    fits, fitted = [], []
+    spaces = spaces_of(listed, choices, fix or {}, bound or {})
+    _require_room(choices, len(spaces))
+
+    fits = []
+    regressors = []
+    fitted_rules = []
     for space in spaces:
         best = estimate(space, choices, pool)
-        fits.append(
-            tables.fits_table(space, choices, best, losses(space, choices, everyone, best.unit))
-        )
-        fitted.append((space, best.unit))
-        if len(spaces) > 1:
-            trained = estimate(space, choices, pool, ~held).unit
-            fits[-1].insert(6, "held_out_nll", losses(space, choices, everyone, trained, held))
+        held_out = _held_out_losses(space, choices, pool) if len(spaces) > 1 else None
+        fits.append(fits_table(space, choices, best, held_out))
+        regressors.append(regressors_table(space, choices, best.unit))
+        fitted_rules.append(space.rule_at(best.unit))
         if progress:
             progress(1)
+
     table = pd.concat(fits, ignore_index=True)
-    table["warning"] = table.pop("warning")
-    regressors = (tables.regressors_table(space, choices, unit) for space, unit in fitted)
-    made = {"fits": table, "comparison": tables.comparison_table(table)}
-    settings = {
-        s.rule.label: {
-            "bounds": s.bounds,
-            "fixed": s.fixed,
-            "reward_range": getattr(s.rule, "reward_range", None),
-        }
-        for s in spaces
+    table["warning"] = table.pop("warning")  # last, after every rule's parameters
+    tables = {
+        "fits": table,
+        "comparison": comparison_table(table),
+        "regressors": pd.concat(regressors, ignore_index=True),
     }
+    settings = {space.rule.label: _settings(space) for space in spaces}
     info = {"command": "fit", "data": str(choices), "pool": pool, "rules": settings}
-    made["regressors"] = pd.concat(regressors, ignore_index=True)
-    return Result(made, info, tables.fitted_scenario(choices, fitted))
+    return Result(tables, info, fitted_scenario(choices, fitted_rules))
 
 
 def estimate(
     space: Space, choices: Choices, pool: bool = False, counted: Array | None = None
 ) -> Optimum:
+    """Each subject's best point, by the trials that are `counted` or by all."""
     loss = partial(losses, space, choices, counted=counted)
     best = minimise(loss, len(choices.subjects), len(space.bounds))
     return pooled(loss, best) if pool and space.bounds else best
+
+
+def _held_out_losses(space: Space, choices: Choices, pool: bool) -> Floats:
+    """Each subject's loss on some trials, at the point that fits the others best."""
+    held_out = choices.trials["trial"].to_numpy() % _HELD_OUT_EVERY == 0
+    trained = estimate(space, choices, pool, counted=~held_out)
+    everyone = np.arange(len(choices.subjects))
+    return losses(space, choices, everyone, trained.unit, counted=held_out)
+
+
+def _require_room(choices: Choices, n_rules: int) -> None:
+    per_trial = _BYTES_PER_TRIAL + _BYTES_PER_TRIAL_AND_ACTION * len(choices.actions)
+    needed = n_rules * len(choices.action) * per_trial + _BYTES_PER_SEQUENCE * len(choices.owner)
+    limits.require_memory(needed, "Fit fewer subjects or rules at a time.")
+
+
+def _settings(space: Space) -> dict[str, Any]:
+    """What run.json says of one rule."""
+    reward_range = space.rule.reward_range if isinstance(space.rule, RangedRule) else None
+    return {"bounds": space.bounds, "fixed": space.fixed, "reward_range": reward_range}

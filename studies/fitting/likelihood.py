@@ -1,22 +1,22 @@
-"""The likelihood of choices: the rule's choose and learn, with recorded actions for draws."""
+"""The likelihood of choices: the simulation's own trial cycle, with recorded actions for draws."""
 
 import math
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ...core import Batch
-from ...core.arrays import Array, Floats, Ints, compiled
-from ...model.engine.guards import guarded_probabilities
-from ...model.population import cores
+from ...core.arrays import Array, Floats
+from ...core.machine import cores
+from ...model.engine.cycle import Players, Scene, play
 from ..choices.choices import Choices
+from .replay import Observer, RecordedTask, Replay
 from .space import Space
 
-_TILE = 16_000
-_LEAST = 1e-100  # the floor of one choice's probability
-
-Observer = Callable[[Batch, Floats, Array], None]
+_COLUMNS_PER_TILE = 16_000
+# Columns whose sequences have ended are dropped once fewer than this share go on.
+_LEAST_SHARE_GOING = 0.8
+_LOSS_OF_NAN = 1e300
 
 
 def losses(
@@ -27,7 +27,9 @@ def losses(
     counted: Array | None = None,
     observe: Observer | None = None,
 ) -> Floats:
-    """The negative log-likelihood of each candidate. All advance together, a trial at a time.
+    """The negative log-likelihood of each candidate, which is a subject and a point of the space.
+
+    Each block of each candidate is one column of a batch, and all advance together.
 
     Args:
         space: The rule.
@@ -35,92 +37,50 @@ def losses(
         subjects: Each candidate's subject.
         unit: Each candidate's point, with shape (candidates, free parameters).
         counted: The trials that count. The rule learns from all.
-        observe: Shown the state, the probabilities and the columns' trials before each lesson.
+        observe: Is shown the rule's state before each choice.
     """
-    firsts = np.searchsorted(choices.owner, np.arange(len(choices.subjects) + 1))
-    blocks = np.diff(firsts)[subjects]
-    candidate = np.repeat(np.arange(len(subjects)), blocks)
-    sequence = np.arange(len(candidate)) + np.repeat(
-        firsts[subjects] - blocks.cumsum() + blocks, blocks
-    )
-    order = np.argsort(-np.diff(choices.bounds)[sequence], kind="stable")
-    counted = np.ones(len(choices.action), bool) if counted is None else counted
+    candidate, sequence = _columns(choices, subjects)
+    counts = np.ones(len(choices.action), bool) if counted is None else counted
 
-    def follow(columns: Array) -> Floats:
-        values = space.values(unit[candidate[columns]])
-        return _follow(space, choices, sequence[columns], values, counted, observe)
+    def tile_losses(columns: Array) -> Floats:
+        traits = space.values(unit[candidate[columns]])
+        lapse = traits.pop("lapse")
+        replay = Replay(space.rule, choices, sequence[columns], lapse, counts, observe)
+        _play_through(space, traits, replay, len(columns))
+        return np.asarray(np.nan_to_num(replay.losses(), nan=_LOSS_OF_NAN))
 
-    tiles = np.array_split(order, -(-len(order) // _TILE))
+    n_tiles = math.ceil(len(sequence) / _COLUMNS_PER_TILE)
+    tiles = np.array_split(np.arange(len(sequence)), n_tiles)
     with ThreadPoolExecutor(cores()) as pool:
-        parts = list((pool.map if len(tiles) > 1 and not observe else map)(follow, tiles))
-    return np.asarray(
-        np.bincount(candidate[order], np.concatenate(parts), len(subjects)), np.float64
-    )
+        each = pool.map if n_tiles > 1 and not observe else map
+        by_column = np.concatenate(list(each(tile_losses, tiles)))
+    return np.asarray(np.bincount(candidate, by_column, len(subjects)), np.float64)
 
 
-def _follow(
-    space: Space,
-    choices: Choices,
-    sequence: Array,
-    values: dict[str, Floats],
-    counted: Array,
-    observe: Observer | None,
-) -> Floats:
-    """Each column's loss. The longest sequences come first, so those that end drop off the back."""
-    rule, lapse = space.rule, values.pop("lapse")
-    batch = rule.newborn(np.zeros(len(sequence), np.uint64), space.repertoire, values)
-    row, end = choices.bounds[sequence], choices.bounds[sequence + 1]
-    loss, chance, lengths = np.zeros(len(row)), np.ones(len(row)), end - row
-    going = np.searchsorted(-lengths, -np.arange(lengths[0])).tolist()
-    data = choices.action, choices.reward, choices.offered, counted
-    for trial, count in enumerate(going, start=1):
-        if count < 0.8 * batch.size:
-            batch = batch.take(np.arange(count))
-        batch.trial = trial
-        p = guarded_probabilities(rule, batch)
-        if observe:
-            observe(batch, p, row[:count] + trial - 1)
-        action, outcome, reward = _score(p, lapse, row, trial - 1, count, *data, chance, loss)
-        rule.learn(batch, action, outcome, reward)
-    return np.asarray(np.nan_to_num(loss - np.log(chance), nan=1e300))
+def _columns(choices: Choices, subjects: Array) -> tuple[Array, Array]:
+    """Each column's candidate and its sequence, with the longest sequences first."""
+    first_sequences = np.searchsorted(choices.owner, np.arange(len(choices.subjects) + 1))
+    n_blocks = np.diff(first_sequences)[subjects]
+    candidate = np.repeat(np.arange(len(subjects)), n_blocks)
+    first_columns = n_blocks.cumsum() - n_blocks
+    block = np.arange(len(candidate)) - first_columns[candidate]
+    sequence = first_sequences[subjects][candidate] + block
+    order = np.argsort(-np.diff(choices.bounds)[sequence], kind="stable")
+    return candidate[order], sequence[order]
 
 
-@compiled
-def _score(
-    p: Floats,
-    lapse: Floats,
-    first: Array,
-    done: int,
-    count: int,
-    actions: Ints,
-    rewards: Floats,
-    offered: Array,
-    counted: Array,
-    chance: Floats,
-    loss: Floats,
-) -> tuple[Ints, Ints, Floats]:
-    """Multiply in the probability of each recorded choice, and return what happened."""
-    action, outcome, reward = (
-        np.zeros(p.shape[1], np.int32),
-        np.zeros(p.shape[1], np.int32),
-        np.zeros(p.shape[1]),
-    )
-    even = 1 / len(p)
-    for i in range(count):
-        row = np.uint64(first[i] + done)
-        action[i], outcome[i], reward[i] = actions[row], rewards[row] > 0, rewards[row]
-        if not counted[row]:
-            continue
-        own = p[np.uint32(action[i]), i]
-        if len(offered):
-            total, options = 0.0, 0
-            for k in range(len(p)):
-                total += p[k, i] * offered[row, k]
-                options += offered[row, k]
-            even = 1 / options
-            own = own / total if total > 0 else even
-        chance[i] *= max(own + lapse[i] * (even - own), _LEAST)
-        if chance[i] < 1e-200:  # a logarithm for every choice would cost more than the rule
-            loss[i] -= math.log(chance[i])
-            chance[i] = 1.0
-    return action, outcome, reward
+def _play_through(space: Space, traits: dict[str, Floats], replay: Replay, size: int) -> None:
+    keys = np.zeros(size, np.uint64)
+    batch = space.rule.newborn(keys, space.repertoire, traits)
+    task = RecordedTask(told=space.repertoire)
+    world = Batch(keys, space.repertoire)
+    world.replay = replay
+    done = 0
+    while done < len(replay.going):
+        if replay.going[done] < size:
+            size = replay.going[done]
+            batch = batch.take(np.arange(size))
+        last = int(np.count_nonzero(replay.going >= _LEAST_SHARE_GOING * size))
+        players = Players(space.rule, batch, choose=replay.choose)
+        play(Scene(task, world, [players], done), last - done)
+        done = last

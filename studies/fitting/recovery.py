@@ -2,23 +2,36 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...agents import Fixed
+from ...agents.operant.probability_rule import starts_listed, starts_spread
 from ...core import InputError, Rule, limits, streams
 from ...core.values import require_distinct
 from ...model import Group, Record, Scenario
-from ..choices.choices import Choices, read_choices
+from ..choices.choices import Choices
+from ..choices.reading import read_choices
 from ..results.result import Result
 from ..simulation import simulate
-from . import tables
-from .fit import RuleLike, estimate
-from .space import Space, as_rule, spaces_of, with_range
+from .fit import estimate
+from .space import RuleLike, Space, as_rule, spaces_of, with_range
+from .tables import fits_table
 
 _LAPSE = 1e-4  # simulated subjects do not lapse, but a wrong rule's loss must stay finite
+_MOST_PILOTS = 200
+_MIDDLE = (0.35, 0.85)  # of each side of the cube, from which parameters are drawn
+_TIE = 1e-6  # in BIC
+_RECOVERY_COLUMNS = ["rule", "parameter", "subject", "true", "fitted", "low", "high"]
+
+
+class Subjects(NamedTuple):
+    """Simulated subjects: what they chose, and their table of organisms with the true values."""
+
+    choices: Choices
+    truth: pd.DataFrame
 
 
 def recover(
@@ -32,18 +45,63 @@ def recover(
     """Simulate each rule on a scenario's task, and fit every rule to each simulated subject.
 
     A rule that has a group in the scenario is simulated as that group. Any other gets as many
-    subjects as the first group, with parameters drawn from the middle of their bounds. The
-    result has the tables `recovery`, `confusion` (by BIC) and `fits`. `progress` is called with
-    1 after each pair of rules.
+    subjects as the first group, with parameters drawn from the middle of their bounds.
+
+    Args:
+        source: A built-in scenario's name, a TOML file, or a `Scenario`.
+        rules: Names or rules.
+        fix: Values for parameters, as for `fit`.
+        bound: (low, high) for parameters, as for `fit`.
+        progress: Called with 1 after each pair of rules.
+
+    Returns:
+        The tables `recovery`, `confusion` (by BIC) and `fits`.
+
+    Raises:
+        InputError: The scenario has a game, evolution or changes, or a rule cannot be fitted.
     """
-    scenario, fix, bound = (
-        Scenario.load(source).seeded(),
-        {"lapse": _LAPSE, **(fix or {})},
-        bound or {},
-    )
-    own = {type(group.rule): group for group in reversed(scenario.groups)}
-    listed = list(map(as_rule, rules))
-    require_distinct([rule.label for rule in listed], "rule")
+    scenario = Scenario.load(source).seeded()
+    fix = {"lapse": _LAPSE, **(fix or {})}
+    bound = dict(bound or {})
+    given = list(map(as_rule, rules))
+    require_distinct([rule.label for rule in given], "rule")
+    _require_recoverable(scenario)
+
+    # Bounds depend on the rewards, which a pilot of random choosers shows.
+    size = scenario.groups[0].size
+    pilot = _simulate(scenario, Group(Fixed(), min(_MOST_PILOTS, size))).choices
+    groups = {type(group.rule): group for group in reversed(scenario.groups)}
+    listed = [
+        _as_fitted(groups[type(rule)].rule) if type(rule) in groups else with_range(rule, pilot)
+        for rule in given
+    ]
+
+    fits = []
+    recovery = []
+    for number, simulated in enumerate(spaces_of(listed, pilot, fix, bound)):
+        seed = streams.derive_seed(scenario.seed or 0, number)
+        group = groups.get(type(simulated.rule)) or _drawn_group(simulated, size, seed)
+        choices, truth = _simulate(scenario.replace(seed=seed), group)
+        for space in spaces_of(listed, choices, fix, bound):
+            table = fits_table(space, choices, estimate(space, choices))
+            fits.append(table.assign(simulated=simulated.rule.label))
+            if space.rule.label == simulated.rule.label:
+                recovery += [_beside(table, truth, name) for name in space.bounds if name in truth]
+            if progress:
+                progress(1)
+
+    all_fits = pd.concat(fits, ignore_index=True)
+    recovered = pd.concat(recovery) if recovery else pd.DataFrame(columns=_RECOVERY_COLUMNS)
+    tables = {
+        "fits": all_fits,
+        "recovery": recovered.sort_values(["rule", "parameter"], kind="stable", ignore_index=True),
+        "confusion": _confusion(all_fits, [rule.label for rule in listed]),
+    }
+    info = {"command": "recover", "seed": scenario.seed, "fix": fix, "bound": bound}
+    return Result(tables, info, scenario)
+
+
+def _require_recoverable(scenario: Scenario) -> None:
     if scenario.evolution or scenario.changes or scenario.task.together:
         raise InputError(
             "recovery needs subjects on their own, with no game, evolution or changes."
@@ -52,70 +110,50 @@ def recover(
         raise InputError(
             f"recovery takes up to {limits.RECOVERY_TRIALS:,} trials in all for a rule."
         )
-    # Bounds depend on the rewards, which a pilot of random choosers shows.
-    pilot, size = (
-        _simulate(scenario, Group(Fixed(), min(200, scenario.groups[0].size)))[0],
-        scenario.groups[0].size,
-    )
-    listed = [
-        _as_fitted(own[type(r)].rule) if type(r) in own else with_range(r, pilot) for r in listed
-    ]
-    fits, recovery = [], []
-    for number, pilot_space in enumerate(spaces_of(listed, pilot, fix, bound)):
-        rule, seed = pilot_space.rule, streams.derive_seed(scenario.seed or 0, number)
-        group = own.get(type(rule)) or _drawn(pilot_space, size, seed)
-        choices, truth = _simulate(scenario.replace(seed=seed), group)
-        for space in spaces_of(listed, choices, fix, bound):
-            best = estimate(space, choices)
-            fits.append(
-                tables.fits_table(space, choices, best, best.loss).assign(simulated=rule.label)
-            )
-            for name in space.bounds.keys() & set(truth) if space.rule.label == rule.label else ():
-                found = fits[-1][["rule", "subject", name, f"{name}_low", f"{name}_high"]]
-                found = found.set_axis(["rule", "subject", "fitted", "low", "high"], axis=1)
-                recovery.append(found.assign(parameter=name, true=truth[name].to_numpy()))
-            if progress:
-                progress(1)
-    columns = ["rule", "parameter", "subject", "true", "fitted", "low", "high"]
-    table = pd.concat(recovery)[columns] if recovery else pd.DataFrame(columns=columns)
-    made = {"fits": pd.concat(fits, ignore_index=True)}
-    made["recovery"] = table.sort_values(["rule", "parameter"], kind="stable", ignore_index=True)
-    made["confusion"] = _confusion(made["fits"], [rule.label for rule in listed])
-    info = {"command": "recover", "seed": scenario.seed, "fix": fix, "bound": dict(bound)}
-    return Result(made, info, scenario)
 
 
 def _as_fitted(rule: Rule) -> Rule:
-    """The rule with one value for whatever varies between its organisms and is not fitted."""
-    declared = rule.parameters()
+    """The rule with its default for whatever varies between its organisms."""
     varied = [name for name in rule.traits() if not isinstance(getattr(rule, name), float)]
-    start = getattr(rule, "start", "equal")
-    varied += ["start"] * (start == "uniform" or isinstance(start[0], list))
-    return rule.replace(**{name: declared[name].default for name in varied})
+    if starts_spread(rule) or starts_listed(rule):
+        varied.append("start")
+    return rule.replace(**{name: rule.parameters()[name].default for name in varied})
 
 
-def _simulate(scenario: Scenario, group: Group) -> tuple[Choices, pd.DataFrame]:
+def _simulate(scenario: Scenario, group: Group) -> Subjects:
     record = Record(every=scenario.trials, organisms=group.size)
     run = simulate(scenario.replace(groups=[group], record=record))
-    actions = scenario.task.repertoire().actions
-    return read_choices(run.trials, "organism", "action", "reward", actions=actions), run.organisms
+    choices = read_choices(
+        run.trials, "organism", "action", "reward", outcome="outcome", task=scenario.task
+    )
+    return Subjects(choices, run.organisms)
 
 
-def _drawn(space: Space, size: int, seed: int) -> Group:
-    unit = np.random.default_rng(seed).uniform(0.35, 0.85, (size, len(space.bounds)))
-    traits = {name: values for name, values in space.values(unit).items() if name != "lapse"}
-    return Group(space.rule.replace(**traits), size)
+def _drawn_group(space: Space, size: int, seed: int) -> Group:
+    unit = np.random.default_rng(seed).uniform(*_MIDDLE, (size, len(space.bounds)))
+    return Group(space.rule_at(unit), size)
+
+
+def _beside(fits: pd.DataFrame, truth: pd.DataFrame, name: str) -> pd.DataFrame:
+    """One parameter's fitted values beside the true ones."""
+    columns = {
+        "rule": fits["rule"],
+        "parameter": name,
+        "subject": fits["subject"],
+        "true": truth[name].to_numpy(),
+        "fitted": fits[name],
+        "low": fits[f"{name}_low"],
+        "high": fits[f"{name}_high"],
+    }
+    return pd.DataFrame(columns)
 
 
 def _confusion(fits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The share of each simulated rule's subjects that each fitted rule wins. Ties are split."""
     subjects = [fits["simulated"], fits["subject"]]
-    wins = fits["bic"] <= fits["bic"].groupby(subjects).transform("min") + 1e-6
-    shares = (
-        (wins / wins.groupby(subjects).transform("sum"))
-        .groupby([fits["simulated"], fits["rule"]])
-        .mean()
-    )
+    wins = fits["bic"] <= fits["bic"].groupby(subjects).transform("min") + _TIE
+    credit = wins / wins.groupby(subjects).transform("sum")
+    shares = credit.groupby([fits["simulated"], fits["rule"]]).mean()
     pairs = pd.MultiIndex.from_product([names, names], names=["simulated", "fitted"])
     return shares.reindex(pairs).rename("share").reset_index()
 
@@ -126,8 +164,8 @@ def recovery_summary(recovery: pd.DataFrame) -> pd.DataFrame:
     for (rule, name), part in recovery.groupby(["rule", "parameter"]):
         varies = min(part["true"].nunique(), part["fitted"].nunique()) > 1
         correlation = part["true"].corr(part["fitted"], method="spearman") if varies else np.nan
-        covered = part["true"].between(part["low"], part["high"]).mean()
-        rows.append((rule, name, correlation, (part["fitted"] - part["true"]).median(), covered))
-    return pd.DataFrame(
-        rows, columns=["rule", "parameter", "rank_correlation", "median_error", "coverage"]
-    )
+        median_error = (part["fitted"] - part["true"]).median()
+        coverage = part["true"].between(part["low"], part["high"]).mean()
+        rows.append((rule, name, correlation, median_error, coverage))
+    columns = ["rule", "parameter", "rank_correlation", "median_error", "coverage"]
+    return pd.DataFrame(rows, columns=columns)

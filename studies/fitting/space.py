@@ -2,43 +2,67 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ...agents.operant.probability_rule import starts_listed, starts_spread
 from ...agents.operant.reward_range import RangedRule
 from ...core import RULES, InputError, Repertoire, Rule
 from ...core.arrays import Floats
 from ...core.errors import unknown, within
-from ...core.parameters import Parameter
+from ...core.parameters import Parameter, Unit
 from ...core.values import spelling
 from ..choices.choices import Choices
 
-_LAPSE = Parameter(0.0, "The share of choices made at random.", 0, 1, (0, 1), False, False)
-_WARP = 5.0  # rates and temperatures matter by their ratio, so the search is denser near 0
+RuleLike = str | Rule | type[Rule]
+Bounds = tuple[float, float]
+
+_LAPSE = Parameter(0.0, "The share of choices made at random.", 0, 1, (0, 1), scale="log")
+
+# On the near-logarithmic scale, a share u of the side is expm1(5 u) / expm1(5) of the range.
+_WARP = 5.0
+
+# A rule that needs rewards in [0, 1] gets a map when at least this share of them lie outside.
+_STRAY_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """The search is over the unit cube, with one side for each free parameter."""
+    """The search is over the unit cube, with one side for each free parameter.
+
+    Attributes:
+        rule: The rule, with the values of whatever is not a trait.
+        repertoire: What the rule is told of the task.
+        bounds: Those of each free parameter.
+        fixed: The value of each other trait, and of the lapse.
+    """
 
     rule: Rule
     repertoire: Repertoire
-    bounds: dict[str, tuple[float, float]]
+    bounds: dict[str, Bounds]
     fixed: dict[str, float]
 
     def values(self, unit: Floats) -> dict[str, Floats]:
         """Every trait, and the lapse, at points of shape (points, free parameters)."""
+        declared = _declarations(self.rule)
         values = {name: np.full(len(unit), value) for name, value in self.fixed.items()}
-        for (name, (low, high)), u in zip(self.bounds.items(), unit.T, strict=True):
-            by_ratio = name in ("rate", "beta", "strength", "lapse") or name.endswith("_rate")
-            share = np.expm1(_WARP * u) / np.expm1(_WARP) if by_ratio and low >= 0 else u
+        for (name, (low, high)), share in zip(self.bounds.items(), unit.T, strict=True):
+            if declared[name].scale == "log" and low >= 0:
+                share = np.expm1(_WARP * share) / np.expm1(_WARP)
             values[name] = np.clip(low + (high - low) * share, low, high)
         return values
 
+    def rule_at(self, unit: Floats) -> Rule:
+        """The rule with a list for each trait, of its values at some points."""
+        traits = self.values(unit)
+        del traits["lapse"]
+        return self.rule.replace(**traits)
 
-def as_rule(rule: str | Rule | type[Rule]) -> Rule:
+
+def as_rule(rule: RuleLike) -> Rule:
+    """A rule, from its name or its class. Refuses one that cannot be fitted."""
     kind = RULES[rule] if isinstance(rule, str) else rule
     made = kind() if isinstance(kind, type) else kind
     if made.full_feedback:
@@ -50,86 +74,114 @@ def as_rule(rule: str | Rule | type[Rule]) -> Rule:
     return made
 
 
+def with_range(rule: Rule, choices: Choices) -> Rule:
+    """Map the rewards to [0, 1] for a rule that needs it, unless only a stray few are outside."""
+    if not isinstance(rule, RangedRule) or rule.reward_range:
+        return rule
+    reward = choices.reward
+    if np.mean((reward < 0) | (reward > 1)) < _STRAY_SHARE:
+        return rule
+    return rule.replace(reward_range=[min(reward.min(), 0), max(reward.max(), reward.min() + 1)])
+
+
 def spaces_of(
     rules: Sequence[Rule], choices: Choices, fix: Mapping[str, Any], bounds: Mapping[str, Any]
 ) -> list[Space]:
-    """A name in `fix` or `bounds` is for every rule that has it, and `rule.name` for one."""
-    known = [f"{r.label}.{n}" for r in rules for n in (*r.parameters(), "lapse")]
-    known = [*dict.fromkeys(name.rpartition(".")[2] for name in known), *known]
+    """Each rule's space. A name in `fix` or `bounds` is for every rule, and `rule.name` for one."""
+    plain = dict.fromkeys(name for rule in rules for name in _names(rule))
+    known = [*plain, *(f"{rule.label}.{name}" for rule in rules for name in _names(rule))]
     for name in (*fix, *bounds):
         if spelling(name) not in map(spelling, known):
             raise InputError(unknown("parameter", name, known))
     spaces = []
     for rule in rules:
         with within(rule.label):
-            spaces.append(_space(rule, choices, _own(rule, fix), _own(rule, bounds)))
+            spaces.append(_space(rule, choices, _meant_for(rule, fix), _meant_for(rule, bounds)))
     return spaces
 
 
-def _own(rule: Rule, given: Mapping[str, Any]) -> dict[str, Any]:
+def _names(rule: Rule) -> list[str]:
+    return [*rule.parameters(), "lapse"]
+
+
+def _declarations(rule: Rule) -> dict[str, Parameter]:
+    """Those of the numbers that can be fitted."""
+    return {name: rule.parameters()[name] for name in rule.traits()} | {"lapse": _LAPSE}
+
+
+def _meant_for(rule: Rule, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The entries for one rule. One that names the rule goes before one that does not."""
     given = {spelling(name): value for name, value in given.items()}
-    names, prefix = (*rule.parameters(), "lapse"), f"{spelling(rule.label)}."
-    return {n: given[key] for n in names for key in (n, prefix + n) if key in given}
+    own = {}
+    for name in _names(rule):
+        for key in (name, f"{spelling(rule.label)}.{name}"):
+            if key in given:
+                own[name] = given[key]
+    return own
 
 
 def _space(rule: Rule, choices: Choices, fix: dict[str, Any], bounds: dict[str, Any]) -> Space:
     rule = rule.replace(**{name: value for name, value in fix.items() if name != "lapse"})
-    declared = {name: rule.parameters()[name] for name in rule.traits()} | {"lapse": _LAPSE}
-    for name in bounds.keys() - (declared.keys() - fix.keys()):
-        raise InputError("cannot have bounds: it is fixed, or is not a number to fit.", name)
-    start = getattr(rule, "start", "equal")
-    if start == "uniform" or isinstance(start[0], list):
+    declarations = _declarations(rule)
+    for name in bounds:
+        if name in fix or name not in declarations:
+            raise InputError("cannot have bounds: it is fixed, or is not a number to fit.", name)
+    if starts_spread(rule) or starts_listed(rule):
         raise InputError('must be one list of probabilities, or "equal".', "start")
-    free, fixed = {}, {}
-    for name, parameter in declared.items():
+    free = {}
+    fixed = {}
+    for name, declared in declarations.items():
         with within(name):
-            if name in bounds or (parameter.fitted and name not in fix):
-                free[name] = _ends(
-                    bounds.get(name) or _usual(rule, name, parameter, choices), parameter
-                )
+            if name in bounds:
+                free[name] = _checked_bounds(bounds[name], declared)
+            elif declared.fitted and name not in fix:
+                free[name] = _checked_bounds(_usual_bounds(rule, name, choices), declared)
             else:
-                fixed[name] = _one_number(fix.get(name, getattr(rule, name)), parameter)
-    # A step that a stray reward takes out of range is clipped, as in simulation.
-    span = None if isinstance(rule, RangedRule) else (choices.reward.min(), choices.reward.max())
-    space = Space(rule, Repertoire(choices.actions, ("unpaid", "paid"), span), free, fixed)
-    rule.check(space.repertoire, space.values(np.ones((1, len(free)))))
+                fixed[name] = _one_number(fix.get(name, getattr(rule, name)), declared)
+    repertoire = choices.repertoire
+    if isinstance(rule, RangedRule):
+        # A step that a stray reward takes out of range is clipped, as in simulation.
+        repertoire = replace(repertoire, rewards=None)
+    space = Space(rule, repertoire, free, fixed)
+    rule.check(repertoire, space.values(np.ones((1, len(free)))))
     return space
 
 
-def with_range(rule: Rule, choices: Choices) -> Rule:
-    """Map the rewards to [0, 1] for a rule that needs it, unless only a stray few are outside."""
-    reward = choices.reward
-    if (
-        not isinstance(rule, RangedRule)
-        or rule.reward_range
-        or np.mean((reward < 0) | (reward > 1)) < 0.01
-    ):
-        return rule
-    return rule.replace(reward_range=[min(reward.min(), 0), max(reward.max(), reward.min() + 1)])
-
-
-def _usual(rule: Rule, name: str, parameter: Parameter, choices: Choices) -> tuple[float, float]:
+def _usual_bounds(rule: Rule, name: str, choices: Choices) -> Bounds:
+    declared = rule.parameters()[name]
+    unit = declared.unit or _unit_in_format_1(name, declared)
     reward = rule.scaled(choices.reward) if isinstance(rule, RangedRule) else choices.reward
-    if name == "rate" and math.isinf(parameter.high):  # as far as the largest step stays within 1
-        return 0.0, 1 / (np.abs(reward).max() or 1)
-    if name == "aspiration":
-        return reward.min(), reward.max() if np.ptp(reward) else reward.min() + 1
-    if parameter.usual is None:
+    if unit == "1/reward":
+        low, high = 0.0, 1 / (np.abs(reward).max() or 1)
+    elif unit == "reward":
+        low, high = reward.min(), reward.max() if np.ptp(reward) else reward.min() + 1
+    elif declared.usual:
+        low, high = declared.usual
+    else:
         raise InputError(
             f"has no usual range. Give --bound {name}=LOW:HIGH, or --fix {name}=VALUE."
         )
-    return parameter.usual
+    return max(low, declared.low), min(high, declared.high)
 
 
-def _ends(ends: Any, parameter: Parameter) -> tuple[float, float]:
-    low, high = (_one_number(end, parameter) for end in ends)
+def _unit_in_format_1(name: str, declared: Parameter) -> Unit | None:
+    """In format 1 two names implied a unit. Plug-ins that declare no range still rely on that."""
+    if declared.usual:
+        return None
+    if name == "rate" and math.isinf(declared.high):
+        return "1/reward"
+    return "reward" if name == "aspiration" else None
+
+
+def _checked_bounds(ends: Any, declared: Parameter) -> Bounds:
+    low, high = (_one_number(end, declared) for end in ends)
     if not low < high:
         raise InputError(f"the lower bound must be below the upper, not {low:g}:{high:g}.")
     return low, high
 
 
-def _one_number(value: Any, parameter: Parameter) -> float:
+def _one_number(value: Any, declared: Parameter) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float | np.number):
         raise InputError(f"must be one number, not {value!r}.")
-    parameter.check(float(value))
+    declared.check(float(value))
     return float(value)

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ...core import InputError, limits
+from ...core.machine import cores
 from ...model import Scenario
-from ...model.population import cores
 from ..results.result import Result
 from ..results.table_files import read_table
 from .design import Design

@@ -12,7 +12,7 @@ from ...core import InputError, limits, parameter, streams
 from ...core.declared import Declared
 from ...core.errors import within
 from ...model import Scenario
-from ...model.scenario.files import get_key, set_keys
+from ...model.scenario.keys import get_key, set_keys
 from ...model.scenario.settings import dotted
 
 

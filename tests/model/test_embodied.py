@@ -130,8 +130,8 @@ def test_noise_misleads_the_organism_but_not_the_records():
     )
     model.step()
     tile = model.cohorts[0].tiles[0]
-    forward, felt = tile.ledger.action == 0, tile.organisms.felt
-    assert (tile.ledger.reward == np.where(forward, 5, -3)).all()
+    forward, felt = tile.tally.last_action == 0, tile.organisms.felt
+    assert (tile.tally.last_reward == np.where(forward, 5, -3)).all()
     assert (felt[~forward] == -3).all()
     assert (felt[forward] == -10).mean() == pytest.approx(0.2, abs=4 * np.sqrt(0.16 / 20_000))
 

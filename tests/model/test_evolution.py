@@ -91,3 +91,14 @@ def test_a_change_reaches_the_living_and_later_founders_and_is_checked():
     assert set(result.generations.query("generation > 2")["beta_mean"].dropna()) == {2}
     with pytest.raises(InputError, match="fitness could be negative"):
         Scenario(**data, changes=[{"after": 1, "set": {"task.means": [-1, 0]}}]).check()
+
+
+@pytest.mark.parametrize(("baseline", "share"), [(0, 1), (1, 2 / 3), (4, 5 / 9)])
+def test_a_parents_chance_is_the_baseline_plus_what_it_earned(baseline, share):
+    size = 20_000
+    groups = [Group(Fixed(start=[1, 0]), size, "paid"), Group(Fixed(start=[0, 1]), size, "unpaid")]
+    evolution = Evolution(baseline=baseline)
+    model = Population(Bandit(means=[1, 0]), groups, 1, evolution=evolution, lifetime=1)
+    model.run(2)
+    error = np.sqrt(share * (1 - share) / (2 * size))
+    assert model.census()[0]["share"] == pytest.approx(share, abs=4 * error)

@@ -11,7 +11,8 @@ from pandas.testing import assert_frame_equal
 
 from thorndike.core import InputError
 from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
-from thorndike.model.scenario.files import parse_toml, read_source, set_keys
+from thorndike.model.scenario.files import parse_toml, read_source
+from thorndike.model.scenario.keys import set_keys
 from thorndike.studies import simulate
 from thorndike.studies.sweeps.design import Design
 

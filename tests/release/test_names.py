@@ -3,6 +3,8 @@
 import ast
 import importlib
 import inspect
+from collections import ChainMap
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -31,7 +33,8 @@ def arguments(name, function):
 def members(name, kind):
     if issubclass(kind, Declared):
         yield from (f"{name}({key})" for key in kind.parameters())
-    for key, member in vars(kind).items():
+    own_and_inherited = ChainMap(*map(vars, filter(is_built_in, kind.__mro__)))
+    for key, member in own_and_inherited.items():
         if key == "__init__" or not key.startswith(("_", "model_")):
             if inspect.isfunction(member) or isinstance(member, classmethod):
                 yield from arguments(f"{name}.{key}", getattr(kind, key))
@@ -77,3 +80,20 @@ def test_imports_run_down_the_layers(layer):
                 assert all(target.split(".")[0] in allowed for target in targets), path
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 assert "thorndike" not in ast.unparse(node), f"{path} must import relatively"
+
+
+def imports_of(path):
+    """The source files that one imports, for types alone too."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            for alias in node.names:
+                files = [source / f"{alias.name}.py", source / alias.name / "__init__.py"]
+                files += [source.with_suffix(".py"), source / "__init__.py"]
+                yield next(file for file in files if file.exists())
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = [path for layer in LAYERS for path in (REPOSITORY / layer).rglob("*.py")]
+    order = TopologicalSorter({path: set(imports_of(path)) for path in paths}).static_order()
+    assert set(order) == set(paths)

@@ -8,8 +8,7 @@ import pytest
 from scipy import optimize, special
 
 from thorndike.agents import Delta
-from thorndike.core import RULES, InputError, Rule, Trait, parameter
-from thorndike.core.registry import is_built_in
+from thorndike.core import InputError, Rule, Trait, parameter
 from thorndike.model import Bandit, Group, Record, Scenario
 from thorndike.studies import fit, load_result, read_choices, recover, simulate
 from thorndike.studies.fitting.recovery import recovery_summary
@@ -44,6 +43,16 @@ def plain_nll(rows, rate, beta, lapse=0.0, actions="AB"):
     return nll
 
 
+class Biased(Rule):
+    liking: Trait = parameter(0.5, "The chance of A.", low=0, high=1)
+
+    def probabilities(self, batch):
+        return np.array([batch.liking, 1 - batch.liking])
+
+    def learn(self, batch, action, outcome, reward):
+        pass
+
+
 @pytest.fixture(scope="module")
 def trials():
     table = simulate(design(6, 120)).trials
@@ -76,20 +85,79 @@ def test_the_optimum_is_no_worse_than_a_grid_and_scipy(trials):
         assert found.bic == pytest.approx(2 * found.nll + 2 * np.log(len(rows)))
 
 
+def test_the_criteria_penalise_each_free_parameter(trials):
+    fits = fit(choices_of(trials), ["delta", "roth-erev", "fixed"]).fits
+    free = fits["rule"].map({"delta": 2, "roth-erev": 1, "fixed": 0})
+    assert (fits["aic"] - 2 * fits["nll"]).tolist() == pytest.approx((2 * free).tolist())
+    penalty = free * np.log(fits["n_trials"])
+    assert (fits["bic"] - 2 * fits["nll"]).tolist() == pytest.approx(penalty.tolist())
+
+
+def test_held_out_trials_are_scored_and_never_trained_on():
+    # A on three of the four trials that train, and B on every fifth.
+    table = pd.DataFrame({"organism": 1, "action": [*"AAABB" * 8], "reward": 0})
+    fits = fit(choices_of(table), [Biased, "fixed"], fix={"lapse": 0}).fits
+    assert fits["held_out_nll"].tolist() == pytest.approx(-8 * np.log([1 / 4, 1 / 2]), abs=1e-3)
+    assert fits["liking"][0] == pytest.approx(3 / 5, abs=1e-4)
+
+
+def test_the_prediction_error_is_the_reward_less_the_value():
+    table = pd.DataFrame({"organism": 1, "action": [*"AAB"], "reward": [1, 0, 0.25]})
+    regressors = fit(choices_of(table), "delta", fix={"rate": 0.5, "beta": 1}).regressors
+    assert regressors["prediction_error"].tolist() == [1 - 0.5, 0 - 0.75, 0.25 - 0.5]
+
+
+def delta_with(name, **declared):
+    """The delta rule, with its rate under any name."""
+
+    class Base(Rule):
+        def begin(self, batch):
+            batch.value = np.full((batch.n_actions, batch.size), 0.5)
+
+        def probabilities(self, batch):
+            return special.softmax(4 * batch.value, axis=0)
+
+        def learn(self, batch, action, outcome, reward):
+            batch.value += getattr(batch, name) * batch.one_hot(action) * (reward - batch.value)
+
+    trait = parameter(0.1, "The rate.", low=0, **declared)
+    return type("Mine", (Base,), {"__annotations__": {name: Trait}, name: trait})
+
+
+@pytest.mark.parametrize("declared", [{"high": 1}, {"usual": (0, 0.8), "scale": "log"}])
+@pytest.mark.parametrize("name", ["rate", "beta", "my_rate", "aspiration", "start", "sample"])
+def test_a_parameters_name_does_not_change_its_estimates(trials, name, declared):
+    def estimates(name):
+        fits = fit(choices_of(trials), delta_with(name, **declared), pool=True).fits
+        return fits[[name, f"{name}_low", f"{name}_high"]].to_numpy()
+
+    np.testing.assert_array_equal(estimates(name), estimates("alpha"))
+
+
+def test_the_scale_is_declared_and_the_built_in_rate_has_it(trials):
+    def rates(rule, **fix):
+        return fit(choices_of(trials), rule, pool=True, fix=fix | {"lapse": 0}).fits["rate"]
+
+    built_in = rates("delta", beta=4)
+    assert rates(delta_with("rate", high=1, scale="log")).tolist() == pytest.approx(
+        built_in.tolist(), abs=1e-5
+    )
+    assert (rates(delta_with("rate", high=1)) - built_in).abs().max() > 1e-3
+
+
 @pytest.mark.parametrize(
-    "name",
+    ("name", "declared", "bounds"),
     [
-        n
-        for n in RULES
-        if is_built_in(RULES[n]) and RULES[n].has_probabilities() and n != "bayesian"
+        ("step", {"unit": "1/reward"}, (0, 0.5)),
+        ("aim", {"unit": "reward"}, (0, 2)),
+        ("rate", {}, (0, 0.5)),  # as plug-ins of format 1 expect
     ],
 )
-def test_fitting_sees_the_probabilities_that_the_simulation_had(name):
-    rule = RULES[name]()
-    run = simulate(design(3, 40, rule))
-    fixed = {trait: getattr(rule, trait) for trait in rule.traits()} | {"lapse": 0}
-    fitted = fit(choices_of(run.trials), rule, fix=fixed).regressors
-    assert fitted["p_A"].tolist() == pytest.approx(run.paths.query("trial < 40")["p_A"].tolist())
+def test_a_unit_takes_the_bounds_from_the_rewards(trials, name, declared, bounds):
+    doubled = choices_of(trials.assign(reward=2 * trials["reward"]))
+    assert fit(doubled, delta_with(name, **declared)).info["rules"]["Mine"]["bounds"] == {
+        name: bounds
+    }
 
 
 def test_parameters_are_recovered_and_intervals_cover_them():
@@ -122,15 +190,6 @@ def test_warnings_name_bounds_flatness_and_chance():
 
 
 def test_a_users_rule_is_fitted(trials):
-    class Biased(Rule):
-        liking: Trait = parameter(0.5, "The chance of A.", low=0, high=1)
-
-        def probabilities(self, batch):
-            return np.array([batch.liking, 1 - batch.liking])
-
-        def learn(self, batch, action, outcome, reward):
-            pass
-
     shares = (trials["action"] == "A").groupby(trials["organism"]).mean()
     assert fit(choices_of(trials), Biased, fix={"lapse": 0}).fits[
         "liking"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Floats
 from ...model import Continuum, Game
-from ...model.records.summary import ABSORBED
+from ...model.records.measures import ABSORBED
 from ...theory import game_flow, replicator_flow
 from ..curves import leading
 from ..simplex import lattice

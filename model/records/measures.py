@@ -1,0 +1,119 @@
+"""A group's row of population.csv, from sums over its tiles."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Task
+from ...core.arrays import Floats, Ints, compiled_sums
+from ..engine import guards
+from ..engine.cohort import Cohort
+from ..engine.tile import Tile
+
+ABSORBED = 0.99  # an organism counts as absorbed once one action is this likely
+
+# The rows of `Sums.by_action`. The deviations of p are squared, and from the tile's own mean.
+_CHOICES, _P, _DEVIATIONS, _ABSORBED = range(4)
+_NO_PROBABILITIES = np.empty((0, 0))
+
+
+class Sums(NamedTuple):
+    """One tile's sums: those with a value for each action, and the others by name."""
+
+    size: int
+    by_action: Floats
+    others: dict[str, float]
+
+
+def tile_sums(cohort: Cohort, tile: Tile, task: Task) -> Sums:
+    """Add up one tile."""
+    p = _NO_PROBABILITIES
+    if cohort.rule.has_probabilities():
+        p = guards.probabilities(cohort.rule, tile.organisms)
+    tally = tile.tally
+    by_action, reward, total_reward = _add_up(
+        len(cohort.repertoire.actions), tally.last_action, tally.last_reward, tally.total_reward, p
+    )
+    others = {"reward": reward, "total_reward": total_reward}
+    for name, values in task.averages(tile.world_now()).items():
+        others[name] = float(values.sum())
+    return Sums(len(tally.number), by_action, others)
+
+
+def group_row(cohort: Cohort, parts: Sequence[Sums], task: Task, age: int) -> dict[str, float]:
+    """A group's measures after `age` trials of its life, from the sums of its tiles."""
+    if not cohort.size:
+        return {"size": 0}
+    means = _means_by_action(parts, cohort.size)
+    others = {
+        name: sum(part.others[name] for part in parts) / cohort.size for name in parts[0].others
+    }
+    row = {"size": cohort.size, "reward": others.pop("reward")}
+
+    def add(measure: str, values: Floats) -> None:
+        row.update(zip(_columns(measure, cohort.repertoire.actions), values.tolist(), strict=True))
+
+    add("chose", means[_CHOICES] if age else means[_CHOICES] * math.nan)
+    if cohort.rule.has_probabilities():
+        add("p", means[_P])
+        add("sd", np.sqrt(means[_DEVIATIONS]))
+        if cohort.bayes:
+            add("bayes", cohort.bayes.at(age, task))
+        add("absorbed", means[_ABSORBED])
+        law = task.law(max(age, 1))
+        if law is not None:
+            row["expected_reward"] = float((means[_P] * law.means).sum())
+    return row | others
+
+
+@lru_cache(maxsize=64)
+def _columns(measure: str, actions: tuple[str, ...]) -> list[str]:
+    return [f"{measure}_{action}" for action in actions]
+
+
+def _means_by_action(parts: Sequence[Sums], size: int) -> Floats:
+    """The means over all tiles, in which the deviations become the variance of p."""
+    first, *rest = parts
+    means: Floats = sum((part.by_action for part in rest), first.by_action) / size
+    if rest:
+        between_tiles = sum(
+            part.size * (part.by_action[_P] / part.size - means[_P]) ** 2 for part in parts
+        )
+        means[_DEVIATIONS] += between_tiles / size
+    return means
+
+
+@compiled_sums
+def _add_up(
+    n_actions: int, action: Ints, reward: Floats, total_reward: Floats, p: Floats
+) -> tuple[Floats, float, float]:
+    """The sums by action, the sum of the rewards, and that of the total rewards."""
+    sums = np.zeros((4, n_actions))
+    for k in range(n_actions):
+        choices = 0
+        for i in range(action.size):
+            choices += action[i] == k
+        sums[_CHOICES, k] = choices
+    for k in range(len(p)):
+        p_k = p[k]
+        excess = 0.0  # over the first organism, so that equals have no spread at all
+        absorbed = 0
+        for i in range(p_k.size):
+            excess += p_k[i] - p_k[0]
+            absorbed += p_k[i] >= ABSORBED
+        mean = p_k[0] + excess / p_k.size
+        deviations = 0.0
+        for i in range(p_k.size):
+            deviations += (p_k[i] - mean) ** 2
+        sums[_P, k] = mean * p_k.size
+        sums[_DEVIATIONS, k] = deviations
+        sums[_ABSORBED, k] = absorbed
+    rewards = 0.0
+    total_rewards = 0.0
+    for i in range(action.size):
+        rewards += reward[i]
+        total_rewards += total_reward[i]
+    return sums, rewards, total_rewards

@@ -1,0 +1,136 @@
+"""From a table with one row for each trial to `Choices`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError, Repertoire, Task
+from ...core.arrays import Array
+from .actions import read_actions
+from .cells import MISSING, each, fault, filled, key_of
+from .choices import Choices
+from .outcomes import assumed_outcomes, read_outcomes
+from .rewards import read_rewards
+from .sheets import folded, read_sheet
+
+
+def read_choices(
+    source: str | Path | pd.DataFrame,
+    subject: str,
+    choice: str,
+    reward: str,
+    block: str | None = None,
+    offered: Sequence[str] = (),
+    missing: Sequence[Any] = (),
+    actions: Sequence[str] = (),
+    *,
+    outcome: str | None = None,
+    task: Task | None = None,
+) -> Choices:
+    """Read a table with one row for each trial, in order within each subject.
+
+    Args:
+        source: A DataFrame, or a CSV, tab-separated, xlsx or Parquet file.
+        subject: The column that says who chose.
+        choice: The column of what they chose.
+        reward: The column of what they got.
+        block: A column in which each value has learning of its own, from scratch.
+        offered: Columns that each name an action that was on offer.
+        missing: More choices that stand for a missed trial.
+        actions: All the actions, in order. By default, those in the table, sorted.
+        outcome: The column of what came back, for a rule that reads outcomes. Without it, the
+            outcome is `paid` where the reward is above 0, and else `unpaid`.
+        task: The task that the subjects faced. Rules are then told its order of actions and of
+            outcomes, and its range of rewards, as in a simulation. By default those come from
+            the table.
+
+    Returns:
+        The trials, for `fit`. Printing them says what was understood.
+
+    Raises:
+        InputError: A column is missing, or a cell is ambiguous. The message names its row.
+    """
+    optional = [name for name in (block, outcome) if name]
+    sheet = read_sheet(source, [subject, choice, reward, *optional, *offered])
+    cells = _trial_rows(sheet.cells, choice, reward)
+    missed = each(cells[choice], key_of).isin(MISSING | set(map(key_of, missing)))
+    missed |= each(cells[reward], folded).isin(MISSING)
+    cells = cells[~missed]
+    if cells.empty:
+        raise InputError(f"no row has both a '{choice}' and a '{reward}'.")
+
+    who, subjects = _subjects(cells[subject])
+    order, bounds = _sequences(who, cells[block] if block else None)
+    cells = cells.iloc[order]
+
+    of_task = task.repertoire() if task else Repertoire(actions=(), outcomes=())
+    offers = [cells[name] for name in offered]
+    found_actions = read_actions(cells[choice], offers, actions or of_task.actions)
+    rewards = read_rewards(cells[reward], sheet.separator)
+    if outcome:
+        given = of_task.outcomes or sheet.categories.get(outcome, ())
+        outcomes = read_outcomes(cells[outcome], given, found_actions.names)
+    else:
+        outcomes = assumed_outcomes(rewards, of_task.outcomes)
+    repertoire = replace(
+        of_task,
+        actions=found_actions.names,
+        outcomes=outcomes.names,
+        rewards=of_task.rewards or (rewards.min(), rewards.max()),
+    )
+
+    trials = {
+        "subject": cells[subject].to_numpy(),
+        "block": cells[block].to_numpy() if block else "",
+        "trial": np.arange(len(cells)) - np.repeat(bounds[:-1], np.diff(bounds)) + 1,
+        "row": cells.index,
+        "choice": np.array(found_actions.names)[found_actions.chosen],
+        "reward": rewards,
+    }
+    if outcome:
+        trials["outcome"] = np.array(outcomes.names)[outcomes.met]
+    return Choices(
+        subjects=subjects,
+        repertoire=repertoire,
+        trials=pd.DataFrame(trials),
+        bounds=bounds,
+        owner=who[order][bounds[:-1]],
+        action=found_actions.chosen,
+        outcome=outcomes.met,
+        reward=rewards,
+        offered=found_actions.offered,
+        outcome_basis=outcomes.basis,
+        skipped=int(missed.sum()),
+    )
+
+
+def _trial_rows(cells: pd.DataFrame, choice: str, reward: str) -> pd.DataFrame:
+    """Without empty rows, and without the header where joined files repeat it."""
+    is_header = each(cells[choice], folded) == folded(choice)
+    is_header &= each(cells[reward], folded) == folded(reward)
+    return cells[(cells != "").any(axis=1) & ~is_header]
+
+
+def _subjects(column: pd.Series) -> tuple[Array, tuple[str, ...]]:
+    """Each row's subject as an index, and the subjects' names."""
+    who, names = pd.factorize(filled(column))
+    spellings: dict[str, str] = {}
+    for name in names:
+        first = spellings.setdefault(folded(name), name)
+        if first != name:
+            problem = f"may or may not be '{first}'. Spell them alike, or apart."
+            raise fault(column, column == name, problem)
+    return who, tuple(names)
+
+
+def _sequences(who: Array, blocks: pd.Series | None) -> tuple[Array, Array]:
+    """The order that brings each subject's block together, and where each then begins and ends."""
+    block = 0 if blocks is None else pd.factorize(each(filled(blocks), key_of))[0]
+    sequence = pd.factorize(who * len(who) + block)[0]
+    order = np.lexsort((sequence, who))
+    starts = np.flatnonzero(np.diff(sequence[order])) + 1
+    return order, np.concatenate([[0], starts, [len(who)]])
