@@ -55,6 +55,7 @@ def keys(seed: int, first: int, size: int) -> Keys:
 
 @compiled
 def uniform(key: Keys, trial: int, purpose: int) -> Floats:
+    """A number in [0, 1) for each key."""
     offset = _offset(trial, purpose)
     out = np.empty(key.size)
     for i in range(key.size):

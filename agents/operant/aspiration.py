@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core.arrays import TINY, Floats, Ints, compiled
 from .probability_rule import ProbabilityRule
 
 
@@ -23,11 +23,13 @@ class Aspiration(ProbabilityRule):
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        """Refuse a task whose range of rewards is not known."""
         super().check(repertoire, traits)
         if repertoire.rewards is None:
             raise InputError("aspiration needs a task that knows its range of rewards.", "rule")
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Move the chosen p by the satisfaction s."""
         lowest, highest = map(float, batch.repertoire.rewards or (0, 1))
         _adjust(batch.p, action, reward, batch.rate, batch.aspiration, lowest, highest)
 
@@ -38,19 +40,24 @@ def _adjust(
     action: Ints,
     reward: Floats,
     rate: Floats,
-    aim: Floats,
+    aspiration: Floats,
     lowest: float,
     highest: float,
 ) -> None:
-    others, after = np.zeros(action.size), np.empty(action.size)
+    if len(p) == 1:
+        return
+    others = np.zeros(action.size)  # 1 − the chosen p, without the rounding of a subtraction
     for k in range(len(p)):
         for i in range(action.size):
             others[i] += p[k, i] * (action[i] != k)
+    others_after = np.empty(action.size)
     for i in range(action.size):
-        furthest = max(highest - aim[i], aim[i] - lowest, abs(reward[i] - aim[i]), 1e-300)
-        s = rate[i] * (reward[i] - aim[i]) / furthest
-        after[i] = max(others[i] - s * (others[i] if s >= 0 else 1 - others[i]), 0.0)
-    for k in range(len(p) if len(p) > 1 else 0):
+        surplus = reward[i] - aspiration[i]
+        furthest = max(highest - aspiration[i], aspiration[i] - lowest, abs(surplus), TINY)
+        s = rate[i] * surplus / furthest
+        gain = s * others[i] if s >= 0 else s * (1 - others[i])
+        others_after[i] = max(others[i] - gain, 0.0)
+    for k in range(len(p)):
         for i in range(action.size):
-            share = p[k, i] / others[i] if others[i] > 1e-300 else 1 / (len(p) - 1)
-            p[k, i] = max(1 - after[i], 0.0) if action[i] == k else after[i] * share
+            share = p[k, i] / others[i] if others[i] > TINY else 1 / (len(p) - 1)
+            p[k, i] = max(1 - others_after[i], 0.0) if action[i] == k else others_after[i] * share

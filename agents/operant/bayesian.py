@@ -28,22 +28,26 @@ class Bayesian(ProbabilityRule):
     )
 
     def begin(self, batch: Batch) -> None:
+        """Set `batch.p`, and its logarithm."""
         super().begin(batch)
         # Kept in logarithms, so that a belief too small for a float can still come back.
         with np.errstate(divide="ignore"):
             batch.log_p = np.log(batch.p)
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Apply Bayes' formula."""
         _update(batch.p, batch.log_p, batch.payoffs, batch.rate)
 
     def bayes_rate(self, batch: Batch) -> Floats:
+        """The rate itself."""
         return np.asarray(batch.rate)
 
 
 @compiled
 def _update(p: Floats, log_p: Floats, payoffs: Floats, rate: Floats) -> None:
     for i in range(rate.size):
-        top, total = -np.inf, 0.0
+        top = -np.inf
+        total = 0.0
         for k in range(len(p)):
             log_p[k, i] += rate[i] * payoffs[k, i]
             top = max(top, log_p[k, i])

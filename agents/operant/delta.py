@@ -5,6 +5,8 @@ import numpy as np
 from ...core import Batch, Rule, Trait, parameter
 from ...core.arrays import Floats, Ints, compiled
 
+_LEAST_EXPONENT = -700.0  # below this, the exponential is a subnormal number
+
 
 class Delta(Rule):
     """The chosen value moves by rate · (r − value), and p_k ∝ exp(beta · value_k)."""
@@ -18,13 +20,16 @@ class Delta(Rule):
     initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False)
 
     def begin(self, batch: Batch) -> None:
+        """Set every value to `initial`."""
         batch.value = np.tile(batch.initial, (batch.n_actions, 1))
 
     def probabilities(self, batch: Batch) -> Floats:
+        """The softmax of the values."""
         weights = _exponents(batch.value, batch.beta)
         return _normalise(np.exp(weights, out=weights))  # NumPy's exp is vectorised, Numba's not
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Move the chosen value toward the reward."""
         _update(batch.value, action, reward, batch.rate)
 
 
@@ -37,13 +42,15 @@ def _update(value: Floats, action: Ints, reward: Floats, rate: Floats) -> None:
 
 @compiled
 def _exponents(value: Floats, beta: Floats) -> Floats:
-    top, out = value[0].copy(), np.empty(value.shape)
+    """beta · value, less its greatest, so that no exponential overflows."""
+    top = value[0].copy()
+    out = np.empty(value.shape)
     for k in range(1, len(value)):
         for i in range(beta.size):
             top[i] = max(top[i], value[k, i])
     for k in range(len(value)):
         for i in range(beta.size):
-            out[k, i] = max(beta[i] * (value[k, i] - top[i]), -700.0)
+            out[k, i] = max(beta[i] * (value[k, i] - top[i]), _LEAST_EXPONENT)
     return out
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Trait, parameter
-from ...core.arrays import BLOCK, Floats, Ints, compiled
+from ...core.arrays import BLOCK, TINY, Floats, Ints, compiled
 from ...core.traits import is_function
 from .probability_rule import ProbabilityRule
 from .reward_range import RangedRule
 
-_TINY = 1e-300  # below this lie subnormal numbers, on which some processors are far slower
+CLIPPED = "steps clipped to [0, 1]"
 
 
 class LinearOperator(RangedRule, ProbabilityRule):
@@ -26,20 +26,25 @@ class LinearOperator(RangedRule, ProbabilityRule):
     )
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Apply Eq. 3."""
         if self._rate_is_function:
             batch.rate = self._rates_at(batch.p)
-        if clipped := reinforce(batch.p, action, self.scaled(reward), batch.rate):
-            batch.events["steps clipped to [0, 1]"] += clipped
+        clipped = reinforce(batch.p, action, self.scaled(reward), batch.rate)
+        if clipped:
+            batch.events[CLIPPED] += clipped
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        """Refuse rewards below 0, and steps above 1."""
         super().check(repertoire, traits)
         self.require_steps_within_1(repertoire, traits["rate"])
 
     def bayes_rate(self, batch: Batch) -> Floats | None:
+        """The rate for the task's own rewards, unless it is a function."""
         low, high = self.reward_range or (0, 1)
         return None if self._rate_is_function else batch.rate / (high - low)
 
     def trait_from_function(self, name: str, size: int) -> Floats:
+        """Zeros, since `learn` works out the rates on each trial."""
         return np.zeros(size)
 
     @property
@@ -56,10 +61,13 @@ class LinearOperator(RangedRule, ProbabilityRule):
 @compiled
 def reinforce(p: Floats, action: Ints, reward: Floats, rate: Floats) -> int:
     """Apply Eq. 3 in place, and return how many steps were clipped."""
-    step, clipped = np.empty(BLOCK), 0
+    step = np.empty(BLOCK)
+    clipped = 0
     for first in range(0, action.size, BLOCK):
         span = slice(first, first + BLOCK)
-        chosen, r, epsilon = action[span], reward[span], rate[span]
+        chosen = action[span]
+        r = reward[span]
+        epsilon = rate[span]
         for i in range(chosen.size):
             step[i] = min(max(epsilon[i] * r[i], 0.0), 1.0)
             clipped += step[i] != epsilon[i] * r[i]
@@ -67,5 +75,5 @@ def reinforce(p: Floats, action: Ints, reward: Floats, rate: Floats) -> int:
             p_k = p[k][span]
             for i in range(chosen.size):
                 moved = p_k[i] + step[i] * ((1.0 if chosen[i] == k else 0.0) - p_k[i])
-                p_k[i] = moved if moved > _TINY else 0.0
+                p_k[i] = moved if moved > TINY else 0.0
     return clipped

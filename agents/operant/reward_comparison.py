@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core import Batch, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core.arrays import TINY, Floats, Ints, compiled
 from .probability_rule import ProbabilityRule
 
 
@@ -28,13 +28,16 @@ class RewardComparison(ProbabilityRule):
     )
 
     def begin(self, batch: Batch) -> None:
+        """Set `batch.p`, and the baseline b."""
         super().begin(batch)
         batch.baseline = np.zeros(batch.size)
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Step by the reward less the baseline, and then move the baseline."""
         _compare(batch.p, batch.baseline, action, reward, batch.rate, batch.baseline_rate)
 
     def bayes_rate(self, batch: Batch) -> Floats:
+        """The rate itself, since the baseline drops out of the mean step."""
         return np.asarray(batch.rate)
 
 
@@ -44,7 +47,8 @@ def _compare(
 ) -> None:
     # A negative step would amplify any rounding error in the sum of p, so work from the others'
     # own sum and leave the rest to the chosen action.
-    others, shrink = np.zeros(action.size), np.empty(action.size)
+    others = np.zeros(action.size)
+    shrink = np.empty(action.size)
     for k in range(len(p)):
         for i in range(action.size):
             others[i] += p[k, i] * (action[i] != k)
@@ -55,4 +59,4 @@ def _compare(
     for k in range(len(p)):
         for i in range(action.size):
             moved = 1 - shrink[i] * others[i] if action[i] == k else shrink[i] * p[k, i]
-            p[k, i] = min(moved, 1.0) if moved > 1e-300 else 0.0
+            p[k, i] = min(moved, 1.0) if moved > TINY else 0.0

@@ -18,10 +18,12 @@ class RewardPenalty(RangedRule, ProbabilityRule):
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        """Refuse rewards below 0, and steps above 1."""
         super().check(repertoire, traits)
         self.require_steps_within_1(repertoire, traits["rate"])
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Reinforce a rewarded action, and penalise an unrewarded one."""
         reward = self.scaled(reward)
         reinforce(batch.p, action, reward, batch.rate)
         _penalise(batch.p, action, reward, batch.rate)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core import Batch, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints, compiled
-from .linear_operator import reinforce
+from .linear_operator import CLIPPED, reinforce
 from .probability_rule import ProbabilityRule
 from .reward_range import RangedRule
 
@@ -23,17 +23,21 @@ class RothErev(RangedRule, ProbabilityRule):
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        """Refuse rewards below 0."""
         super().check(repertoire, traits)
         self.highest_reward(repertoire)
 
     def begin(self, batch: Batch) -> None:
+        """Set `batch.p`, and the sum of the propensities."""
         super().begin(batch)
         batch.total = batch.strength.copy()
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Add the reward to the chosen propensity."""
         reward = self.scaled(reward)
-        if clipped := reinforce(batch.p, action, reward, _shrinking_rate(batch.total, reward)):
-            batch.events["steps clipped to [0, 1]"] += clipped
+        clipped = reinforce(batch.p, action, reward, _shrinking_rate(batch.total, reward))
+        if clipped:
+            batch.events[CLIPPED] += clipped
 
 
 @compiled

@@ -17,6 +17,7 @@ class WinStayLoseShift(ProbabilityRule):
     )
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Set p from this trial alone."""
         _react(batch.p, action, reward, batch.stay, batch.shift, batch.aspiration)
 
 
