@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ...core import Batch, Repertoire, parameter
+from ...core.saving import Saved
 from .interactions import InteractionRule, SchemaRow, interaction_name
 from .schema_memory import Act, SchemaMemory
 
@@ -60,7 +61,7 @@ class Schema(InteractionRule):
         return self.schema_table(rows)
 
 
-class SchemaMind:
+class SchemaMind(Saved):
     """One organism's decisions. A decision may take several cycles to try.
 
     Attributes:
@@ -71,6 +72,11 @@ class SchemaMind:
         trying: The acts under way, outermost first, each with its pre once that has been met.
         action: What it does next.
     """
+
+    _saved = (
+        *("threshold", "longest", "capacity", "n_actions", "memory"),
+        *("scope", "previous_scope", "last", "wanted", "trying", "action"),
+    )
 
     def __init__(self, rule: Schema, n_actions: int) -> None:
         self.threshold = rule.threshold

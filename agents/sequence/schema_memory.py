@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ...core.saving import Saved
+
 
 @dataclass(slots=True, eq=False)
 class Act:
@@ -36,12 +38,14 @@ class Act:
         return self.own_valence
 
 
-class SchemaMemory:
+class SchemaMemory(Saved):
     """Every act that an organism knows.
 
     Attributes:
         followers: For each act, the schemas that begin with it, by their post.
     """
+
+    _saved = ("followers", "_primitives", "_failures")
 
     def __init__(self) -> None:
         self.followers: dict[Act, dict[Act, Act]] = {}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...core import Batch, Repertoire, parameter
 from ...core.arrays import Floats
+from ...core.saving import Saved
 from . import sequence_tree
 from .interactions import InteractionRule, SchemaRow, interaction_name
 from .sequence_search import TIE, best_replay, nearest_novelty
@@ -102,7 +103,7 @@ class SchemaPlanner(InteractionRule):
         return self.schema_table(rows)
 
 
-class PlannerMind:
+class PlannerMind(Saved):
     """One organism's memory and plan.
 
     Attributes:
@@ -116,6 +117,11 @@ class PlannerMind:
         last: Its last interaction.
         plan: The interactions that it expects next.
     """
+
+    _saved = (
+        *("rule", "n_outcomes", "youth", "tree", "size", "context", "met", "valence"),
+        *("top", "mood", "age", "untried", "last", "plan"),
+    )
 
     def __init__(self, rule: SchemaPlanner, n_actions: int, n_outcomes: int) -> None:
         self.rule = rule

@@ -26,8 +26,6 @@ from .trajectory_tables import (
     update_q,
 )
 
-_CHOICE = 0  # the purpose of the draw that picks an action
-
 # For the estimate of memory.
 _BYTES_PER_VALUE = 8.0
 _OTHER_BYTES_PER_STATE = 20
@@ -119,7 +117,7 @@ class TrajectoryQ(Rule):
     def choose(self, batch: Batch) -> Ints:
         """Explore, or take an action with the highest Q-value in the present state."""
         explore = self.exploration(batch)
-        return epsilon_greedy(batch.q, batch.state, explore, batch.uniform(_CHOICE))
+        return epsilon_greedy(batch.q, batch.state, explore, batch.uniform())
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Move to the state of the new history, and update the Q-value of what was done."""

@@ -11,9 +11,7 @@ from ...core import Batch, InputError, Repertoire, RewardLaw, Task
 from ...core.arrays import Floats, Ints
 from ...core.values import one_or_many
 
-# The purposes of the draws.
-_REWARD = 0
-_FULL_FEEDBACK = 1  # plus the action's index
+_FULL_FEEDBACK = 1  # plus the action's index: the purpose of what it would have paid
 
 Spread = Annotated[Any, pydantic.PlainValidator(one_or_many)]
 """One number, or one for each action."""
@@ -28,7 +26,7 @@ class PayoffTask(Task):
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """Draw each organism's reward from this trial's law."""
-        return self.law(world.trial).draw(world, action, _REWARD)
+        return self.law(world.trial).draw(world, action)
 
     def every_reward(self, world: Batch) -> Floats:
         """An independent draw of each action's reward, with shape (actions, organisms)."""
