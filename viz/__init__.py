@@ -1,25 +1,33 @@
-"""Figures. Each `plot_…` function draws a result on the `ax` that it is given, and returns it."""
+"""Figures and live panels.
 
-from .bars import plot_probability_bars, plot_reward_bars
-from .curves import plot_choices, plot_expected_reward, plot_mean, plot_reward
-from .cycles import plot_mastery, plot_rolling_reward, plot_strip
-from .experiments import (
-    plot_criterion,
-    plot_cumulative_record,
-    plot_generations,
-    plot_grid,
-    plot_matching,
-    plot_replicator,
-)
-from .figures import figures_of, save_figures
-from .fits import plot_confusion, plot_fit, plot_recovery
-from .maze import plot_maze
-from .memory import plot_hierarchy, plot_q_table
-from .organisms import plot_density, plot_flow, plot_paths, plot_snapshot
-from .predictions import plot_absorption_map, plot_prediction
-from .sweeps import plot_sweep, plot_sweep_map
+Each `plot_…` function draws a result on the `ax` that it is given, and returns it. A task of
+your own brings a figure with `figure_for`, and a live panel with `view_for`.
+"""
+
+from .figures.bars import plot_probability_bars, plot_reward_bars
+from .figures.curves import plot_choices, plot_expected_reward, plot_mean, plot_reward
+from .figures.cycles import plot_mastery, plot_rolling_reward, plot_strip
+from .figures.evolution import plot_generations
+from .figures.fits import plot_fit
+from .figures.games import plot_grid, plot_replicator
+from .figures.maze import plot_maze
+from .figures.memory import plot_hierarchy, plot_q_table
+from .figures.organisms import plot_density, plot_flow, plot_paths, plot_snapshot
+from .figures.predictions import plot_absorption_map, plot_prediction
+from .figures.recovery import plot_confusion, plot_recovery
+from .figures.registration import figure_for
+from .figures.saving import figures_of, save_figures
+from .figures.schedules import plot_criterion, plot_cumulative_record, plot_matching
+from .figures.sweeps import plot_sweep, plot_sweep_map
+from .live.scene import Layer, Panel
+from .live.views import view_for
+from .live.watch import Watch
 
 __all__ = [
+    "Layer",
+    "Panel",
+    "Watch",
+    "figure_for",
     "figures_of",
     "plot_absorption_map",
     "plot_choices",
@@ -51,4 +59,5 @@ __all__ = [
     "plot_sweep",
     "plot_sweep_map",
     "save_figures",
+    "view_for",
 ]

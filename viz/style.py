@@ -1,19 +1,39 @@
-"""The look that all figures share."""
+"""The look that all figures and live panels share."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
+from ..core.arrays import Array, Floats
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and three more of Tol's.
-COLOURS = [
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00"),
-    *("#56B4E9", "#332288", "#999933", "#882255", "#000000"),
-]
-INK, FAINT = "#222222", "#B8B8B8"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+VERMILION = "#D55E00"
+SKY = "#56B4E9"
+INDIGO = "#332288"
+OLIVE = "#999933"
+WINE = "#882255"
+BLACK = "#000000"
+COLOURS = [BLUE, ORANGE, GREEN, PINK, VERMILION, SKY, INDIGO, OLIVE, WINE, BLACK]
+
+INK = "#222222"
+FAINT = "#B8B8B8"
+
+# The live page keeps green, vermilion and wine for the prediction, the picked organism and Bayes.
+_GROUP_COLOURS = [BLUE, ORANGE, SKY, PINK, INDIGO, OLIVE]
+
+_UNREWARDED_STRENGTH = 0.3  # pale, and still recognisable as the action's colour
+_LEGEND_INCHES = 1  # added to a figure's width, for the legend beside its axes
 
 _STYLE: Any = {
     "axes.spines.right": False,
@@ -42,28 +62,79 @@ def styled(draw: Drawing) -> Drawing:
 
 
 def colour(index: int) -> str:
+    """The colour of a chart's line number `index`."""
     return COLOURS[index % len(COLOURS)]
 
 
+def group_colour(index: int) -> str:
+    """The colour of group number `index` on the live page."""
+    return _GROUP_COLOURS[index % len(_GROUP_COLOURS)]
+
+
+def strip_colours(action: Array, reward: Floats) -> Floats:
+    """Red, green and blue for each cycle: the action's colour, pale unless it was rewarded."""
+    palette = np.array([to_rgb(each) for each in COLOURS])
+    full_colour = palette[action % len(palette)]
+    strength = np.where(reward > 0, 1.0, _UNREWARDED_STRENGTH)[..., None]
+    return np.asarray(1 - strength * (1 - full_colour))
+
+
+def leading_actions(values: Floats) -> list[int]:
+    """The actions that a chart has colours for: those that get highest, in their own order.
+
+    `values` has shape (actions, trials).
+    """
+    highest_first = np.argsort(-np.nanmax(values, axis=1), kind="stable")
+    return sorted(highest_first[: len(COLOURS)].tolist())
+
+
+def legend_label(name: object) -> str:
+    """A user's name for a legend. Matplotlib would leave out one that begins with "_"."""
+    return f" {name}"
+
+
+def legend_beside(ax: Axes, handles: list[Any] | None = None) -> None:
+    """Put a legend to the right of the axes, where it hides no data."""
+    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def shade_between(ax: Axes, x: Any, low: Any, high: Any, shade: str) -> None:
+    """Draw a pale band, such as the spread about a line."""
+    ax.fill_between(x, low, high, color=shade, alpha=0.15, linewidth=0)
+
+
 def new_figure(width: float, height: float) -> Figure:
+    """An empty figure, sized in inches, that pyplot does not know of."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def figure_of(ax: Axes) -> Figure:
+    """The figure that some axes of ours are on."""
+    return cast(Figure, ax.figure)
+
+
 def panels(count: int, width: float = 4.6, height: float = 3.2, across: int = 3) -> list[Axes]:
-    """`count` axes on a new figure, at most `across` to a row."""
+    """`count` axes of about this size on a new figure, at most `across` to a row."""
     columns = min(count, across)
-    rows = -(-count // columns)
-    figure = new_figure(width * columns + 1, height * rows)
+    rows = math.ceil(count / columns)
+    figure = new_figure(width * columns + _LEGEND_INCHES, height * rows)
     return [figure.add_subplot(rows, columns, n + 1) for n in range(count)]
 
 
+def one_panel(width: float, height: float = 3.2) -> Axes:
+    """The only axes of a new figure."""
+    return panels(1, width, height)[0]
+
+
 def panel_each(
-    plot: Callable[..., Axes], result: Any, groups: list[str], width: float = 5.2
-) -> Any:
+    plot: Callable[..., Axes], result: Any, groups: Sequence[str], width: float = 5.2
+) -> Figure:
     """A figure with one group's plot in each panel."""
     axes = panels(len(groups), width, across=2)
-    drawn = [plot(result, group, ax=ax) for ax, group in zip(axes, groups, strict=True)]
-    return drawn[0].figure
+    figure = figure_of(axes[0])
+    for ax, group in zip(axes, groups, strict=True):
+        plot(result, group, ax=ax)
+    return figure
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
@@ -72,9 +143,5 @@ def axes_or_new(ax: Axes | None) -> Axes:
         return ax
     from matplotlib import pyplot  # chooses a window system, which saving does not need
 
-    return pyplot.subplots(layout="constrained")[1]
-
-
-def legend_beside(ax: Axes, handles: list[Any] | None = None) -> None:
-    """A legend to the right of the axes, where it hides no data."""
-    ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1))
+    _, new_axes = pyplot.subplots(layout="constrained")
+    return new_axes

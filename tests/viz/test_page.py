@@ -229,6 +229,22 @@ def test_a_port_in_use_gets_a_clear_message(server):
     assert "--port" in done.stderr
 
 
+def test_a_plugins_panel_is_drawn_after_the_four_built_in_ones(browser, tmp_path):
+    scenario = tmp_path / "patches.toml"
+    scenario.write_text('trials = 9\ntask.kind = "patches"\n[[groups]]\nrule = "delta"')
+    plugin = REPOSITORY / "examples/own_task.py"
+    flags = ["--plugin", plugin, "--port", 0, "--no-open"]
+    with running(REPOSITORY / "server.py", scenario, *flags, stdout=subprocess.PIPE) as it:
+        address = re.search(r"http://127\.0\.0\.1:\d+", it.stdout.readline()).group()
+        with opened(browser, address) as page:
+            press(page, "Play")
+            reach(page, 20)
+            pause(page)
+            expect(page.get_by_role("img", name="Food now")).to_be_in_viewport(ratio=0.99)
+            assert blue(page, 4)["count"] > 100
+            assert "Food now" in download(page, "Download figure").read_text()
+
+
 def test_the_view_works_inside_solaraviz(browser):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

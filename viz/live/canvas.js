@@ -1,4 +1,4 @@
-// Draws the frames that scene.py packs. Names are only ever set as text.
+// Draws the frames that packing.py packs. Names are only ever set as text.
 
 const DASHES = { dashed: [7, 5], dotted: [1.5, 5] };
 const INK = "#222";
@@ -178,7 +178,11 @@ function render({ model, el }) {
         for (const cell of cells) make(n ? "td" : "th", "", row).textContent = cell;
       });
     }
-    grid.style.setProperty("--rows", Math.max(1, frame.panels.length - 1));
+    // Up to three panels stand beside the main one. For more, it gives up some of its column.
+    const others = frame.panels.length - 1;
+    const rows = Math.max(Math.min(others, 3), Math.ceil(frame.panels.length / 2), 1);
+    grid.style.setProperty("--rows", rows);
+    grid.style.setProperty("--main-rows", Math.min(rows, 2 * rows - others));
     while (grid.children.length > frame.panels.length) grid.lastChild.remove();
     while (grid.children.length < frame.panels.length) make("canvas", "", grid).role = "img";
     const em = parseFloat(getComputedStyle(grid).fontSize);

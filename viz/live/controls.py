@@ -13,114 +13,138 @@ from ...core.declared import Declared
 from ...core.parameters import Parameter
 from ...model.scenario.files import parse_value
 from ...model.scenario.settings import Setting
+from .scene import Range
 
-Edit = Callable[[str, Any, bool], None]
-_MOST_SLIDERS = 10
+Change = Callable[[Any], None]  # takes a control's new value
+Edit = Callable[[str, Any, bool], None]  # takes a key, its new value, and whether it is live
+
+_MOST_SLIDERS = 10  # for one list. A longer one is typed.
+_WIDEST_SLIDER = 10_000  # over a wider range, one pixel is too large a step
+_SLIDER_STEPS = 100
+_DIGITS = 10  # enough for any typed value, and too few for a slider's rounding error
 
 
 @solara.component
 def Parameters(settings: dict[str, Setting], actions: tuple[str, ...], edit: Edit) -> None:
     """A section for the task and for each group, with what can change during a run first."""
-    for section, entries in groupby(settings.items(), lambda entry: _section(entry[0])):
+    for section, keys in groupby(settings, _section):
         name = settings.get(f"{section}.name")
-        solara.Text(f"Group: {name.value}" if name else section.capitalize(), classes=["section"])
-        for key, setting in sorted(entries, key=lambda entry: not entry[1].declared.live):
-            if (
-                setting.value not in (None, [])
-                and setting is not name
-                and not callable(setting.value)
-            ):
+        heading = f"Group: {name.value}" if name else section.capitalize()
+        solara.Text(heading, classes=["section"])
+        for key in sorted(keys, key=lambda each: not settings[each].declared.live):
+            setting = settings[key]
+            if setting is not name and _can_be_typed(setting.value):
                 change = partial(_set, edit, key, setting.declared.live)
                 Control(key.removeprefix(f"{section}."), setting, actions, change).key(key)
 
 
+def _section(key: str) -> str:
+    """The table that a key lies in, such as "task" or "groups.0"."""
+    depth = 2 if key.startswith("groups") else 1
+    return ".".join(key.split(".")[:depth])
+
+
+def _can_be_typed(value: Any) -> bool:
+    """Whether a value is set, and is data."""
+    return value not in (None, []) and not callable(value)
+
+
 def _set(edit: Edit, key: str, live: bool, value: Any) -> None:
+    """`edit` with the value last, for `partial`."""
     edit(key, value, live)
 
 
-def _section(key: str) -> str:
-    return ".".join(key.split(".")[: 2 if key.startswith("groups") else 1])
-
-
 @solara.component
-def Control(
-    name: str, setting: Setting, actions: tuple[str, ...], change: Callable[[Any], None]
-) -> None:
+def Control(name: str, setting: Setting, actions: tuple[str, ...], change: Change) -> None:
+    """A parameter's name and meaning, over a slider, a slider for each action, or a field."""
     value, declared = setting
     with solara.Column(gap="0", classes=["control"]):
-        solara.Text(name + ("" if declared.live else " (needs Reset)"), classes=["name"])
+        solara.Text(name if declared.live else f"{name} (needs Reset)", classes=["name"])
         solara.Text(declared.meaning, classes=["meaning"])
-        each_action = isinstance(value, list) and len(value) == len(actions) <= _MOST_SLIDERS
         if isinstance(value, int | float) and not isinstance(value, bool):
             Number(name, "", value, _slider_range(declared, [value]), change)
-        elif declared.live and each_action and all(isinstance(v, float) for v in value):
+        elif declared.live and _is_a_number_for_each(value, actions):
+            span = _slider_range(declared, value)
             for index, action in enumerate(actions):
-                replace = partial(_replace, change, value, index)
-                Number(
-                    f"{name} {action}",
-                    action,
-                    value[index],
-                    _slider_range(declared, value),
-                    replace,
-                )
+                change_one = partial(_change_one, change, value, index)
+                Number(f"{name} {action}", action, value[index], span, change_one)
         else:
             Typed(name, _as_toml(value), change)
 
 
-def _replace(change: Callable[[Any], None], values: list[float], index: int, value: Any) -> None:
-    change([*values[:index], value, *values[index + 1 :]])
+def _is_a_number_for_each(value: Any, actions: tuple[str, ...]) -> bool:
+    """Whether a value is a short list with a number for each action."""
+    if not isinstance(value, list) or len(value) != len(actions):
+        return False
+    return len(value) <= _MOST_SLIDERS and all(isinstance(each, float) for each in value)
 
 
-def _slider_range(declared: Parameter, values: list[float]) -> tuple[float, float] | None:
+def _change_one(change: Change, values: list[float], index: int, value: Any) -> None:
+    """Change a list to one that differs in one place."""
+    changed = list(values)
+    changed[index] = value
+    change(changed)
+
+
+def _slider_range(declared: Parameter, values: list[float]) -> Range | None:
     """The usual range, or a round one about the values. None where a slider would be useless."""
     if declared.usual:
         low, high = declared.usual
-        return (min(low, *values), max(high, *values)) if high - low <= 10_000 else None
+        if high - low > _WIDEST_SLIDER:
+            return None
+        return min(low, *values), max(high, *values)
     if isinstance(values[0], int):
         return None
-    reach = 10.0 ** math.ceil(math.log10(max(map(abs, values)) or 0.1))
-    return max(declared.low, -reach if min(values) < 0 else 0), min(declared.high, reach)
+    largest = max(abs(value) for value in values) or 0.1
+    power_of_ten = 10.0 ** math.ceil(math.log10(largest))
+    lowest = -power_of_ten if min(values) < 0 else 0
+    return max(declared.low, lowest), min(declared.high, power_of_ten)
 
 
 @solara.component
-def Number(
-    name: str,
-    prefix: str,
-    value: float,
-    span: tuple[float, float] | None,
-    change: Callable[[Any], None],
-) -> None:
+def Number(name: str, prefix: str, value: float, span: Range | None, change: Change) -> None:
+    """A field for a number, after a slider if it has a `span`."""
+
+    def on_release(_widget: Any, _event: str, new: float) -> None:
+        change(round(new, _DIGITS))
+
     with solara.Row(gap="4px", style={"align-items": "center"}):
         if prefix:
             solara.Text(prefix)
         if span:
-            step = 1 if isinstance(value, int) else (span[1] - span[0]) / 100
-            # `change` fires on release, where `v_model` would fire for every pixel of a drag.
+            low, high = span
+            step = 1 if isinstance(value, int) else (high - low) / _SLIDER_STEPS
             slider = solara.v.Slider(
-                value=value, min=span[0], max=span[1], step=step, dense=True, hide_details=True
+                value=value, min=low, max=high, step=step, dense=True, hide_details=True
             )
         else:
             slider = solara.v.Spacer()
-        solara.v.use_event(slider, "change", lambda _widget, _event, new: change(round(new, 10)))
+        # "change" fires on release, where `v_model` would fire for every pixel of a drag.
+        solara.v.use_event(slider, "change", on_release)
         with solara.Div(style={"width": "76px", "flex": "none"}):
-            Typed(name, f"{value:.10g}", change)
+            Typed(name, f"{value:.{_DIGITS}g}", change)
 
 
 @solara.component
-def Typed(name: str, text: str, change: Callable[[Any], None]) -> None:
+def Typed(name: str, text: str, change: Change) -> None:
     """A field that takes a TOML value, on Enter or on leaving it."""
+
+    def on_entry(_widget: Any, _event: str, new: object) -> None:
+        change(parse_value(str(new)))
+
     field = solara.v.TextField(
         value=text, dense=True, hide_details=True, attributes={"aria-label": name}
     )
-    solara.v.use_event(field, "change", lambda _widget, _event, new: change(parse_value(str(new))))
+    solara.v.use_event(field, "change", on_entry)
 
 
 def _as_toml(value: Any) -> str:
-    if isinstance(value, Declared | dict):
-        entries = value.to_data() if isinstance(value, Declared) else value
-        return "{" + ", ".join(f"{json.dumps(k)} = {_as_toml(v)}" for k, v in entries.items()) + "}"
-    return (
-        value
-        if isinstance(value, str) and value.isidentifier()
-        else json.dumps(value, ensure_ascii=False)
-    )
+    """A value as it would be typed: on one line, and with no quotes round a plain word."""
+    if isinstance(value, Declared):
+        value = value.to_data()
+    if isinstance(value, dict):
+        entries = [f"{json.dumps(key)} = {_as_toml(each)}" for key, each in value.items()]
+        return "{" + ", ".join(entries) + "}"
+    if isinstance(value, str) and value.isidentifier():
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -10,15 +10,21 @@ import solara
 from ...core import InputError
 from ...model import Scenario, built_in_scenarios
 from ...model.scenario.files import parse_toml
+from ..style import BLUE
 from .controls import Number, Parameters, Typed
 from .session import FASTEST, Session
 from .widgets import Canvas, Upload, use_messages
 
+# Wraps an action, so that it shows its mistake, if it is one, and brings the page up to date.
+Act = Callable[[Callable[..., object]], Callable[..., None]]
+
+_SPEED_SLIDER_END = 50  # trials a frame. A faster speed can be typed.
 _BUILT_IN = list(built_in_scenarios())
 _CSS = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 
 
 def _whole(value: Any, name: str, most: int) -> int:
+    """A typed value, which must be a whole number from 1 to `most`."""
     if not (isinstance(value, int) and 1 <= value <= most):
         raise InputError(f"must be a whole number from 1 to {most:,}.", name)
     return value
@@ -26,15 +32,14 @@ def _whole(value: Any, name: str, most: int) -> int:
 
 @solara.component
 def Page() -> None:
+    """The controls beside the panels. Each browser gets a session of its own."""
     first = os.environ.get("THORNDIKE_SCENARIO", "zhang-fig3")
     session = solara.use_memo(lambda: Session(Scenario.load(first)), [])
     name, set_name = solara.use_state(Path(first).name)
     message, set_message = solara.use_state("")
-    _, set_version = solara.use_state(0)
+    _, set_version = solara.use_state(0)  # counted up to render the page again
 
     def act(action: Callable[..., object]) -> Callable[..., None]:
-        """An action that shows its mistake, if it is one, and brings the page up to date."""
-
         def attempt(*arguments: Any) -> None:
             try:
                 action(*arguments)
@@ -73,12 +78,13 @@ def Page() -> None:
 
 
 @solara.component
-def Toolbar(session: Session, act: Callable[..., Any], playing: bool) -> None:
+def Toolbar(session: Session, act: Act, playing: bool) -> None:
+    """The buttons. `playing` is an argument so that Solara renders them again when it changes."""
     with solara.Div(classes=["toolbar"]):
         solara.Button(
             "Play",
             on_click=act(session.play),
-            color="#0072B2",
+            color=BLUE,
             dark=not playing,
             disabled=playing,
         )
@@ -86,31 +92,36 @@ def Toolbar(session: Session, act: Callable[..., Any], playing: bool) -> None:
         solara.Button("Step", on_click=act(session.step))
         solara.Button("Reset", on_click=act(session.reset))
         solara.v.Spacer()
-        for label, content, filename in (
-            ("Download data", session.data, "population.csv"),
-            ("Download figure", session.figure, "figure.svg"),
-            ("Download scenario", session.scenario, "scenario.toml"),
-        ):
-            with solara.FileDownload(content, filename=filename):
-                solara.Button(label, text=True, small=True)
+        _download_button("Download data", session.data, "population.csv")
+        _download_button("Download figure", session.figure, "figure.svg")
+        _download_button("Download scenario", session.scenario, "scenario.toml")
+
+
+def _download_button(label: str, content: Callable[[], str | bytes], filename: str) -> None:
+    """A button whose file is made when it is pressed."""
+    with solara.FileDownload(content, filename=filename):
+        solara.Button(label, text=True, small=True)
 
 
 @solara.component
-def RunControls(
-    session: Session, act: Callable[..., Any], speed: int, seed: int | None, watched: int
-) -> None:
+def RunControls(session: Session, act: Act, speed: int, seed: int | None, watched: int) -> None:
+    """The speed, the seed, and the number of the organism to watch."""
+
     def set_speed(value: Any) -> None:
         session.speed = _whole(value, "speed", FASTEST)
+
+    def set_seed(value: Any) -> None:
+        session.edit("seed", value, live=False)
 
     def pick(value: Any) -> None:
         session.pick(_whole(value, "organism", session.watch.size))
 
     solara.Text("Speed, in trials a frame", classes=["section"])
-    Number("Speed", "", speed, (1, max(50, speed)), act(set_speed))
+    Number("Speed", "", speed, (1, max(_SPEED_SLIDER_END, speed)), act(set_speed))
     with solara.Row():
         with solara.Column(gap="0"):
             solara.Text("Seed (needs Reset)", classes=["name"])
-            Typed("Seed", str(seed), act(lambda new: session.edit("seed", new, False)))
+            Typed("Seed", str(seed), act(set_seed))
         with solara.Column(gap="0"):
             solara.Text("Organism to watch", classes=["name"])
             Typed("Organism", str(watched), act(pick))
@@ -123,7 +134,8 @@ def LiveCanvas(session: Session, pick: Callable[[int], None], report: Callable[[
 
     def connect() -> Callable[[], None]:
         widget = solara.get_widget(canvas)
-        session.show, session.report = lambda frame: setattr(widget, "frame", frame), report
+        session.show = lambda frame: setattr(widget, "frame", frame)
+        session.report = report
         session.draw()
         return session.close
 

@@ -1,28 +1,37 @@
 """What the page shows, as data. The browser's canvas draws it live, and Matplotlib for download."""
 
-import io
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..style import INK, legend_beside, new_figure, styled
+from ..style import INK
 
 Range = tuple[float, float]
+Kind = Literal["line", "dashed", "dotted", "dots", "ring", "area", "image", "text"]
+
+SHARES: Range = (-0.02, 1.02)  # so that a mark at 0 or 1 is not cut in half
+_FLAT = 1e-9  # values that are closer than this count as one
 
 
 @dataclass
 class Layer:
-    """Marks of one kind.
+    """Marks of one kind, in a `Panel`.
 
     Attributes:
-        kind: NaN breaks a line. An image has its pixels in `x`, as (rows, columns, RGB in 0 to 1),
-            and fills the panel. A text shows `label` at its point.
+        kind: "line", "dashed" or "dotted" joins the points, and NaN breaks it. "dots" or "ring"
+            marks each point, and "area" fills their outline. "text" shows `label` at its point.
+            An "image" fills the panel.
+        x: Each point's place across. For an image, its pixels, as (rows, columns, RGB in 0 to 1).
+        y: Each point's place up.
+        colour: Such as "#0072B2".
+        size: The width of a line, or the radius of a dot, in pixels.
+        label: Its name in the legend, if it should have one.
         organisms: The number of the organism at each point or pixel, if a click should pick it.
     """
 
-    kind: Literal["line", "dashed", "dotted", "dots", "ring", "area", "image", "text"]
+    kind: Kind
     x: ArrayLike
     y: ArrayLike = ()
     colour: str = INK
@@ -33,7 +42,19 @@ class Layer:
 
 @dataclass
 class Panel:
-    """One plot. A range of None fits the data. A `plain` one has no axes and keeps its shape."""
+    """One plot of the live page, which a view returns.
+
+    Attributes:
+        title: Its heading.
+        layers: Its marks, from back to front.
+        xlabel: The name of the axis across.
+        ylabel: The name of the axis up, which has no numbers without one.
+        x: The lowest and the highest value across. By default, it fits the data.
+        y: The same, for the axis up.
+        plain: It has no axes and keeps its shape, as a map does.
+        xticks: Names for the places 0, 1, 2… across, in place of numbers.
+        keys: More layers, for the legend alone.
+    """
 
     title: str
     layers: list[Layer]
@@ -46,90 +67,25 @@ class Panel:
     keys: list[Layer] = field(default_factory=list)
 
     def range(self, axis: Literal["x", "y"]) -> Range:
-        if given := getattr(self, axis):
-            return float(given[0]), float(given[1])
-        values = np.concatenate(
-            [np.zeros(0), *(np.ravel(getattr(each, axis)) for each in self.layers)]
-        )
+        """An axis's ends: as given, or else a little wider than the data."""
+        given = getattr(self, axis)
+        if given is not None:
+            low, high = given
+            return float(low), float(high)
+        parts = [np.ravel(getattr(layer, axis)) for layer in self.layers]
+        values = np.concatenate([np.zeros(0), *parts])
         values = values[np.isfinite(values)]
         low, high = (values.min(), values.max()) if values.size else (0, 1)
-        margin = 0.05 * (high - low) if high - low > 1e-9 else 0.1 * abs(high) or 1
+        is_flat = high - low <= _FLAT
+        margin = (0.1 * abs(high) or 1) if is_flat else 0.05 * (high - low)
         return float(low - margin), float(high + margin)
 
     def legend(self) -> list[Layer]:
-        return [each for each in self.layers if each.label and each.kind != "text"] + self.keys
+        """The layers that the legend names."""
+        labelled = [layer for layer in self.layers if layer.label and layer.kind != "text"]
+        return labelled + self.keys
 
 
-def key(kind: Any, label: str, colour: str = INK) -> Layer:
+def key(kind: Kind, label: str, colour: str = INK) -> Layer:
     """An entry for the legend alone."""
-    return Layer(kind, (), (), colour, 3 if kind == "dots" else 1.5, label)
-
-
-def pack(panels: list[Panel]) -> dict[str, Any]:
-    """The panels for canvas.js: every array is a span of one buffer of 32-bit floats."""
-    arrays: list[Any] = []
-    used = 0
-
-    def span(values: ArrayLike) -> tuple[int, int]:
-        nonlocal used
-        arrays.append(array := np.asarray(values, dtype=np.float32).ravel())
-        used += array.size
-        return used - array.size, used
-
-    def layer(each: Layer) -> dict[str, Any]:
-        spans = {name: span(getattr(each, name)) for name in ("x", "y", "organisms")}
-        return vars(each) | spans | {"shape": np.shape(each.x)}
-
-    packed = [
-        vars(panel)
-        | {"x": panel.range("x"), "y": panel.range("y"), "layers": list(map(layer, panel.layers))}
-        | {"keys": [(each.kind, each.colour, each.label) for each in panel.legend()]}
-        for panel in panels
-    ]
-    return {"panels": packed, "numbers": np.concatenate(arrays).tobytes()}
-
-
-_LOOKS: dict[str, dict[str, Any]] = {
-    "line": {},
-    "dashed": {"linestyle": "--"},
-    "dotted": {"linestyle": ":"},
-    "dots": {"linestyle": "", "marker": "o", "mew": 0},
-    "ring": {"linestyle": "", "marker": "o", "fillstyle": "none"},
-}
-
-
-@styled
-def as_svg(panels: list[Panel]) -> bytes:
-    """The panels as a vector figure."""
-    rows = -(-len(panels) // 2)
-    figure = new_figure(12, 3.8 * rows)
-    for number, panel in enumerate(panels, start=1):
-        ax, x, y = figure.add_subplot(rows, 2, number), panel.range("x"), panel.range("y")
-        handles = [_draw(ax, each, (*x, *y)) for each in panel.layers + panel.keys]
-        ax.set(title=panel.title, xlabel=panel.xlabel, ylabel=panel.ylabel, xlim=x, ylim=y)
-        if panel.xticks:
-            ax.set_xticks(range(len(panel.xticks)), panel.xticks)
-        if panel.plain:
-            ax.set_aspect("equal")
-            ax.set_axis_off()
-        if labelled := [handle for handle in handles if handle and handle.get_label().strip()]:
-            legend_beside(ax, labelled)
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg")
-    return buffer.getvalue()
-
-
-def _draw(ax: Any, layer: Layer, extent: tuple[float, ...]) -> Any:
-    look = {"color": layer.colour, "label": f" {layer.label}"}
-    if layer.kind == "image":
-        ax.imshow(layer.x, extent=extent, aspect="auto", interpolation="nearest")
-    elif layer.kind == "text":
-        ax.text(np.ravel(layer.x)[0], np.ravel(layer.y)[0], layer.label, ha="center", va="center")
-    elif layer.kind == "area":
-        return ax.fill(
-            *((layer.x, layer.y) if np.size(layer.x) else ([np.nan], [np.nan])), lw=0, **look
-        )[0]
-    else:
-        sizes = {"linewidth": 0.8 * layer.size, "markersize": 1.5 * layer.size}
-        return ax.plot(layer.x, layer.y, **look, **sizes, **_LOOKS[layer.kind])[0]
-    return None
+    return Layer(kind, (), (), colour, label=label)

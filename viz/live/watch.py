@@ -1,114 +1,275 @@
 """What the views read from a model, and the organism that is being watched."""
 
+import math
 from collections import deque
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...core import InputError
+from ...core import InputError, Task
 from ...core.arrays import Array, Floats
+from ...core.errors import unknown
 from ...model import Population
 from ...model.engine.cohort import Cohort
+from ..style import group_colour
+from .scene import Layer, Range
 
-MOST_DOTS = 10_000
-_MOST_POINTS = 600
+MOST_DOTS = 10_000  # that a browser draws in a frame's time
+_MOST_POINTS = 600  # of a series: about one for each pixel of a chart
+_TRAIL_POINTS = 2_000
+_MAZE_STEPS = 8
+_FIRST_TRIALS = 100  # that a chart has room for at first, so that early lines are not squeezed
+_UNPLANNED_TRIALS = 10  # the same, for a model that has no scenario
+_MEMORY_ROWS = 6  # of the table under the panels
+_TABLE_ACTIONS = 10
+
+
+class Prediction(NamedTuple):
+    """A group's mean probabilities at the finite rate, with shape (actions, trials)."""
+
+    trials: Array
+    mean: Floats
+
+
+class _Seen(NamedTuple):
+    """The picked organism's probabilities after a trial."""
+
+    trial: int
+    p: Floats
 
 
 class Watch:
-    """A model, seen with one organism picked.
+    """A running model, seen with one organism picked. A view is given one for each frame.
+
+    `series` and `lines` read the measures of population.csv, with a task's `averages`.
+    `task_state` and `picked_task_state` read what the task keeps on `world`.
 
     Attributes:
-        number: The picked organism. Its group is the one whose actions are charted.
-        trail: Its probabilities, back to birth if it is tracked, else to when it was picked.
+        model: The `Population`, which a view must not change.
+        number: The picked organism, from 1. Its group is the watched group.
         steps: The last cells of a maze that it was seen in.
-        predictions: For some groups, (trials, mean probabilities) at the finite rate.
+        predictions: The finite-rate prediction of some groups, by their index.
     """
 
     def __init__(self, model: Population) -> None:
         self.model = model
-        self.predictions: dict[int, tuple[Array, Floats]] = {}
-        self.trail: deque[tuple[int, Floats]] = deque(maxlen=2_000)
-        self.steps: deque[complex] = deque(maxlen=8)
+        self.predictions: dict[int, Prediction] = {}
+        self.steps: deque[complex] = deque(maxlen=_MAZE_STEPS)
+        self._trail: deque[_Seen] = deque(maxlen=_TRAIL_POINTS)
         self.pick(1)
 
     @property
-    def size(self) -> int:
-        return sum(cohort.size for cohort in self.model.cohorts)
+    def task(self) -> Task:
+        """The task, with any changes that were made during the run."""
+        return self.model.task
 
-    def pick(self, number: int) -> None:
-        if not 1 <= number <= self.size:
-            raise InputError(f"organisms are numbered from 1 to {self.size:,}.")
-        self.number = number
-        self.trail.clear()
-        self.steps.clear()
-        for trial, numbers, p in self.model.recorder.paths[self.group]:
-            if trial >= self.model.born_at and numbers[0] <= number <= numbers[-1]:
-                self.trail.append((trial, p[:, number - numbers[0]]))
+    @property
+    def trial(self) -> int:
+        """The number of trials so far."""
+        return self.model.trial
+
+    @property
+    def age(self) -> int:
+        """The trials of the living generation. Without evolution, it is `trial`."""
+        return self.model.trial - self.model.born_at
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of the task's actions."""
+        return self.model.actions
+
+    @property
+    def size(self) -> int:
+        """The number of organisms in all groups."""
+        return sum(cohort.size for cohort in self.cohorts)
+
+    @property
+    def cohorts(self) -> list[Cohort]:
+        """The living organisms of each group."""
+        return self.model.cohorts
 
     @property
     def group(self) -> int:
-        cohorts = enumerate(self.model.cohorts)
-        return next(n for n, cohort in cohorts if self.number < cohort.first + cohort.size)
+        """The index of the watched group."""
+        ends = (cohort.first + cohort.size for cohort in self.cohorts)
+        return next(index for index, end in enumerate(ends) if self.number < end)
 
     @property
     def cohort(self) -> Cohort:
-        return self.model.cohorts[self.group]
+        """The living organisms of the watched group."""
+        return self.cohorts[self.group]
+
+    @property
+    def prediction(self) -> Prediction | None:
+        """The watched group's finite-rate prediction, if it has one yet."""
+        return self.predictions.get(self.group)
+
+    # The picked organism.
+
+    def pick(self, number: int) -> None:
+        """Watch another organism. Raises `InputError` if there is none of that number."""
+        if not 1 <= number <= self.size:
+            raise InputError(f"organisms are numbered from 1 to {self.size:,}.")
+        self.number = number
+        self._trail.clear()
+        self.steps.clear()
+        for trial, numbers, p in self.model.recorder.paths[self.group]:
+            if trial >= self.model.born_at and numbers[0] <= number <= numbers[-1]:
+                self._trail.append(_Seen(trial, p[:, number - numbers[0]]))
 
     def state(self) -> Any:
+        """What its rule keeps for the picked organism, as a batch of one."""
         return self.cohort.state_of(self.number - self.cohort.first)
 
     def history(self) -> dict[str, Any]:
+        """The picked organism's last action and reward, its total, and its task's `results`."""
         return self.cohort.history_of(self.number - self.cohort.first)
 
     def path(self) -> Floats:
-        """The picked organism's probabilities up to now, with shape (actions, points)."""
-        if not self.trail or self.trail[-1][0] != self.model.trial:
-            if self.trail and self.trail[-1][0] <= self.model.born_at > 0:
-                self.trail.clear()  # that was an ancestor's
+        """The picked organism's probabilities up to now, with shape (actions, points).
+
+        They go back to its birth if it is tracked, and otherwise to when it was picked.
+        """
+        trail = self._trail
+        if not trail or trail[-1].trial != self.trial:
+            has_bred = self.model.born_at > 0
+            if trail and has_bred and trail[-1].trial <= self.model.born_at:
+                trail.clear()  # that was an ancestor's
             p = self.cohort.padded(self.cohort.rule.probabilities(self.state()))
-            self.trail.append((self.model.trial, p[:, 0]))
-        return np.array([p for _, p in self.trail]).T
-
-    def series(self, measure: str, group: int | None = None) -> Floats:
-        """A group's measure from the `DataCollector`, thinned to what a chart can show."""
-        recorder = self.model.recorder
-        column = recorder.columns[self.group if group is None else group].get(measure, measure)
-        values = recorder.collector.model_vars.get(
-            column, [np.nan] * len(recorder.collector.model_vars["trial"])
-        )
-        stride = -(-len(values) // _MOST_POINTS)
-        return np.array(values[:-1:stride] + values[-1:], dtype=np.float64)
-
-    def has(self, measure: str, group: int | None = None) -> bool:
-        return measure in self.model.recorder.columns[self.group if group is None else group]
-
-    def by_action(self, measure: str, group: int | None = None) -> Floats:
-        return np.array([self.series(f"{measure}_{a}", group) for a in self.model.actions])
-
-    def latest(self, measure: str) -> Floats:
-        """The watched group's last value of a measure, for each action."""
-        row = self.model.recorder.columns[self.group]
-        values = self.model.recorder.collector.model_vars
-        return np.array([values[row[f"{measure}_{a}"]][-1] for a in self.model.actions])
-
-    def sample(self, cohort: Cohort, most: int = MOST_DOTS) -> tuple[Array, Floats]:
-        """The numbers and probabilities of the group's share of `most` organisms."""
-        count = min(cohort.size, -(-most * cohort.size // self.size))
-        return cohort.first + np.arange(count), cohort.probabilities(count)
-
-    def time_range(self) -> tuple[float, float]:
-        planned = getattr(getattr(self.model, "settings", None), "trials", 10)
-        ahead = planned if self.group in self.predictions else min(planned, 100)
-        return 0, max(ahead, self.model.trial)
+            trail.append(_Seen(self.trial, p[:, 0]))
+        return np.array([seen.p for seen in trail]).T
 
     def details(self) -> pd.DataFrame:
         """The picked organism's Q-table, strongest schemas or probabilities."""
-        rule, state = self.cohort.rule, self.state()
-        if (memory := rule.memory(state)) is not None:
-            return memory.drop(columns=["pre", "post", "length", "order"], errors="ignore").head(6)
+        rule = self.cohort.rule
+        state = self.state()
+        memory = rule.memory(state)
+        if memory is not None:
+            structure = ["pre", "post", "length", "order"]
+            return memory.drop(columns=structure, errors="ignore").head(_MEMORY_ROWS)
         if not rule.has_probabilities():
             return pd.DataFrame()
         p = rule.probabilities(state)[:, 0]
-        shown = np.sort(np.argsort(-p)[:10])
-        return pd.DataFrame([p[shown]], columns=[f"p({self.model.actions[k]})" for k in shown])
+        likeliest = np.sort(np.argsort(-p)[:_TABLE_ACTIONS])
+        return pd.DataFrame([p[likeliest]], columns=[f"p({self.actions[k]})" for k in likeliest])
+
+    # The task's own state.
+
+    def task_state(self, name: str, group: int | None = None) -> Array:
+        """A copy of the task's array `world.<name>`, with a group's organisms on the last axis.
+
+        Args:
+            name: The name under which the task keeps a value for each organism.
+            group: A group's index. By default, the watched group.
+
+        Raises:
+            InputError: The task keeps no such array.
+        """
+        try:
+            return self.cohorts[self._index(group)].task_state(name)
+        except (AttributeError, IndexError, TypeError) as error:
+            raise InputError(
+                f"the task keeps no array `world.{name}` with a value for each organism."
+            ) from error
+
+    def picked_task_state(self, name: str) -> Any:
+        """The picked organism's part of `task_state(name)`."""
+        return self.task_state(name)[..., self.number - self.cohort.first]
+
+    # Measures over trials.
+
+    def has(self, measure: str, group: int | None = None) -> bool:
+        """Whether a group, by default the watched one, has a measure."""
+        return measure in self.model.recorder.columns[self._index(group)]
+
+    def series(self, measure: str, group: int | None = None) -> Floats:
+        """A group's measure up to now, at each trial of `series("trial")`.
+
+        Args:
+            measure: A column of population.csv, such as "reward" or one of the task's `averages`.
+            group: A group's index. By default, the watched group.
+
+        Returns:
+            The values, thinned to what a chart can show. NaN if only other groups have it.
+
+        Raises:
+            InputError: Nothing of that name is recorded.
+        """
+        recorder = self.model.recorder
+        recorded = recorder.collector.model_vars
+        column = recorder.columns[self._index(group)].get(measure, measure)
+        if column in recorded:
+            values = recorded[column]
+        else:
+            self._require_measure(measure)
+            values = [np.nan] * len(recorded["trial"])
+        stride = math.ceil(len(values) / _MOST_POINTS)
+        return np.array(values[:-1:stride] + values[-1:], dtype=np.float64)
+
+    def lines(
+        self, measure: str, transform: Callable[[Floats], Floats] = np.asarray
+    ) -> list[Layer]:
+        """A line over trials for each group that has a measure, in the group's colour.
+
+        Args:
+            measure: As for `series`.
+            transform: Maps a group's series to the values that are drawn.
+
+        Raises:
+            InputError: No group has the measure.
+        """
+        self._require_measure(measure)
+        trial = self.series("trial")
+        layers = []
+        for index, cohort in enumerate(self.cohorts):
+            if self.has(measure, index):
+                values = transform(self.series(measure, index))
+                label = cohort.name if len(self.cohorts) > 1 else ""
+                layers.append(Layer("line", trial, values, group_colour(index), 2, label))
+        return layers
+
+    def by_action(self, measure: str, group: int | None = None) -> Floats:
+        """The series `<measure>_<action>` of each action, with shape (actions, points)."""
+        return np.array([self.series(f"{measure}_{action}", group) for action in self.actions])
+
+    def latest(self, measure: str) -> Floats:
+        """The watched group's last value of `<measure>_<action>`, for each action."""
+        columns = self.model.recorder.columns[self.group]
+        recorded = self.model.recorder.collector.model_vars
+        return np.array([recorded[columns[f"{measure}_{action}"]][-1] for action in self.actions])
+
+    def has_bayes(self) -> bool:
+        """Whether Eq. 10 applies to the watched group."""
+        return self.has(f"bayes_{self.actions[0]}")
+
+    def time_range(self) -> Range:
+        """The trials that a chart should span, so that its axis does not move on every frame."""
+        scenario = getattr(self.model, "settings", None)
+        planned = getattr(scenario, "trials", _UNPLANNED_TRIALS)
+        ahead = min(planned, _FIRST_TRIALS) if self.prediction is None else planned
+        return 0, max(ahead, self.trial)
+
+    def tracked_starts(self, group: int) -> Floats | None:
+        """The first probabilities of a group's tracked organisms, if it has any."""
+        paths = self.model.recorder.paths[group]
+        if not paths:
+            return None
+        _, _, p = paths[0]
+        return p
+
+    def census(self) -> list[dict[str, Any]]:
+        """The rows of generations.csv so far, with those of the living generation."""
+        return self.model.past_generations + self.model.census()
+
+    def _index(self, group: int | None) -> int:
+        """A group's index, by default the watched group's."""
+        return self.group if group is None else group
+
+    def _require_measure(self, measure: str) -> None:
+        """Refuse a measure that no group has."""
+        columns = self.model.recorder.columns
+        if not any(measure in of_group for of_group in columns):
+            known = dict.fromkeys(name for of_group in columns for name in of_group)
+            raise InputError(unknown("measure", measure, known))

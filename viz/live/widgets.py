@@ -10,20 +10,26 @@ import traitlets
 
 from ...core import limits
 from ...model import Population
-from .views import frame_of
+from .frames import frame_of
 from .watch import Watch
 
 
 def _beside(name: str) -> str:
+    """The text of a file in this folder."""
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
 class Canvas(anywidget.AnyWidget):
-    _esm, _css = _beside("canvas.js"), _beside("canvas.css")
+    """Draws each `frame` that it is given, and sends back "drawn" and "picked" messages."""
+
+    _esm = _beside("canvas.js")
+    _css = _beside("canvas.css")
     frame = traitlets.Dict().tag(sync=True)
 
 
 class Upload(anywidget.AnyWidget):
+    """Sends the name and the bytes of a chosen file, up to a limit."""
+
     _esm = _beside("upload.js")
     limit = traitlets.Int(limits.SCENARIO_BYTES).tag(sync=True)
 
@@ -46,10 +52,17 @@ def use_messages(
 
 @solara.component
 def PopulationView(model: Population) -> Any:
-    """The live view of a population, for `SolaraViz(model, components=[PopulationView])`."""
+    """The live view of a population, for `SolaraViz(model, components=[PopulationView])`.
+
+    Args:
+        model: The population. It gets the live page's panels, with those from `view_for`.
+
+    Returns:
+        A Solara element, which is drawn again whenever `SolaraViz` steps the model.
+    """
     from mesa.visualization.utils import update_counter  # slow to import, and the page needs none
 
-    update_counter.get()
+    update_counter.get()  # subscribes to the steps
     watch = solara.use_memo(lambda: Watch(model), [model])
     _, show_picked = solara.use_state(1)
 

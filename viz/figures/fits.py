@@ -1,0 +1,99 @@
+"""Fitted rules against the choices that they were fitted to."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...core import InputError
+from ...core.arrays import Array
+from ...core.errors import unknown
+from ...studies import Result
+from ..style import INK, axes_or_new, colour, figure_of, legend_beside, legend_label, panels, styled
+
+_NEARBY = 10  # trials on each side, from which the best action of the moment is judged
+_UNTRIED_WEIGHT = 0.5  # trials of average reward that each action is credited with
+_CURVE_POINTS = 50  # about this many stretches of trials make a learning curve
+_SUBJECT_STRETCH = 5  # trials, at least: one subject's single choices are only 0 or 1
+_RARE = 5  # a stretch with under a fifth of the fullest one's trials is too noisy to show
+_SUBJECTS_SHOWN = 3  # beside the panel of all subjects
+
+
+@styled
+def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None) -> Axes:
+    """The observed learning curve against each fitted rule's, for all subjects or for one.
+
+    It follows the action that was paying the subject best at the time, so a reversal is a dip.
+    Trials that under a fifth of the blocks reach are left out.
+
+    Args:
+        result: The result of `fit`.
+        subject: A subject's name. By default, all subjects together.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: The subject is unknown.
+    """
+    ax = axes_or_new(ax)
+    table = result.regressors
+    if subject is not None:
+        table = table[table["subject"] == subject]
+        if table.empty:
+            raise InputError(unknown("subject", subject, result.fits["subject"].unique()))
+    shortest = 1 if subject is None else _SUBJECT_STRETCH
+    stretch = max(shortest, table["trial"].max() // _CURVE_POINTS)
+    for n, (rule, trials) in enumerate(table.groupby("rule", sort=False)):
+        curve = _learning_curve(trials, stretch)
+        if n == 0:
+            ax.plot(curve["trial"], curve["observed"], "o", ms=3, color=INK, label="Observed")
+        ax.plot(curve["trial"], curve["p"], color=colour(n), label=legend_label(rule))
+    ax.set(xlabel="Trial", ylabel="Share choosing what then paid best", ylim=(-0.02, 1.02))
+    ax.set_title("All subjects" if subject is None else f"Subject {subject}")
+    legend_beside(ax)
+    return ax
+
+
+def _learning_curve(trials: pd.DataFrame, stretch: int) -> pd.DataFrame:
+    """For each stretch of trials, how often the best action was chosen, and the rule's chance."""
+    columns = [column for column in trials if column.startswith("p_")]
+    actions = [column.removeprefix("p_") for column in columns]
+    best = _best_at_the_time(trials, actions)
+    p_best = trials[columns].to_numpy()[np.arange(len(trials)), best]
+    chose_best = trials["choice"] == np.array(actions)[best]
+    stretch_number = (trials["trial"].to_numpy() - 1) // stretch
+    stretches = trials.assign(observed=chose_best, p=p_best).groupby(stretch_number)
+    common = stretches.size() > stretches.size().max() / _RARE
+    return stretches[["trial", "observed", "p"]].mean()[common]
+
+
+def _best_at_the_time(trials: pd.DataFrame, actions: list[str]) -> Array:
+    """For each trial, the action that paid best on the ten trials before and after it.
+
+    The trial itself is left out, and an action that was not tried counts as average.
+    """
+    row = np.arange(len(trials))
+    block = (trials["trial"] == 1).cumsum().to_numpy()
+    start = np.maximum(row - _NEARBY, np.searchsorted(block, block))
+    stop = np.minimum(row + _NEARBY + 1, np.searchsorted(block, block, side="right"))
+
+    def sum_nearby(values: Array) -> Array:
+        running_total = np.vstack([np.zeros(len(actions)), values.cumsum(axis=0)])
+        return np.asarray(running_total[stop] - running_total[start] - values)
+
+    chosen = trials["choice"].to_numpy(object)[:, None] == np.array(actions, object)
+    surplus = (trials["reward"] - trials["reward"].mean()).to_numpy()[:, None]
+    times_tried = sum_nearby(chosen.astype(float))
+    mean_surplus = sum_nearby(chosen * surplus) / (times_tried + _UNTRIED_WEIGHT)
+    return np.asarray(mean_surplus.argmax(axis=1))
+
+
+def fit_figures(result: Result) -> dict[str, Figure]:
+    """The figure of `fit`: all subjects together, and the first few alone."""
+    subjects = [None, *result.fits["subject"].unique()[:_SUBJECTS_SHOWN]]
+    axes = panels(len(subjects), width=5.5, across=2)
+    for ax, subject in zip(axes, subjects, strict=True):
+        plot_fit(result, subject, ax)
+    return {"learning-curve": figure_of(axes[0])}

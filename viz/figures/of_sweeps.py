@@ -1,0 +1,120 @@
+"""Which figures a sweep gets."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...model import Scenario
+from ...studies import Result, predict
+from ...studies.sweeps.design import Design
+from ..style import INK, figure_of, one_panel, panels
+from .schedules import plot_matching
+from .sweeps import plot_sweep, plot_sweep_map
+
+# Each gets a row of panels.
+_MOST_GROUPS = 4
+_MOST_KEYS = 6
+
+
+class _Predicted(NamedTuple):
+    """What theory says at one value of the varied key."""
+
+    value: Any
+    wrong_share: float
+    largest_gap: float
+
+
+def sweep_figures(result: Result) -> dict[str, Figure]:
+    """The figures of `sweep`. It has none if every run failed."""
+    design = Design(result.scenario)
+    summary = result.summary
+    if "group" not in summary:
+        return {}
+    keys = list(design.axes) or ["replicate"]
+    measures = design.sweep.measures or _usual_measures(summary)
+    overview = _maps_figure if len(keys) == 2 else _curves_figure
+    figures = {"sweep": overview(summary, keys, measures)}
+    if "matching" in result.tables:
+        figures["matching"] = figure_of(plot_matching(summary, one_panel(width=6.5, height=4)))
+    has_bayes = any(column.startswith("bayes_") for column in summary)
+    if design.sweep.theory and len(design.axes) == 1 and has_bayes:
+        figures["theory"] = _theory_figure(result, design, keys[0])
+    return figures
+
+
+def _usual_measures(summary: pd.DataFrame) -> list[str]:
+    """The first action's probability, the reward and mastery, where the summary has them."""
+    first_probability = summary.filter(regex="^p_").columns[:1]
+    return [name for name in (*first_probability, "total_reward", "mastered") if name in summary]
+
+
+def _maps_figure(summary: pd.DataFrame, keys: list[str], measures: list[str]) -> Figure:
+    """A heat map over two keys, for each group (rows) and measure (columns)."""
+    groups = summary["group"].dropna().unique()[:_MOST_GROUPS]
+    axes = panels(len(groups) * len(measures), across=len(measures))
+    for ax, (group, measure) in zip(axes, product(groups, measures), strict=True):
+        plot_sweep_map(summary, (keys[0], keys[1]), measure, group, ax)
+    return figure_of(axes[0])
+
+
+def _curves_figure(summary: pd.DataFrame, keys: list[str], measures: list[str]) -> Figure:
+    """A panel for each key (rows) and measure (columns)."""
+    shown = keys[:_MOST_KEYS]
+    axes = panels(len(shown) * len(measures), across=len(measures))
+    for ax, (key, measure) in zip(axes, product(shown, measures), strict=True):
+        plot_sweep(summary, key, measure, ax)
+    return figure_of(axes[0])
+
+
+def _theory_figure(result: Result, design: Design, key: str) -> Figure:
+    """The first group's wrong absorption and largest gap to Eq. 10, under what theory predicts."""
+    group = design.base.groups[0].name
+    best = _best_action(design.base)
+    wrong = f"Share not ending on {best}"
+    gap = f"Largest gap to Bayes in p({best})"
+
+    series = result.series[result.series["group"] == group]
+    runs = result.summary[result.summary["group"] == group].set_index("run")
+    runs[wrong] = 1 - runs[f"p_{best}"]
+    runs[gap] = _gaps_to_bayes(series, best).groupby(series["run"]).max()
+
+    points = sorted(_predict_point(design, point, key, best) for point in range(design.points))
+    theory = pd.DataFrame(points)
+    left, right = panels(2)
+    _draw_over_runs(left, runs, key, wrong, theory["value"], theory["wrong_share"])
+    _draw_over_runs(right, runs, key, gap, theory["value"], theory["largest_gap"])
+    return figure_of(left)
+
+
+def _best_action(scenario: Scenario) -> str:
+    """The action that pays best on the last trial."""
+    _, law = next(scenario.task.spans(scenario.trials - 1, scenario.trials))
+    return scenario.task.repertoire().actions[law.means.argmax()]
+
+
+def _gaps_to_bayes(table: pd.DataFrame, action: str) -> pd.Series:
+    """How far an action's mean probability is from Eq. 10, in each row."""
+    return (table[f"p_{action}"] - table[f"bayes_{action}"]).abs()
+
+
+def _predict_point(design: Design, point: int, key: str, best: str) -> _Predicted:
+    """The finite-rate theory for the first group, at one point of the sweep."""
+    run = design.run(point * design.sweep.replicates)
+    first_group_alone = design.base.replace(groups=design.base.groups[:1])
+    prediction = predict(Scenario.load(first_group_alone, run.keys))
+    ends_on_best = prediction.absorption.set_index("action")["probability"][best]
+    largest_gap = _gaps_to_bayes(prediction.prediction, best).max()
+    return _Predicted(run.labels[key], 1 - ends_on_best, largest_gap)
+
+
+def _draw_over_runs(
+    ax: Axes, runs: pd.DataFrame, key: str, measure: str, x: pd.Series, predicted: pd.Series
+) -> None:
+    """Draw the runs' means as dots, and the prediction as a line."""
+    plot_sweep(runs, key, measure, ax)
+    ax.lines[0].set_linestyle("")
+    (line,) = ax.plot(x, predicted, color=INK, linewidth=1)
+    ax.legend([ax.containers[0], line], ["Simulated, with 95% interval", "Finite-rate theory"])

@@ -1,0 +1,168 @@
+"""Predictions, alone or over a run."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from ...core import InputError
+from ...core.arrays import Floats
+from ...studies import Result
+from ...studies.prediction.predict import stretches_of
+from ...theory import absorption_map
+from ..style import (
+    BLUE,
+    FAINT,
+    INK,
+    axes_or_new,
+    colour,
+    leading_actions,
+    legend_beside,
+    legend_label,
+    panel_each,
+    styled,
+)
+from .curves import PROBABILITY_LIMITS, bayes_key, draw_theory, shade_spread
+from .selection import (
+    MOST_GROUPS,
+    actions_of,
+    by_action,
+    group_index,
+    name_or_first,
+    rows_of,
+    thinned,
+)
+from .simplex import corners, lattice, simplex_axes
+
+_SIMULATED_DOTS = 26  # few enough that the predicted line shows between them
+_MOST_MAPS = 4  # each is slow to work out
+_MAP_STEPS = 90  # along a side of the simplex
+_MAP_LEVELS = [0, 0.001, 0.01, 0.03, 0.1, 0.3, 1]
+_MAP_SHADES = ["#FFFFFF", "#FEF0D9", "#FDCC8A", "#FC8D59", "#E34A33", "#990000"]
+_INSIDE = 1e-9  # a value on the outermost level would be left unfilled
+
+
+@styled
+def plot_prediction(
+    prediction: Result, group: str | None = None, ax: Axes | None = None, run: Result | None = None
+) -> Axes:
+    """The finite-rate mean and spread beside Eq. 10, with a run's means as dots.
+
+    Args:
+        prediction: The result of `predict`.
+        group: A group's name. By default, the first.
+        ax: The axes to draw on. By default, new ones.
+        run: A run of the same scenario. By default, the one whose population table the
+            prediction holds, if any.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: The group is unknown, or the result holds no prediction.
+    """
+    ax = axes_or_new(ax)
+    name = name_or_first(prediction, group)
+    rows = thinned(rows_of(prediction, "prediction", name))
+    mean = by_action(prediction, rows, "p")
+    sd = by_action(prediction, rows, "sd")
+    bayes = by_action(prediction, rows, "bayes")
+    simulated = None
+    population = (run or prediction).tables.get("population")
+    if population is not None:
+        dots = thinned(population[population["group"] == name], _SIMULATED_DOTS)
+        simulated = by_action(prediction, dots, "p")
+
+    handles: list[Any] = []
+    for n, k in enumerate(_actions_to_draw(bayes, mean)):
+        handles.append(Patch(color=colour(n), label=legend_label(actions_of(prediction)[k])))
+        if mean is not None and sd is not None:
+            ax.plot(rows["trial"], mean[k], color=colour(n))
+            shade_spread(ax, rows["trial"], mean[k], sd[k], colour(n))
+        if bayes is not None:
+            draw_theory(ax, rows["trial"], bayes[k], colour(n))
+        if simulated is not None:
+            ax.plot(dots["trial"], simulated[k], "o", color=colour(n), markersize=3.5)
+    legend_beside(ax, handles + _keys(mean, bayes, simulated))
+    ax.set(xlabel="Trial", ylabel="Action probability", ylim=PROBABILITY_LIMITS, title=name)
+    ax.margins(x=0)
+    return ax
+
+
+def _actions_to_draw(bayes: Floats | None, mean: Floats | None) -> list[int]:
+    """The actions that lead in theory, or the first if there is no theory."""
+    path = mean if bayes is None else bayes
+    return [0] if path is None else leading_actions(path)
+
+
+def _keys(mean: Floats | None, bayes: Floats | None, simulated: Floats | None) -> list[Any]:
+    """The legend's entries for the kinds of mark that were drawn."""
+    keys: list[Any] = []
+    if mean is not None:
+        keys.append(Line2D([], [], color=INK, label="Predicted mean"))
+        keys.append(Patch(color=FAINT, alpha=0.5, label="± 1 predicted sd"))
+    if bayes is not None:
+        keys.append(bayes_key())
+    if simulated is not None:
+        keys.append(Line2D([], [], color=INK, marker="o", ms=3.5, ls="", label="Simulated mean"))
+    return keys
+
+
+@styled
+def plot_absorption_map(result: Result, group: str | None = None, ax: Axes | None = None) -> Axes:
+    """The chance of not ending on the best action, from each start. For two or three actions.
+
+    Args:
+        result: A prediction or a run. Only its scenario is read.
+        group: A group's name. By default, the first.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes. With three actions they are ternary axes, which take the place of `ax`.
+
+    Raises:
+        InputError: The group is unknown, or the finite-rate theory does not cover it.
+    """
+    scenario = result.scenario
+    actions = actions_of(result)
+    stretches = stretches_of(scenario, group_index(result, group), scenario.trials)
+    if isinstance(stretches, str):
+        raise InputError(f"no map of absorption: {stretches}.")
+    final = stretches[-1]
+    best = int(final.law.means.argmax())
+    label = f"Chance of not ending on {actions[best]}"
+    if len(actions) == 2:
+        ax = axes_or_new(ax)
+        p_first = np.linspace(0, 1, 401)
+        ax.plot(p_first, 1 - absorption_map([p_first, 1 - p_first], final)[best], color=BLUE)
+        ax.set(xlabel=f"Starting probability of {actions[0]}", ylabel=label, title=group)
+        return ax
+    ax = simplex_axes(ax, actions)
+    starts = lattice(_MAP_STEPS)
+    _fill_simplex(ax, starts, 1 - absorption_map(starts, final)[best], label)
+    ax.text(0, 0.95, name_or_first(result, group), transform=ax.transAxes)
+    return ax
+
+
+def _fill_simplex(ax: Any, points: Floats, chance: Floats, label: str) -> None:
+    """Shade ternary axes by a chance at each point, and add its colour bar."""
+    inside = chance.clip(_INSIDE, 1 - _INSIDE)
+    filled = ax.tricontourf(*corners(points), inside, levels=_MAP_LEVELS, colors=_MAP_SHADES)
+    ax.figure.colorbar(filled, ax=ax, label=label, shrink=0.8, format="%g")
+
+
+def prediction_figures(result: Result) -> dict[str, Figure]:
+    """The figures of `predict`, for the groups that theory says something of."""
+    figures = {}
+    counts = result.prediction.drop(columns="trial").groupby("group", sort=False).count()
+    has_path = counts.filter(regex="^(p|bayes)_").any(axis=1)
+    predicted = counts.index[has_path].tolist()[:MOST_GROUPS]
+    if predicted:
+        figures["prediction"] = panel_each(plot_prediction, result, predicted, width=6)
+    absorbed = result.absorption.dropna()["group"].unique().tolist()[:_MOST_MAPS]
+    if absorbed and len(actions_of(result)) in (2, 3):
+        figures["absorption-map"] = panel_each(plot_absorption_map, result, absorbed, width=4)
+    return figures

@@ -1,0 +1,76 @@
+"""How well fitting finds the parameters and the rules that made some choices."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...studies import Result
+from ..style import BLUE, FAINT, INK, axes_or_new, figure_of, one_panel, panels, styled
+
+_MOST_SUBJECTS = 500  # more intervals would merge into a grey block
+_IN_VIEW = [0.05, 0.95]  # quantiles of the fits, since a few wild ones would flatten the rest
+
+
+@styled
+def plot_recovery(result: Result, rule: str, parameter: str, ax: Axes | None = None) -> Axes:
+    """Fitted values, with their intervals, against the true ones.
+
+    Args:
+        result: The result of `recover`.
+        rule: The name of a rule that was simulated and fitted.
+        parameter: The name of one of its free parameters.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+    """
+    ax = axes_or_new(ax)
+    table = result.recovery
+    wanted = (table["rule"] == rule) & (table["parameter"] == parameter)
+    rows = table[wanted].head(_MOST_SUBJECTS)
+    ax.vlines(rows["true"], rows["low"], rows["high"], color=FAINT, linewidth=0.5)
+    ax.plot(rows["true"], rows["fitted"], "o", ms=3, color=BLUE)
+    true_ends = [rows["true"].min(), rows["true"].max()]
+    ax.plot(true_ends, true_ends, color=INK, linestyle=":", marker="_")
+    in_view = np.r_[true_ends, rows["fitted"].quantile(_IN_VIEW)]
+    margin = 0.15 * np.ptp(in_view)
+    if margin:
+        ax.set_ylim(in_view.min() - margin, in_view.max() + margin)
+    ax.set(xlabel=f"True {parameter}", ylabel=f"Fitted {parameter}", title=rule)
+    return ax
+
+
+@styled
+def plot_confusion(result: Result, ax: Axes | None = None) -> Axes:
+    """The share of each simulated rule's subjects for which each fitted rule has the best BIC.
+
+    Args:
+        result: The result of `recover`.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+    """
+    ax = axes_or_new(ax)
+    names = result.confusion["simulated"].unique()
+    shares = result.confusion["share"].to_numpy().reshape(len(names), -1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.6)  # pale enough for black numbers
+    for (row, column), share in np.ndenumerate(shares):
+        ax.text(column, row, f"{share:.2f}", ha="center", va="center")
+    ax.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="Best fit", ylabel="Simulated")
+    return ax
+
+
+def recovery_figures(result: Result) -> dict[str, Figure]:
+    """The figures of `recover`: a panel for each free parameter, and the confusion of rules."""
+    figures = {}
+    parameters = result.recovery[["rule", "parameter"]].drop_duplicates().to_numpy().tolist()
+    if parameters:
+        axes = panels(len(parameters), width=3.4)
+        for ax, (rule, parameter) in zip(axes, parameters, strict=True):
+            plot_recovery(result, rule, parameter, ax)
+        figures["recovery"] = figure_of(axes[0])
+    figures["confusion"] = figure_of(plot_confusion(result, one_panel(width=4, height=4)))
+    return figures

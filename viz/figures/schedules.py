@@ -1,0 +1,114 @@
+"""Schedules of reinforcement: cumulative records, criteria and the matching law."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.markers import TICKDOWN
+
+from ...core.arrays import Floats
+from ...studies import Result, matching_law
+from ...studies.matching import log_ratios
+from ..style import COLOURS, INK, axes_or_new, colour, legend_beside, legend_label, styled
+from .selection import actions_of, name_or_first, rows_of, tracked_trials
+
+_RECORD_TRIALS = 500  # over more, the ticks run together
+_CRITERION_COLUMN = "trials_to_criterion_"  # and the phase's number
+
+
+@styled
+def plot_cumulative_record(
+    result: Result, group: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The first organism's cumulative responses on each action, with a tick for each reward.
+
+    It shows the first 500 trials.
+
+    Args:
+        result: The result of a run.
+        group: A group's name. By default, the first.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: The group is unknown, or none of its organisms was tracked.
+    """
+    ax = axes_or_new(ax)
+    tracked = tracked_trials(result, group)
+    organism = tracked["organism"].iloc[0]
+    rows = tracked[tracked["organism"] == organism].head(_RECORD_TRIALS)
+    trial = rows["trial"]
+    for k, action in enumerate(actions_of(result)[: len(COLOURS)]):
+        chosen = rows["action"] == action
+        paid = chosen & (rows["reward"] > 0)
+        responses = chosen.cumsum()
+        ax.step(trial, responses, where="post", color=colour(k), label=legend_label(action))
+        ax.plot(trial[paid], responses[paid], ls="", marker=TICKDOWN, ms=5, mew=0.6, color=INK)
+    title = f"{name_or_first(result, group)}: organism {organism} (ticks are rewards)"
+    ax.set(xlabel="Trial", ylabel="Cumulative responses", title=title)
+    legend_beside(ax)
+    return ax
+
+
+@styled
+def plot_criterion(result: Result, group: str | None = None, ax: Axes | None = None) -> Axes:
+    """The share of a group that had met each phase's criterion, by trials spent in the phase.
+
+    Args:
+        result: The result of a run on schedules whose phases have a criterion.
+        group: A group's name. By default, the first.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: The group is unknown.
+    """
+    ax = axes_or_new(ax)
+    rows = rows_of(result, "organisms", group)
+    for n, (column, trials_taken) in enumerate(rows.filter(like=_CRITERION_COLUMN).items()):
+        counts = trials_taken.value_counts().sort_index()
+        share = np.r_[0, counts.cumsum() / len(rows)]
+        label = f"Phase {column.removeprefix(_CRITERION_COLUMN)}"
+        ax.step(np.r_[0, counts.index], share, where="post", color=colour(n), label=label)
+    ax.set(xlabel="Trials in the phase", ylabel="Share that met the criterion", ylim=(0, 1.02))
+    ax.set_title(name_or_first(result, group))
+    legend_beside(ax)
+    return ax
+
+
+@styled
+def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Response ratios against reward ratios, with each group's generalised matching law.
+
+    Args:
+        table: What `matching_law` takes, such as the summary of a sweep over pairs of schedules.
+        ax: The axes to draw on. By default, new ones.
+
+    Returns:
+        The axes.
+    """
+    ax = axes_or_new(ax)
+    ratios = log_ratios(table)
+    ends = _ends(ratios["rewards"])
+    ax.plot(ends, ends, color=INK, linestyle=":", label="Strict matching")
+    for n, law in enumerate(matching_law(table).itertuples()):
+        own = ratios[ratios["group"] == law.group]
+        ax.plot(own["rewards"], own["responses"], "o", ms=3, color=colour(n))
+        if pd.isna(law.slope):
+            finding = "too few ratios"
+        else:
+            finding = f"slope {law.slope:.2f} ({law.slope_low:.2f} to {law.slope_high:.2f})"
+        span = _ends(own["rewards"])
+        fitted = law.slope * span + np.log10(law.bias)
+        ax.plot(span, fitted, color=colour(n), label=legend_label(f"{law.group}: {finding}"))
+    ax.set(xlabel="log₁₀ ratio of rewards", ylabel="log₁₀ ratio of responses")
+    legend_beside(ax)
+    return ax
+
+
+def _ends(values: pd.Series) -> Floats:
+    """The lowest and the highest of some values."""
+    return np.array([values.min(), values.max()])

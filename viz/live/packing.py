@@ -1,0 +1,57 @@
+"""Panels in the form that canvas.js reads."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .scene import Layer, Panel
+
+
+class _Numbers:
+    """One buffer of 32-bit floats for a whole frame, which travels far faster than JSON."""
+
+    def __init__(self) -> None:
+        self._arrays: list[NDArray[np.float32]] = []
+        self._length = 0
+
+    def add(self, values: ArrayLike) -> tuple[int, int]:
+        """Append some values, and return where they start and stop."""
+        array = np.asarray(values, dtype=np.float32).ravel()
+        start = self._length
+        self._arrays.append(array)
+        self._length += array.size
+        return start, self._length
+
+    def to_bytes(self) -> bytes:
+        """The buffer."""
+        return b"".join(array.tobytes() for array in self._arrays)
+
+
+def pack(panels: list[Panel]) -> dict[str, Any]:
+    """The panels as plain data, in which every array is a span of the buffer `numbers`."""
+    numbers = _Numbers()
+    packed = [_pack_panel(panel, numbers) for panel in panels]
+    return {"panels": packed, "numbers": numbers.to_bytes()}
+
+
+def _pack_panel(panel: Panel, numbers: _Numbers) -> dict[str, Any]:
+    """A panel's fields, with its ranges and its legend worked out."""
+    return {
+        **vars(panel),
+        "x": panel.range("x"),
+        "y": panel.range("y"),
+        "layers": [_pack_layer(layer, numbers) for layer in panel.layers],
+        "keys": [(layer.kind, layer.colour, layer.label) for layer in panel.legend()],
+    }
+
+
+def _pack_layer(layer: Layer, numbers: _Numbers) -> dict[str, Any]:
+    """A layer's fields, with its arrays moved to the buffer."""
+    return {
+        **vars(layer),
+        "x": numbers.add(layer.x),
+        "y": numbers.add(layer.y),
+        "organisms": numbers.add(layer.organisms),
+        "shape": np.shape(layer.x),
+    }

@@ -1,0 +1,41 @@
+"""Arrows that show which way the mean of the probabilities is pulled."""
+
+from typing import Any
+
+import numpy as np
+
+from ....core.arrays import Floats
+from ....model import Game
+from ....theory import game_flow, replicator_flow
+from ...style import FAINT
+from ..scene import Layer
+from ..watch import Watch
+
+_STANDSTILL = 1e-12  # a slower flow is rounding error, and is not scaled up
+_BARB_LENGTH = 0.35  # of the arrow's
+_BARB_ANGLE = 2.7  # radians from straight ahead
+
+
+def mean_flow(watch: Watch, p: Floats) -> Floats:
+    """The mean flow at some points, scaled so that the fastest is 1. It is 0 if none is known."""
+    flow = _velocity(watch, p)
+    return np.asarray(flow / max(np.abs(flow).max(), _STANDSTILL))
+
+
+def _velocity(watch: Watch, p: Floats) -> Floats:
+    """The replicator dynamics of a symmetric game, or of the next trial's rewards."""
+    task = watch.task
+    if isinstance(task, Game) and not task.second_payoffs:
+        return game_flow(p, task.payoffs)
+    law = task.law(watch.age + 1)
+    return np.zeros_like(p) if law is None else replicator_flow(p, law.means)
+
+
+def arrows(tails: Any, steps: Any) -> Layer:
+    """Arrows as one broken line. Points and steps are complex numbers, x + iy."""
+    tips = tails + steps
+    left_barbs = tips + _BARB_LENGTH * steps * np.exp(1j * _BARB_ANGLE)
+    right_barbs = tips + _BARB_LENGTH * steps * np.exp(-1j * _BARB_ANGLE)
+    breaks = np.full_like(tips, complex(np.nan, np.nan))
+    line = np.array([tails, tips, left_barbs, tips, right_barbs, breaks]).T.ravel()
+    return Layer("line", line.real, line.imag, FAINT, 1)
