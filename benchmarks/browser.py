@@ -13,7 +13,8 @@ import psutil
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 from timing import report
 
-HERE, PORT = Path(__file__).parent, "8791"
+HERE = Path(__file__).parent
+PORT = "8791"
 COUNT_FRAMES = """async (seconds) => {
     const seen = new Set(), end = performance.now() + 1000 * seconds;
     while (performance.now() < end) {
@@ -26,6 +27,7 @@ COUNT_FRAMES = """async (seconds) => {
 
 @contextmanager
 def serving(browser: Browser, *arguments: object) -> Iterator[tuple[Page, psutil.Process]]:
+    """Start a server with Python's arguments, and open its page."""
     call = [
         sys.executable,
         *map(str, arguments),
@@ -38,7 +40,8 @@ def serving(browser: Browser, *arguments: object) -> Iterator[tuple[Page, psutil
     quiet = os.environ | {"SOLARA_TELEMETRY_MIXPANEL_ENABLE": "False"}
     with subprocess.Popen(call, env=quiet, stdout=subprocess.DEVNULL) as server:
         try:
-            while not (process := psutil.Process(server.pid)).net_connections():
+            process = psutil.Process(server.pid)
+            while not process.net_connections():
                 time.sleep(0.2)
             with browser.new_page(viewport={"width": 1366, "height": 768}) as page:
                 page.goto(f"http://127.0.0.1:{PORT}")
@@ -49,10 +52,12 @@ def serving(browser: Browser, *arguments: object) -> Iterator[tuple[Page, psutil
 
 
 def press(page: Page, name: str) -> None:
+    """Click a button."""
     page.get_by_role("button", name=name).click()
 
 
 def restart(page: Page, size: int, speed: int) -> None:
+    """Play afresh with `size` organisms, at `speed` trials a frame."""
     for label, value in (("size", size), ("Speed", speed)):
         page.get_by_label(label, exact=True).fill(str(value))
         page.keyboard.press("Enter")
@@ -62,6 +67,7 @@ def restart(page: Page, size: int, speed: int) -> None:
 
 
 def main(browser: Browser) -> None:
+    """Print the frame rates, the time that Pause takes, and the memory over a long play."""
     stock = "-m", "solara", "run", HERE / "stock_page.py", "--production", "--no-check-version"
     with serving(browser, *stock) as (page, _):
         press(page, "▶")

@@ -10,8 +10,10 @@ from thorndike.model import ScenarioModel
 
 @solara.component
 def Simplex(model):
+    """Everyone's probabilities, as a Matplotlib image."""
     update_counter.get()
-    figure, p = Figure(), model.cohorts[0].probabilities()
+    p = model.cohorts[0].probabilities()
+    figure = Figure()
     figure.add_subplot().scatter(p[0] + p[1] / 2, p[1], s=2)
     solara.FigureMatplotlib(figure, format="png")
     solara.Text(f"Trial {model.trial}", classes=["status"])
@@ -19,6 +21,7 @@ def Simplex(model):
 
 @solara.component
 def Page():
+    """10,000 organisms, with a plot of their mean."""
     changes = {"groups.0.size": 10_000, "trials": 100_000, "record.organisms": 0}
     model = solara.use_memo(lambda: ScenarioModel("zhang-fig3", **changes), [])
     components = [Simplex, make_plot_component(["p_A", "p_B", "p_C"])]
