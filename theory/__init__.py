@@ -21,8 +21,9 @@ from .ensemble import (
     reward_of_others,
     reward_variance,
 )
-from .finite_rate import distribution, even_starts, forecast
+from .finite_rate import distribution, forecast
 from .games import game_flow, game_paths
+from .starts import even_starts
 from .steps import Stretch
 
 __all__ = [

@@ -1,26 +1,43 @@
 """What a linear-operator population does at a finite rate, by the best method, with its error."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import InputError
 from ..core.arrays import Array, Floats
-from .expansion import expand
-from .grid import Grid
-from .steps import Stretch, three_action_model
+from .expansion import Expansion, expand
+from .grid import GRID_ACTIONS, Grid
+from .likeness import three_action_likeness
+from .refinement import ERROR_GOAL, LEAST_ERROR, MOST_WORK, finer_grids, refined
+from .starts import as_columns
+from .steps import Stretch
 
-GOAL = 1e-3  # grids are refined until two in a row agree this well
-_SIDES = {2: (250, 500, 1_000, 2_000, 4_000), 3: (28, 42, 63, 95, 142)}
-_WORK = 4e10  # multiplications that one method may take: some tens of seconds
+# The expansion's multiplications for one entry of the covariance on one trial.
+_WORK_PER_COVARIANCE = 10
+# A likeness corrects the expansion only if the grid solves it this well.
+_LIKENESS_ERROR_GOAL = 2 * ERROR_GOAL
+# The correction is taken to cut the error of the best two actions by this factor.
+_LIKENESS_IMPROVEMENT = 3
+# Keeps the other actions' shares from being 0 / 0.
+_ALMOST_ZERO = 1e-300
+# For each number of actions, the nodes along a side of the grid that `distribution` uses.
+_DISTRIBUTION_SIDE = {2: 4_000, 3: 300}
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """`mean` and `sd` have shape (actions, trials). `error` is for both, on each trial."""
+    """A population's action probabilities after each of some trials.
+
+    Attributes:
+        mean: Their mean over organisms, with shape (actions, trials).
+        sd: Their standard deviation over organisms, with the same shape.
+        error: For each trial, the estimated largest error of any mean or sd.
+        method: How they were found, such as "grid" or "expansion". With "none", they are NaN.
+    """
 
     mean: Floats
     sd: Floats
@@ -28,104 +45,142 @@ class Forecast:
     method: str
 
 
-def as_columns(starts: ArrayLike) -> Floats:
-    """One start, or many with shape (actions, starts)."""
-    array = np.asarray(starts, dtype=np.float64)
-    return array.reshape(len(array), -1)
+class Distribution(NamedTuple):
+    """Points of the simplex, with shape (actions, nodes), and the population's share at each."""
+
+    points: Floats
+    shares: Floats
 
 
-def even_starts(n_actions: int, count: int = 2**14) -> Floats:
-    """Points that stand for a population spread evenly over the simplex."""
-    from scipy.stats import qmc  # slow to import
-
-    cuts = np.sort(qmc.Sobol(max(n_actions - 1, 1), rng=0).random(count)[:, : n_actions - 1])
-    return np.diff(cuts, prepend=0, append=1).T
-
-
-def grids(n_actions: int, stretches: Sequence[Stretch]) -> Iterator[Grid]:
-    """Finer and finer grids, as far as time allows. None for other than two or three actions."""
-    trials = sum(stretch.trials for stretch in stretches) + 150 * len(stretches)
-    for level, side in enumerate(_SIDES.get(n_actions, ())):
-        if trials * (side ** (n_actions - 1) * 10 ** (n_actions - 1) + 10_000) < _WORK:
-            yield Grid(n_actions, side, points=3 + level)
-
-
-def refined(estimates: Iterator[Floats]) -> tuple[Floats, Floats] | None:
-    """The last of ever better estimates, and its error: how far the two before it are off."""
-    last: deque[Floats] = deque(maxlen=3)
-    outcome = None
-    for estimate in estimates:
-        last.append(estimate)
-        if len(last) == 3:
-            # Two can agree by chance, so the one before them has a say.
-            error = np.maximum(2 * abs(last[2] - last[1]), abs(last[2] - last[0]) / 2) + 1e-5
-            outcome = estimate, np.nan_to_num(error, nan=1.0)
-            if outcome[1].max() < GOAL:
-                break
-    return outcome
+def no_forecast(n_actions: int, n_trials: int) -> Forecast:
+    """The forecast where no method applies."""
+    unknown = np.full((n_actions, n_trials), np.nan)
+    return Forecast(mean=unknown, sd=unknown, error=np.ones(n_trials), method="none")
 
 
 def forecast(starts: ArrayLike, stretches: Sequence[Stretch], trials: ArrayLike) -> Forecast:
-    """The mean and spread of p after each of `trials`, which rise.
+    """The mean and spread of p in a population of linear operators, after each of some trials.
+
+    Two or three actions are solved on a grid. With more, or where the grid's error is large, an
+    expansion in the rate is tried, and the method with the smaller error is used.
 
     Args:
-        starts: One start, or many with shape (actions, starts).
+        starts: The first action probabilities: one start, or many with shape (actions, starts).
         stretches: The rewards and the rate, in order from trial 1.
-        trials: When.
+        trials: Rising numbers of trials. Trial 0 is the start.
+
+    Returns:
+        A record with `mean` and `sd`, each with shape (actions, trials), the estimated `error` of
+        both on each trial, and the `method`: "grid", "expansion", or "none" if both would take
+        too long. Look at the error before you use the numbers.
+
+    Raises:
+        InputError: If `trials` do not rise, or lie outside the stretches.
     """
-    starts, times = as_columns(starts), np.asarray(trials, dtype=np.int64)
-    if times[0] < 0 or times[-1] > sum(s.trials for s in stretches) or (np.diff(times) <= 0).any():
+    starts = as_columns(starts)
+    trials = np.asarray(trials, dtype=np.int64)
+    last_trial = sum(stretch.trials for stretch in stretches)
+    if trials[0] < 0 or trials[-1] > last_trial or (np.diff(trials) <= 0).any():
         raise InputError("must rise, and lie within the stretches.", "trials")
-    found = [f for f in [_by_grid(starts, stretches, times)] if f]
-    if not found or found[0].error.max() > GOAL:
-        found += _by_expansion(starts, stretches, times)
-    if not found:
-        blank = np.full((len(starts), len(times)), np.nan)
-        return Forecast(blank, blank, np.ones(len(times)), "none")
-    return min(found, key=lambda each: each.error.max())
 
-
-def _by_grid(starts: Floats, stretches: Sequence[Stretch], times: Array) -> Forecast | None:
-    wanted = set(times.tolist())
-
-    def moments(grid: Grid) -> Floats:
-        powers, carried = np.vstack([grid.p, grid.p**2]), enumerate(grid.carry(starts, stretches))
-        mean, square = np.split(np.array([powers @ w for t, w in carried if t in wanted]).T, 2)
-        return np.array([mean, np.sqrt(np.maximum(square - mean**2, 0))])
-
-    if (outcome := refined(map(moments, grids(len(starts), stretches)))) is None:
-        return None
-    (mean, sd), error = outcome
-    return Forecast(mean.clip(0, 1), sd, np.maximum.accumulate(error.max(axis=(0, 1))), "grid")
-
-
-def _by_expansion(starts: Floats, stretches: Sequence[Stretch], times: Array) -> list[Forecast]:
-    if 10 * starts.size * len(starts) * times[-1] > _WORK:
-        return []
-    mean, sd, error = expand(starts, stretches, times)
-    if len(starts) > 3 and error.max() > GOAL:
-        # Most of the error lies between the best two actions, where the grid can measure it.
-        order, few_starts, few = three_action_model(starts, stretches)
-        if (exact := _by_grid(few_starts, few, times)) and exact.error.max() < 2 * GOAL:
-            rough_mean, rough_sd, _ = expand(few_starts, few, times)
-            mean[order[:2]] += (exact.mean - rough_mean)[:2]
-            sd[order[:2]] = np.maximum(sd[order[:2]] + (exact.sd - rough_sd)[:2], 0)
-            rest = mean[order[2:]].clip(1e-300)
-            mean[order[2:]] = rest / rest.sum(axis=0) * (1 - mean[order[:2]].sum(axis=0))
-            error[order[:2]] = error[order[:2]] / 3 + exact.error
-    return [Forecast(mean.clip(0, 1), sd, error.max(axis=0) + 1e-5, "expansion")]
+    by_grid = _by_grid(starts, stretches, trials)
+    if by_grid is not None and by_grid.error.max() <= ERROR_GOAL:
+        return by_grid
+    by_expansion = _by_expansion(starts, stretches, trials)
+    candidates = [found for found in (by_grid, by_expansion) if found is not None]
+    if not candidates:
+        return no_forecast(len(starts), len(trials))
+    return min(candidates, key=lambda found: found.error.max())
 
 
 def distribution(
     starts: ArrayLike, stretches: Sequence[Stretch], side: int | None = None
-) -> tuple[Floats, Floats]:
-    """The whole distribution after the stretches, for two or three actions.
+) -> Distribution:
+    """The whole distribution of p after the stretches, for two or three actions.
 
-    Returns points of the simplex, with shape (actions, nodes), and the share of the population
-    at each. It is slightly too wide, by an amount that falls with the square of `side`.
+    It is slightly too wide, by an amount that falls with the square of `side`.
+
+    Args:
+        starts: The first action probabilities: one start, or many with shape (actions, starts).
+        stretches: The rewards and the rate, in order from trial 1.
+        side: The grid's nodes along each side. By default, 4,000 for two actions and 300 for three.
+
+    Returns:
+        The pair `(points, shares)`: points of the simplex, with shape (actions, nodes), and the
+        share of the population at each.
+
+    Raises:
+        InputError: If there are not two or three actions.
     """
     starts = as_columns(starts)
-    if len(starts) not in _SIDES:
+    n_actions = len(starts)
+    if n_actions not in GRID_ACTIONS:
         raise InputError("the whole distribution is known only for two or three actions.")
-    grid = Grid(len(starts), side or (4_000 if len(starts) == 2 else 300), degree=1)
-    return grid.p, deque(grid.carry(starts, stretches), maxlen=1)[0]
+    # Linear weights, since cubic ones can give a node a negative share.
+    grid = Grid(n_actions, side or _DISTRIBUTION_SIDE[n_actions], degree=1)
+    return Distribution(grid.p, grid.final_weights(starts, stretches))
+
+
+def _by_grid(starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Forecast | None:
+    """The forecast from ever finer grids, or None if there are too few within reach."""
+    grids = finer_grids(len(starts), stretches)
+    estimate = refined(_mean_and_sd(grid, starts, stretches, trials) for grid in grids)
+    if estimate is None:
+        return None
+    mean, sd = estimate.value
+    worst_on_trial = estimate.error.max(axis=(0, 1))
+    worst_so_far = np.maximum.accumulate(worst_on_trial)
+    return Forecast(mean.clip(0, 1), sd, worst_so_far, "grid")
+
+
+def _mean_and_sd(grid: Grid, starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Floats:
+    """The mean and the sd on one grid, with shape (2, actions, trials)."""
+    wanted = set(trials.tolist())
+    powers = np.vstack([grid.p, grid.p**2])
+    moments = [
+        powers @ weights
+        for trial, weights in enumerate(grid.weights_by_trial(starts, stretches))
+        if trial in wanted
+    ]
+    mean, mean_square = np.split(np.array(moments).T, 2)
+    variance = np.maximum(mean_square - mean**2, 0)
+    return np.array([mean, np.sqrt(variance)])
+
+
+def _by_expansion(starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Forecast | None:
+    """The forecast from the expansion, or None if that would take too long."""
+    n_actions, n_starts = starts.shape
+    work = _WORK_PER_COVARIANCE * n_actions**2 * n_starts * trials[-1]
+    if work > MOST_WORK:
+        return None
+    expansion = expand(starts, stretches, trials)
+    if n_actions > max(GRID_ACTIONS) and expansion.error.max() > ERROR_GOAL:
+        _correct_by_likeness(expansion, starts, stretches, trials)
+    error = expansion.error.max(axis=0) + LEAST_ERROR
+    return Forecast(expansion.mean.clip(0, 1), expansion.sd, error, "expansion")
+
+
+def _correct_by_likeness(
+    expansion: Expansion, starts: Floats, stretches: Sequence[Stretch], trials: Array
+) -> None:
+    """Take from the expansion, in place, the error that it makes on a likeness of three actions.
+
+    Most of the error lies between the best two actions, where the grid can measure it.
+    """
+    likeness = three_action_likeness(starts, stretches)
+    exact = _by_grid(likeness.starts, likeness.stretches, trials)
+    if exact is None or exact.error.max() >= _LIKENESS_ERROR_GOAL:
+        return
+    rough = expand(likeness.starts, likeness.stretches, trials)
+
+    mean, sd, error = expansion
+    best_two = likeness.order[:2]
+    mean[best_two] += (exact.mean - rough.mean)[:2]
+    sd[best_two] = np.maximum(sd[best_two] + (exact.sd - rough.sd)[:2], 0)
+    error[best_two] = error[best_two] / _LIKENESS_IMPROVEMENT + exact.error
+
+    # The other actions share what is left, in the proportions that they had.
+    others = likeness.order[2:]
+    left_over = 1 - mean[best_two].sum(axis=0)
+    proportions = mean[others].clip(_ALMOST_ZERO)
+    mean[others] = proportions / proportions.sum(axis=0) * left_over

@@ -1,79 +1,104 @@
 """The sizes of a linear operator's steps, rate × reward clipped to [0, 1], and their chances."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from ..core import RewardLaw
-from ..core.arrays import Array, Floats
+from ..core.arrays import Floats
+
+# The standard normal distribution, on so many points that clipping it loses next to nothing.
+_NORMAL_SCORES = np.linspace(-7, 7, 1401)
+_NORMAL_DENSITY = np.exp(-(_NORMAL_SCORES**2) / 2)
+_NORMAL_CHANCES = _NORMAL_DENSITY / _NORMAL_DENSITY.sum()
+
+# A spread below this share of the largest step is rounding error, and needs no further point.
+_NO_SPREAD = 1e-9
+
+
+class Steps(NamedTuple):
+    """The steps that may follow one action: how far p moves toward its corner, and how often."""
+
+    sizes: Floats
+    chances: Floats
+
+
+class StepMoments(NamedTuple):
+    """Each action's mean step and mean squared step."""
+
+    mean: Floats
+    mean_square: Floats
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Some trials with one law of rewards and one rate. A step is rate × (reward − floor)."""
+    """Some trials with one law of rewards and one rate. A step is rate × (reward − floor).
+
+    Attributes:
+        law: Each action's rewards, such as `RewardLaw.normal([0.05, 0.03], sd=0.006)`.
+        rate: The linear operator's rate. Steps are clipped to [0, 1].
+        trials: How long the stretch lasts.
+        floor: The reward that teaches nothing.
+    """
 
     law: RewardLaw
     rate: float
     trials: int = 0
     floor: float = 0.0
 
-    def steps(self, points: int = 4) -> list[tuple[Floats, Floats]]:
-        """For each action, its step sizes and their chances. A normal reward gets `points`."""
-        steps = []
-        for mean, sd in zip(self.law.means, self.law.sds, strict=True):
-            rewards, chances = np.array([mean]), np.ones(1)
-            if self.law.binary:
-                rewards, chances = np.array([0.0, 1.0]), np.array([1 - mean, mean])
-            elif sd:
-                rewards, chances = mean + sd * _Z, _NORMAL
-            sizes = np.clip(self.rate * (rewards - self.floor), 0, 1)
-            steps.append(_gauss(sizes, chances, points) if len(sizes) > 2 else (sizes, chances))
-        return steps
+    def steps(self, points: int = 4) -> list[Steps]:
+        """For each action, its step sizes and their chances.
 
-    def moments(self) -> tuple[Floats, Floats]:
+        Args:
+            points: The most sizes that may stand for a normal reward. They have the same first
+                2 × points − 1 moments as its steps.
+        """
+        actions = zip(self.law.means, self.law.sds, strict=True)
+        return [self._steps_of_action(mean, sd, points) for mean, sd in actions]
+
+    def moments(self) -> StepMoments:
         """Each action's mean step and mean squared step."""
-        first, second = np.array([(c @ s, c @ s**2) for s, c in self.steps(2)]).T
-        return first.copy(), second.copy()
+        actions = self.steps(points=2)
+        return StepMoments(
+            mean=np.array([steps.chances @ steps.sizes for steps in actions]),
+            mean_square=np.array([steps.chances @ steps.sizes**2 for steps in actions]),
+        )
+
+    def _steps_of_action(self, mean: float, sd: float, points: int) -> Steps:
+        """The steps after an action whose reward has this mean and sd."""
+        if self.law.binary:
+            return Steps(self._sizes(np.array([0.0, 1.0])), np.array([1 - mean, mean]))
+        if sd == 0:
+            return Steps(self._sizes(np.array([mean])), np.ones(1))
+        normal = Steps(self._sizes(mean + sd * _NORMAL_SCORES), _NORMAL_CHANCES)
+        return _gauss_rule(normal, points)
+
+    def _sizes(self, rewards: Floats) -> Floats:
+        """The step after each of these rewards."""
+        return np.clip(self.rate * (rewards - self.floor), 0, 1)
 
 
-def three_action_model(
-    starts: Floats, stretches: Sequence[Stretch], rival: int = 1
-) -> tuple[Array, Floats, list[Stretch]]:
-    """A likeness that the grid can solve: the best action, one rival, and the rest as one.
+def _gauss_rule(steps: Steps, points: int) -> Steps:
+    """A few steps with the moments of many. Unlike Hermite's rule, it knows of the clipping.
 
-    `rival` is a rank from 0. Returns the actions in that order, and the starts and stretches.
+    Lanczos' recurrence gives a tridiagonal matrix, whose eigenvalues are the sizes.
     """
-    order = np.argsort(
-        -np.sum([max(s.trials, 1) * s.law.means for s in stretches], axis=0), kind="stable"
-    )
-    order[[1, rival]] = order[[rival, 1]]
-    merge = np.eye(3)[:, np.minimum(np.argsort(order), 2)]
-    weights = merge * (starts.mean(axis=1) + 1e-12)
-    weights /= weights.sum(axis=1, keepdims=True)
-    laws = [replace(s.law, means=weights @ s.law.means, sds=weights @ s.law.sds) for s in stretches]
-    return (
-        order,
-        merge @ starts,
-        [replace(s, law=law) for s, law in zip(stretches, laws, strict=True)],
-    )
-
-
-_Z = np.linspace(-7, 7, 1401)
-_NORMAL = np.exp(-(_Z**2) / 2) / np.exp(-(_Z**2) / 2).sum()
-
-
-def _gauss(values: Floats, chances: Floats, points: int) -> tuple[Floats, Floats]:
-    """The Gauss rule of a distribution, by Lanczos. Unlike Hermite's, it knows of the clipping."""
-    vector, previous, norm = np.sqrt(chances), 0 * chances, 0.0
-    diagonal, beside = [], []
+    diagonal: list[float] = []
+    off_diagonal: list[float] = []
+    vector = np.sqrt(steps.chances)
+    previous = np.zeros_like(vector)
+    norm = 0.0
     for _ in range(points):
-        diagonal.append(vector @ (values * vector))
-        rest = (values - diagonal[-1]) * vector - norm * previous
-        if (norm := float(np.linalg.norm(rest))) <= 1e-9 * values.max():
+        centre = float(vector @ (steps.sizes * vector))
+        diagonal.append(centre)
+        residual = (steps.sizes - centre) * vector - norm * previous
+        norm = float(np.linalg.norm(residual))
+        if norm <= _NO_SPREAD * steps.sizes.max():
             break
-        beside.append(norm)
-        vector, previous = rest / norm, vector
-    nodes, vectors = linalg.eigh_tridiagonal(diagonal, beside[: len(diagonal) - 1])
-    return np.clip(nodes, 0, 1), vectors[0] ** 2
+        off_diagonal.append(norm)
+        previous = vector
+        vector = residual / norm
+    sizes, eigenvectors = linalg.eigh_tridiagonal(diagonal, off_diagonal[: len(diagonal) - 1])
+    return Steps(np.clip(sizes, 0, 1), eigenvectors[0] ** 2)
