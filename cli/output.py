@@ -1,8 +1,9 @@
 """What commands print. Users' names are never read as markup."""
 
+import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,67 +16,92 @@ from rich.table import Table
 if TYPE_CHECKING:
     from ..studies import Result
 
+# The statuses with which a command ends, other than 0.
+FAILURE = 1
+USERS_MISTAKE = 2
+
+# So wide that no table of numbers is wrapped to fit.
+_UNLIMITED_WIDTH = 2_000
+# Work that ends sooner than this shows no progress bar.
+_SECONDS_BEFORE_BAR = 1
+
+
+def _plain_console(**settings: Any) -> Console:
+    """A console that prints text as it is."""
+    return Console(markup=False, highlight=False, emoji=False, **settings)
+
 
 def say(text: str = "") -> None:
-    Console(markup=False, highlight=False, emoji=False, soft_wrap=True).print(text)
+    """Print a line, and leave any wrapping to the terminal."""
+    _plain_console(soft_wrap=True).print(text)
 
 
 def show_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], prose: bool = False
 ) -> None:
-    """Prose is wrapped to fit the terminal. Numbers and names are never split."""
+    """Print a table. Prose is wrapped to fit the terminal. Numbers and names are never split."""
     table = Table(*header, box=box.SIMPLE_HEAD, collapse_padding=True)
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
         table.add_row(*map(_cell, row))
-    Console(markup=False, highlight=False, emoji=False, width=None if prose else 2_000).print(table)
+    width = None if prose else _UNLIMITED_WIDTH
+    _plain_console(width=width).print(table)
 
 
 def show_frame(table: Any) -> None:
+    """Print a DataFrame, without its index."""
     show_table(list(table), table.itertuples(index=False))
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return "" if value != value else f"{value:.4f}"
-    return str(value)
+    """A value as a table shows it: a float to four places, and nothing for NaN."""
+    if not isinstance(value, float):
+        return str(value)
+    return "" if math.isnan(value) else f"{value:.4f}"
 
 
 class Bar:
     """A progress bar with the time left. It appears once the work has taken a second."""
 
     def __init__(self, label: str, total: int | None) -> None:
-        self.progress, self.begun = Progress(console=Console(stderr=True)), time.monotonic()
-        self.task = self.progress.add_task(escape(label), total=total)
+        self._progress = Progress(console=Console(stderr=True))
+        self._task = self._progress.add_task(escape(label), total=total)
+        self._begun = time.monotonic()
 
     def advance(self, amount: int) -> None:
-        self.progress.advance(self.task, amount)
-        if time.monotonic() - self.begun > 1:
-            self.progress.start()
+        """Note that this much more is done."""
+        self._progress.advance(self._task, amount)
+        if time.monotonic() - self._begun > _SECONDS_BEFORE_BAR:
+            self._progress.start()
 
     def reach(self, done: int, total: int) -> None:
-        if self.progress.tasks[0].total is None:  # what was done before says nothing of the speed
-            self.progress.reset(self.task, total=total, completed=done - 1)
-        self.advance(done - int(self.progress.tasks[0].completed))
+        """Note how much is done in all, of work that may have been resumed."""
+        (task,) = self._progress.tasks
+        if task.total is None:
+            # What was done before the first report says nothing of the speed.
+            self._progress.reset(self._task, total=total, completed=done - 1)
+        self.advance(done - int(task.completed))
+
+    def close(self) -> None:
+        """Stop drawing the bar, if it ever appeared."""
+        if self._progress.live.is_started:
+            self._progress.stop()
 
 
-@contextmanager
-def progress_bar(label: str, total: int | None = None) -> Iterator[Bar]:
-    bar = Bar(label, total)
-    try:
-        yield bar
-    finally:
-        if bar.progress.live.is_started:
-            bar.progress.stop()
+def progress_bar(label: str, total: int | None = None) -> AbstractContextManager[Bar]:
+    """A bar for the length of a `with` block. Without a `total`, report to it by `reach`."""
+    return closing(Bar(label, total))
 
 
 def save(result: "Result", folder: Path, force: bool, csv: bool = False) -> None:
     """Write a result with its figures, and say where they are."""
-    from ..studies.results.folders import read_manifest
+    from ..studies.results.manifest import read_manifest
     from ..viz import save_figures
 
     result.save(folder, force=force, csv=csv, figures=save_figures)
     say(f"Tables and figures are in {folder}")
-    if figures := [name for name in read_manifest(folder)["files"] if name.endswith(".png")]:
+    files = read_manifest(folder)["files"]
+    figures = [name for name in files if name.endswith(".png")]
+    if figures:
         say(f"Figures, each also as SVG: {', '.join(figures)}")

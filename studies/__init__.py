@@ -9,7 +9,7 @@ from .matching import matching_law
 from .prediction.predict import predict
 from .results.result import Result, load_result
 from .simulation import result_of, simulate
-from .sweeps import sweep
+from .sweeps.sweep import sweep
 
 __all__ = [
     "Result",

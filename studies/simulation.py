@@ -12,7 +12,20 @@ def simulate(
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Result:
-    """Run a scenario to its end. `threads` and `progress` are those of `Population.run`."""
+    """Run a scenario to its end.
+
+    Args:
+        source: A built-in scenario's name, a TOML file, or a `Scenario`. If it has no seed, one is
+            drawn and recorded.
+        threads: By default, one for each core. The result is the same for any number.
+        progress: Called from time to time with the number of trials done since its last call.
+
+    Returns:
+        The tables that `result_of` describes. Nothing is written until you `save` them.
+
+    Raises:
+        InputError: If the scenario has a mistake, or would need more memory than is free.
+    """
     scenario = Scenario.load(source).seeded()
     scenario.check()
     model = ScenarioModel(scenario)
@@ -21,14 +34,29 @@ def simulate(
 
 
 def result_of(model: Population) -> Result:
-    """What a population has recorded so far, to save or to draw."""
+    """What a population has recorded so far, to save or to draw.
+
+    Args:
+        model: A population, which can go on running afterwards.
+
+    Returns:
+        A result with the model's scenario and seed, and these tables:
+
+        - `population`: a row for each recorded trial and group.
+        - `trials`: each recorded organism's action, outcome and reward on each trial.
+        - `paths`: each recorded organism's action probabilities over time.
+        - `organisms`: a row for each organism, as it is now.
+        - `memories`: what sequence learners remember, where there are any.
+        - `generations`: a row for each generation and group, where there is evolution.
+    """
     tables = {
         "population": model.population_table(),
         "trials": model.trials_table(),
         "paths": model.paths_table(),
         "organisms": model.organisms_table(),
     }
-    if len(memories := model.memories_table()):
+    memories = model.memories_table()
+    if len(memories):
         tables["memories"] = memories
     if model.evolution:
         tables["generations"] = model.generations_table()

@@ -11,16 +11,22 @@ import pandas as pd
 
 from ...core import InputError
 from ...model import Scenario
-from .folders import read_manifest, staged
+from .folders import staged
+from .manifest import read_manifest
 from .table_files import read_table, write_table
 
 SCENARIO_FILE = "scenario.toml"
-_LARGE = ("trials", "organisms", "paths", "memories", "series", "regressors")
+
+# These can have millions of rows, so they are saved as Parquet. Other tables are saved as CSV.
+_LARGE_TABLES = ("trials", "organisms", "paths", "memories", "series", "regressors")
 
 
 @dataclass
 class Result:
     """Tables by name, each also an attribute: `result.population` is population.csv.
+
+    `simulate`, `predict`, `fit` and the other studies each return one. `save` writes it to a
+    folder, and `load_result` reads that back.
 
     Attributes:
         tables: The tables, as DataFrames.
@@ -33,6 +39,7 @@ class Result:
     source: Scenario | Path | None = None
 
     def __getattr__(self, name: str) -> pd.DataFrame:
+        # While a result is being unpickled it has no `tables`, and asking for them would recurse.
         if name in vars(self).get("tables", ()):
             return self.tables[name]
         raise AttributeError(f"this result has no table '{name}'")
@@ -42,7 +49,11 @@ class Result:
 
     @cached_property
     def scenario(self) -> Scenario:
-        """Read on first use, so that the tables open without the scenario's plug-ins."""
+        """The result's scenario. It is read on first use, so the tables open without its plug-ins.
+
+        Raises:
+            InputError: If there is none, or it needs a plug-in that is not loaded.
+        """
         if self.source is None:
             raise InputError("this result was not made from a scenario.")
         return Scenario.load(self.source)
@@ -58,10 +69,14 @@ class Result:
         """Write a result folder, whole or not at all.
 
         Args:
-            folder: Where.
-            force: Replace the result that is there.
-            csv: Write the large tables as CSV too.
+            folder: Where. It is made if it does not exist.
+            force: Replace the result that is there. Other files are left alone.
+            csv: Write the large tables as CSV too, and not only as Parquet.
             figures: Draws into the folder, as `thorndike.viz.save_figures` does.
+
+        Raises:
+            InputError: If the folder holds a result and `force` is not set, or a file that
+                Thorndike did not write is in the way.
         """
         info = dict(self.info)
         if self.source is not None:
@@ -70,9 +85,10 @@ class Result:
             if self.source is not None:
                 (stage / SCENARIO_FILE).write_text(self.scenario.to_toml(), encoding="utf-8")
             for name, table in self.tables.items():
-                if name in _LARGE:
+                is_large = name in _LARGE_TABLES
+                if is_large:
                     write_table(table, stage / f"{name}.parquet")
-                if csv or name not in _LARGE:
+                if csv or not is_large:
                     write_table(table, stage / f"{name}.csv")
             if figures:
                 figures(self, stage)
@@ -88,17 +104,35 @@ class _TablesOnDisk(UserDict[str, Any]):
 
 
 def load_result(folder: str | Path) -> Result:
-    """Read any result folder back into pandas."""
+    """Read any result folder back into pandas.
+
+    Args:
+        folder: A folder that a command or `Result.save` wrote.
+
+    Returns:
+        The result. Each table is read when it is first used, so the folder must stay until then.
+
+    Raises:
+        InputError: If the folder is not a finished result, lacks one of its tables, or was written
+            in a newer format.
+    """
     folder = Path(folder)
     info = read_manifest(folder)
     if info.get("finished") is False:
         raise InputError(
             f"the sweep in {folder} is unfinished. Give it that folder again to resume."
         )
-    paths = [folder / name for name in info["files"]]
+    tables = _TablesOnDisk(_table_paths(folder, info["files"]))
+    scenario = folder / SCENARIO_FILE if SCENARIO_FILE in info["files"] else None
+    return Result(tables, info, scenario)
+
+
+def _table_paths(folder: Path, files: list[str]) -> dict[str, Path]:
+    """Each table's file. Of one that is there in both forms, the Parquet, which keeps its types."""
+    paths = [folder / name for name in files]
     for path in paths:
         if path.suffix in (".csv", ".parquet") and not path.exists():
             raise InputError(f"{path} is missing from the result.")
-    best = {p.stem: p for suffix in (".csv", ".parquet") for p in paths if p.suffix == suffix}
-    scenario = folder / SCENARIO_FILE if SCENARIO_FILE in info["files"] else None
-    return Result(_TablesOnDisk(best), info, scenario)
+    csv_files = {path.stem: path for path in paths if path.suffix == ".csv"}
+    parquet_files = {path.stem: path for path in paths if path.suffix == ".parquet"}
+    return csv_files | parquet_files

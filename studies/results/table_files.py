@@ -1,48 +1,68 @@
 """Our own tables on disk. Names stay text in a spreadsheet, and come back as they were."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+# These hold names, so "007" in them is not the number 7.
 _NAME_COLUMNS = ("group", "action", "outcome", "subject", "block", "choice")
-_FORMULA = re.compile(r"'*[=+\-@\t\r](?![\d.]+(e[+-]?\d+)?$)|'*=")
+
+# Text that a spreadsheet would run. Apostrophes before it count too, so that they come back.
+_FORMULA = re.compile(
+    r"""
+    '* [=+\-@\t\r] (?! [\d.]+ (e[+-]?\d+)? $ )  # begins like a formula, and is not just a number
+    | '* =                                      # after "=", even a number is a formula
+    """,
+    re.VERBOSE,
+)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a table as Parquet or as CSV, as the path's suffix says."""
     if path.suffix == ".parquet":
         table.to_parquet(path, index=False)
     else:
-        _map_text(table, _as_text).to_csv(path, index=False, lineterminator="\n")
+        _map_text(table, _escape_formula).to_csv(path, index=False, lineterminator="\n")
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    return str(_map_text(table, _as_text).to_csv(index=False, lineterminator="\n"))
+    """A table as the CSV that `write_table` would write."""
+    return str(_map_text(table, _escape_formula).to_csv(index=False, lineterminator="\n"))
 
 
 def read_table(path: Path) -> pd.DataFrame:
+    """Read a table that `write_table` wrote, or a folder of Parquet files."""
     if path.suffix != ".csv":
         return pd.read_parquet(path)
     table = pd.read_csv(
         path,
         dtype=dict.fromkeys(_NAME_COLUMNS, str),
-        keep_default_na=False,
+        keep_default_na=False,  # "NA" can be a name
         na_values=[""],
     )
-    return _map_text(table, _as_written)
+    return _map_text(table, _unescape_formula)
 
 
-def _as_text(cell: Any) -> Any:
+def _looks_like_formula(cell: Any) -> bool:
+    """Whether a spreadsheet would run this cell, were it not for any apostrophes."""
+    return isinstance(cell, str) and _FORMULA.match(cell) is not None
+
+
+def _escape_formula(cell: Any) -> Any:
     """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if _looks_like_formula(cell) else cell
 
 
-def _as_written(cell: Any) -> Any:
-    return cell.removeprefix("'") if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _unescape_formula(cell: Any) -> Any:
+    """The cell as it was before `_escape_formula`."""
+    return cell.removeprefix("'") if _looks_like_formula(cell) else cell
 
 
-def _map_text(table: pd.DataFrame, change: Any) -> pd.DataFrame:
+def _map_text(table: pd.DataFrame, change: Callable[[Any], Any]) -> pd.DataFrame:
+    """A copy of the table, with `change` applied to its header and to all cells that hold text."""
     table = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         table[name] = table[name].map(change)

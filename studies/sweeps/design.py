@@ -1,7 +1,12 @@
-"""A sweep's design: its points, and each run's place and seed."""
+"""A sweep's design: its points, and each run's place and seed.
+
+A *point* gives each varied key a value, and a *run* is one replicate at one point. An *axis* is
+what one key may be: a list of values, or a `Span` to sample from.
+"""
 
 import json
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -9,11 +14,15 @@ import numpy as np
 import pydantic
 
 from ...core import InputError, limits, parameter, streams
+from ...core.arrays import Floats
 from ...core.declared import Declared
 from ...core.errors import within
 from ...model import Scenario
 from ...model.scenario.keys import get_key, set_keys
 from ...model.scenario.settings import dotted
+
+# Dropping these from a derived seed leaves 48 bits, which a spreadsheet or R holds exactly.
+_DROPPED_SEED_BITS = 15
 
 
 class Span(Declared):
@@ -24,10 +33,13 @@ class Span(Declared):
     log: bool = parameter(False, "Spread the samples evenly in the logarithm.")
 
     def model_post_init(self, _: Any) -> None:
-        if not (0 if self.log else -math.inf) < self.low < self.high:
+        """Refuse a range that is empty, or that has no logarithm."""
+        floor = 0 if self.log else -math.inf
+        if not floor < self.low < self.high:
             raise InputError("low must be below high, and above 0 if log is set.")
 
     def at(self, share: float) -> float:
+        """The value that lies this share of the way from low to high."""
         if self.log:
             return float(self.low * (self.high / self.low) ** share)
         return self.low + share * (self.high - self.low)
@@ -51,15 +63,46 @@ class Sweep(Declared):
 
 
 class Run(NamedTuple):
+    """One run of a sweep.
+
+    Attributes:
+        number: Its place among all the runs, from 0.
+        replicate: Its place among the runs at its point, from 0.
+        seed: Its own seed, with which it can be repeated alone.
+        keys: The value of each varied key.
+        labels: The same values, as tables show them.
+    """
+
     number: int
     replicate: int
     seed: int
     keys: dict[str, Any]
     labels: dict[str, Any]
 
+    def columns(self) -> dict[str, Any]:
+        """The first columns of the run's rows in a table, which say what run it is."""
+        return {"run": self.number, "replicate": self.replicate, "seed": self.seed, **self.labels}
+
+    def scenario(self, base: dict[str, Any]) -> Scenario:
+        """The run's scenario, from the data of the sweep's. It records no organism's trials."""
+        changes = {**self.keys, "seed": self.seed, "record.organisms": 0}
+        return Scenario(**set_keys(base, changes))
+
 
 class Design:
-    """The runs of a seeded scenario's sweep. Keys go in alphabetical order, however written."""
+    """The runs of a seeded scenario's sweep.
+
+    Attributes:
+        base: The scenario without its [sweep] table.
+        seed: The seed from which the sample and each run's seed follow.
+        sweep: The [sweep] table.
+        axes: Each varied key's axis. Keys go in alphabetical order, however they were written.
+        points: The number of points.
+        runs: The number of runs.
+
+    Raises:
+        InputError: If the [sweep] table is missing, has a mistake or is too large.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         if scenario.sweep is None:
@@ -67,27 +110,64 @@ class Design:
                 "the scenario has no [sweep] table. Add one, with a line such as "
                 'vary = {"groups.0.rate" = [0.5, 1.0]}.'
             )
-        self.base, self.seed = scenario.replace(sweep=None), scenario.seed or 0
+        self.base = scenario.replace(sweep=None)
+        self.seed = scenario.seed or 0
         with within("sweep"):
             self.sweep = Sweep(**scenario.sweep)
-            if (self.sweep.method == "grid") != (self.sweep.samples is None):
-                raise InputError(
-                    'goes with method = "lhs" or "sobol", and they need it.', "samples"
-                )
-            self.axes = {
-                key: self._axis(key, values) for key, values in sorted(self.sweep.vary.items())
-            }
+            self._require_samples_to_suit_method()
+            self.axes = {key: self._axis(key) for key in sorted(self.sweep.vary)}
             self.points = self.sweep.samples or math.prod(map(len, self.axes.values()))
             self.runs = self.points * self.sweep.replicates
-            if self.points > limits.SWEEP_POINTS or self.runs > limits.SWEEP_RUNS:
-                raise InputError(
-                    f"has {self.points:,} points and {self.runs:,} runs. The limits are "
-                    f"{limits.SWEEP_POINTS:,} and {limits.SWEEP_RUNS:,}."
-                )
+            self._require_within_limits()
 
-    def _axis(self, key: str, values: Any) -> Any:
+    def run(self, number: int) -> Run:
+        """The run with this number. A point's replicates have consecutive numbers."""
+        point, replicate = divmod(number, self.sweep.replicates)
+        seed = streams.derive_seed(self.seed, point, replicate) >> _DROPPED_SEED_BITS
+        keys = self.keys_at(point)
+        labels = {key: self._labellers[key](value) for key, value in keys.items()}
+        return Run(number, replicate, seed, keys, labels)
+
+    def keys_at(self, point: int) -> dict[str, Any]:
+        """The value of each varied key at a point."""
+        if self.sweep.samples:
+            shares = zip(self.axes, self._sample[point].tolist(), strict=True)
+            return {key: self._sampled_value(key, share) for key, share in shares}
+        shape = [len(axis) for axis in self.axes.values()]
+        places = zip(self.axes, np.unravel_index(point, shape), strict=True)
+        return {key: self.axes[key][place] for key, place in places}
+
+    def check(self) -> None:
+        """Refuse the sweep if any of its points would be refused."""
+        for point in range(self.points):
+            run = self.run(point * self.sweep.replicates)
+            try:
+                run.scenario(self.base.to_data()).check()
+            except InputError as error:
+                place = ", ".join(f"{key} = {value}" for key, value in run.labels.items())
+                raise InputError(f"at the sweep's point {place or 0}: {error}") from None
+
+    def _require_samples_to_suit_method(self) -> None:
+        """Refuse a grid with a number of samples, and a sample without one."""
+        needs_samples = self.sweep.method != "grid"
+        has_samples = self.sweep.samples is not None
+        if needs_samples != has_samples:
+            raise InputError('goes with method = "lhs" or "sobol", and they need it.', "samples")
+
+    def _require_within_limits(self) -> None:
+        """Refuse too many points or runs."""
+        if self.points > limits.SWEEP_POINTS or self.runs > limits.SWEEP_RUNS:
+            raise InputError(
+                f"has {self.points:,} points and {self.runs:,} runs. The limits are "
+                f"{limits.SWEEP_POINTS:,} and {limits.SWEEP_RUNS:,}."
+            )
+
+    def _axis(self, key: str) -> Any:
+        """A varied key's list of values, or its `Span`."""
+        values = self.sweep.vary[key]
         with within("vary", key):
-            if key.lower().split(".")[0] in ("seed", "sweep"):
+            top_level_key = key.lower().split(".")[0]
+            if top_level_key in ("seed", "sweep"):
                 raise InputError("cannot be varied. For more seeds, raise sweep.replicates.")
             if isinstance(values, dict) and self.sweep.samples:
                 return Span(**values)
@@ -95,64 +175,54 @@ class Design:
                 raise InputError("needs a list of one or more values, such as [0.5, 1.0].")
             return list(values)
 
+    def _sampled_value(self, key: str, share: float) -> Any:
+        """The value that lies this share of the way along a key's axis."""
+        axis = self.axes[key]
+        if not isinstance(axis, Span):
+            return axis[int(share * len(axis))]
+        value = axis.at(share)
+        return round(value) if key in self._whole_number_keys else value
+
     @cached_property
-    def _sample(self) -> Any:
+    def _sample(self) -> Floats:
+        """Points of the unit cube, with a column for each axis and at least `points` rows."""
         from scipy.stats import qmc  # slow to import
 
+        n_axes = len(self.axes)
         if self.sweep.method == "lhs":
-            return qmc.LatinHypercube(len(self.axes), rng=self.seed).random(self.points)
-        return qmc.Sobol(len(self.axes), rng=self.seed).random_base2(
-            math.ceil(math.log2(self.points))
-        )
+            return np.asarray(qmc.LatinHypercube(n_axes, rng=self.seed).random(self.points))
+        power_of_two = math.ceil(math.log2(self.points))
+        return np.asarray(qmc.Sobol(n_axes, rng=self.seed).random_base2(power_of_two))
 
     @cached_property
-    def _whole_numbers(self) -> set[str]:
+    def _whole_number_keys(self) -> set[str]:
+        """The varied keys that hold an integer in the scenario."""
         data = self.base.to_data()
         return {key for key in self.axes if isinstance(get_key(data, key), int)}
 
-    def keys_at(self, point: int) -> dict[str, Any]:
-        if not self.sweep.samples:
-            places = np.unravel_index(point, [len(axis) for axis in self.axes.values()])
-            return {key: axis[n] for (key, axis), n in zip(self.axes.items(), places, strict=True)}
-        keys = {}
-        for (key, axis), share in zip(self.axes.items(), self._sample[point].tolist(), strict=True):
-            if isinstance(axis, Span):
-                keys[key] = round(axis.at(share)) if key in self._whole_numbers else axis.at(share)
-            else:
-                keys[key] = axis[int(share * len(axis))]
-        return keys
-
-    def run(self, number: int) -> Run:
-        point, replicate = divmod(number, self.sweep.replicates)
-        # 48 bits, so that a spreadsheet or R holds the seed exactly.
-        seed, keys = streams.derive_seed(self.seed, point, replicate) >> 15, self.keys_at(point)
-        return Run(
-            number, replicate, seed, keys, {k: self._label_of[k](v) for k, v in keys.items()}
-        )
-
     @cached_property
-    def _label_of(self) -> dict[str, Any]:
-        """How each key's values are written in tables, so that its column has one type."""
-
-        def writer(axis: Any) -> Any:
-            kinds = {int} if isinstance(axis, Span) else set(map(type, axis))
-            if kinds <= {int, float}:
-                return float if float in kinds else lambda value: value
-            return lambda value: value if isinstance(value, str) else json.dumps(value)
-
-        return {key: writer(axis) for key, axis in self.axes.items()}
-
-    def check(self) -> None:
-        """Refuse the sweep if any of its points would be refused."""
-        for point in range(self.points):
-            run = self.run(point * self.sweep.replicates)
-            try:
-                scenario_of(self.base.to_data(), run).check()
-            except InputError as error:
-                place = ", ".join(f"{key} = {value}" for key, value in run.labels.items())
-                raise InputError(f"at the sweep's point {place or 0}: {error}") from None
+    def _labellers(self) -> dict[str, Callable[[Any], Any]]:
+        """For each varied key, the function that turns a value into its label."""
+        return {key: _labeller(axis) for key, axis in self.axes.items()}
 
 
-def scenario_of(base: dict[str, Any], run: Run) -> Scenario:
-    """One run's scenario. A sweep keeps no single organism's trials."""
-    return Scenario(**set_keys(base, run.keys | {"seed": run.seed, "record.organisms": 0}))
+def _labeller(axis: Span | list[Any]) -> Callable[[Any], Any]:
+    """How an axis's values are written in tables, so that their column has one type."""
+    if isinstance(axis, Span):
+        return _unchanged
+    types = {type(value) for value in axis}
+    if types == {int}:
+        return _unchanged
+    if types <= {int, float}:
+        return float
+    return _as_text
+
+
+def _unchanged(value: Any) -> Any:
+    """The value itself."""
+    return value
+
+
+def _as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value)

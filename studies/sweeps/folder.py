@@ -1,6 +1,5 @@
 """A sweep's folder. Each file appears by one rename, so a kill loses no finished run."""
 
-import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,52 +12,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core import InputError
-from ...core.registry import PLUGINS
-from ...core.values import lower_keys
 from ...model import Scenario
-from ...model.scenario.settings import dotted
 from ..matching import matching_law
-from ..results.folders import MANIFEST, manifest_text, read_manifest, replaceable_files, staged
+from ..results.folders import replaceable_files, staged
+from ..results.manifest import MANIFEST, manifest_text, read_manifest
 from ..results.result import SCENARIO_FILE, Result, load_result
 from ..results.table_files import csv_text, read_table
-from .workers import Outcome, place_of
+from .identity import starts_afresh, unfinished_info
+from .job import Outcome
 
-SERIES, SUMMARY, _MATCHING = "series.parquet", "summary.csv", "matching.csv"
-_FILES = [SCENARIO_FILE, SERIES, SUMMARY]
+SERIES = "series.parquet"  # a folder with a file for each run, which pandas reads as one table
+SUMMARY = "summary.csv"
+_MATCHING = "matching.csv"
+_FILES_OF_EVERY_SWEEP = [SCENARIO_FILE, SERIES, SUMMARY]
 
-
-def _identity(info: Mapping[str, Any]) -> str:
-    """What makes two sweeps the same, from their run.json. What is drawn of them does not count."""
-    table = lower_keys(info["scenario"].get("sweep", {}))
-    design = {key: value for key, value in table.items() if key not in ("measures", "theory")}
-    design["vary"] = dotted(design.get("vary", {}))
-    return json.dumps([info["scenario"] | {"sweep": design}, info["plugins"]], sort_keys=True)
-
-
-def _info(scenario: Scenario) -> dict[str, Any]:
-    used = {type(part).__module__ for part in (scenario.task, *(g.rule for g in scenario.groups))}
-    info = {"command": "sweep", "seed": scenario.seed, "finished": False}
-    return info | {"scenario": scenario.to_data(), "plugins": sorted(used & PLUGINS.keys())}
-
-
-def seeded_for(scenario: Scenario, path: Path, force: bool) -> Scenario:
-    """The scenario with its seed, which is the recorded one if the folder holds this sweep."""
-    if force or not (path / MANIFEST).exists():
-        replaceable_files(path, force)
-        return scenario.seeded()
-    held = read_manifest(path)
-    if held.get("command") == "sweep":
-        scenario = scenario if scenario.seed is not None else scenario.replace(seed=held["seed"])
-        if _identity(held) == _identity(_info(scenario)):
-            return scenario
-    raise InputError(
-        f"{path} holds a different {held.get('command', 'result')}. Choose another folder, or add "
-        "--force to replace it."
-    )
+# The summary is written this many runs at a time, so that memory does not grow with the sweep.
+_RUNS_PER_WRITE = 100
 
 
 @contextmanager
-def _whole(path: Path) -> Iterator[Path]:
+def _written_whole(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which becomes `path` when the block ends well."""
     part = path.with_name(f".{path.stem}.{os.getpid()}.part")
     try:
         yield part
@@ -68,21 +42,73 @@ def _whole(path: Path) -> Iterator[Path]:
 
 
 class SweepFolder:
+    """The folder of a sweep, made ready to take its runs.
+
+    Args:
+        path: Where. If it holds a result and `force` is not set, that must be this very sweep.
+        scenario: The sweep's scenario, as `seeded_for` returns it.
+        force: Replace the result that is there.
+    """
+
     def __init__(self, path: Path, scenario: Scenario, force: bool) -> None:
-        self.path, self.scenario = path, scenario
-        self.info = _info(scenario)
-        if force or not (path / MANIFEST).exists():
-            ours = replaceable_files(path, force)
-            self._require_clear(_FILES, ours)
-            with staged(path, self.info, force, later=_FILES):
-                pass
+        self.path = path
+        self.info = unfinished_info(scenario)
+        if starts_afresh(path, force):
+            self._begin(force)
         (path / SERIES).mkdir(exist_ok=True)
-        for leftover in (*path.glob(".*.part"), *(path / SERIES).glob(".*.part")):
-            leftover.unlink()
-        with _whole(path / SCENARIO_FILE) as part:
+        self._remove_half_written_files()
+        with _written_whole(path / SCENARIO_FILE) as part:
             part.write_text(scenario.to_toml(), encoding="utf-8")
 
+    def has(self, run: int) -> bool:
+        """Whether this run has finished, now or in an earlier attempt."""
+        return os.access(self._file(run), os.F_OK)
+
+    def keep(self, outcome: Outcome) -> None:
+        """Write a finished run's time series."""
+        with _written_whole(Path(self._file(outcome.run.number))) as part:
+            part.write_bytes(outcome.parquet)
+
+    def finish(self, runs: int, failures: Mapping[int, Outcome]) -> None:
+        """Write summary.csv, and matching.csv where it applies, and mark the sweep finished.
+
+        Args:
+            runs: The number of runs in all.
+            failures: The outcomes of those that failed, by number. All others have been kept.
+        """
+        kept = [run for run in range(runs) if run not in failures]
+        columns = self._unify_columns(kept) if kept else list(failures[0].run.columns())
+        self._write_summary(runs, failures, [*columns, "error"])
+
+        self.info.update(finished=True, runs=runs, failed=len(failures))
+        files = {}
+        schedules = [name for name in columns if name.startswith("responses_")]
+        if len(schedules) > 1:
+            law = matching_law(read_table(self.path / SUMMARY))
+            files[_MATCHING] = csv_text(law).encode()
+        self._add(files)
+
+    def draw(self, figures: Callable[[Result, Path], object]) -> None:
+        """Add the files that `figures` draws of the finished sweep."""
+        with tempfile.TemporaryDirectory() as scratch:
+            figures(load_result(self.path), Path(scratch))
+            self._add({path.name: path.read_bytes() for path in Path(scratch).iterdir()})
+
+    def _begin(self, force: bool) -> None:
+        """Put a new run.json in place of any result that the folder holds."""
+        ours = replaceable_files(self.path, force)
+        self._require_clear(_FILES_OF_EVERY_SWEEP, ours)
+        with staged(self.path, self.info, force, later=_FILES_OF_EVERY_SWEEP):
+            pass  # run.json is the only file so far
+
+    def _remove_half_written_files(self) -> None:
+        """Clear away what a killed attempt left."""
+        for folder in (self.path, self.path / SERIES):
+            for leftover in list(folder.glob(".*.part")):
+                leftover.unlink()
+
     def _require_clear(self, names: Iterable[str], ours: list[str]) -> None:
+        """Refuse to write over a user's own file."""
         for name in names:
             if name not in ours and (self.path / name).exists():
                 raise InputError(
@@ -90,35 +116,8 @@ class SweepFolder:
                 )
 
     def _file(self, run: int) -> str:
+        """A run's file. It is text, since a Path for each of very many runs costs memory."""
         return f"{self.path / SERIES}/run-{run:07d}.parquet"
-
-    def has(self, run: int) -> bool:
-        return os.access(self._file(run), os.F_OK)
-
-    def keep(self, outcome: Outcome) -> None:
-        with _whole(Path(self._file(outcome.run.number))) as part:
-            part.write_bytes(outcome.parquet)
-
-    def finish(self, runs: int, failures: Mapping[int, Outcome]) -> None:
-        """Write summary.csv, a batch of runs at a time."""
-        schema = self._common_schema([run for run in range(runs) if run not in failures])
-        columns = [*(schema.names or place_of(failures[0].run)), "error"]
-        with _whole(self.path / SUMMARY) as part, part.open("w", encoding="utf-8") as file:
-            for first in range(0, runs, 100):
-                numbers = range(first, min(first + 100, runs))
-                rows = [row for run in numbers for row in self._last_rows(run, failures)]
-                text = csv_text(pd.DataFrame(rows, columns=columns))
-                file.write(text.partition("\n")[2] if first else text)
-        self.info |= {"finished": True, "runs": runs, "failed": len(failures)}
-        if sum(name.startswith("responses_") for name in columns) > 1:
-            law = matching_law(read_table(self.path / SUMMARY))
-            self._add({_MATCHING: csv_text(law).encode()})
-        self._add({})
-
-    def draw(self, figures: Callable[[Result, Path], object]) -> None:
-        with tempfile.TemporaryDirectory() as drawn:
-            figures(load_result(self.path), Path(drawn))
-            self._add({path.name: path.read_bytes() for path in Path(drawn).iterdir()})
 
     def _add(self, files: Mapping[str, bytes]) -> None:
         """Bring run.json up to date, listing these files as ours, and then write them."""
@@ -126,27 +125,49 @@ class SweepFolder:
         self._require_clear(files, ours)
         manifest = manifest_text(self.info, sorted({*ours, *files})).encode()
         for name, content in {MANIFEST: manifest, **files}.items():
-            with _whole(self.path / name) as part:
+            with _written_whole(self.path / name) as part:
                 part.write_bytes(content)
 
-    def _last_rows(self, run: int, failures: Mapping[int, Outcome]) -> list[dict[str, Any]]:
-        if run in failures:
-            return [place_of(failures[run].run) | {"error": failures[run].error}]
-        table = pq.ParquetFile(self._file(run)).read(use_threads=False)
-        trial = table["trial"].to_numpy()
-        return list(table.slice(int((trial < trial[-1]).sum())).to_pylist())
+    def _write_summary(
+        self, runs: int, failures: Mapping[int, Outcome], columns: list[str]
+    ) -> None:
+        """Write summary.csv, a batch of runs at a time."""
+        with _written_whole(self.path / SUMMARY) as part, part.open("w", encoding="utf-8") as file:
+            for first in range(0, runs, _RUNS_PER_WRITE):
+                rows = []
+                for run in range(first, min(first + _RUNS_PER_WRITE, runs)):
+                    rows += self._summary_rows(run, failures)
+                text = csv_text(pd.DataFrame(rows, columns=columns))
+                _header, _, body = text.partition("\n")
+                file.write(text if first == 0 else body)
 
-    def _common_schema(self, runs: list[int]) -> Any:
-        """Give every file all the columns, since readers of a data set go by its first file."""
+    def _summary_rows(self, run: int, failures: Mapping[int, Outcome]) -> list[dict[str, Any]]:
+        """Each group's row for a run's last trial, or one row with the run's error."""
+        if run in failures:
+            failure = failures[run]
+            return [{**failure.run.columns(), "error": failure.error}]
+        table = pq.ParquetFile(self._file(run)).read(use_threads=False)
+        trials = table["trial"].to_numpy()
+        earlier_rows = int((trials < trials[-1]).sum())
+        return list(table.slice(earlier_rows).to_pylist())
+
+    def _unify_columns(self, runs: list[int]) -> list[str]:
+        """Give every run's file all the columns, and return their names.
+
+        Readers of a data set go by its first file, and would drop what only later ones have.
+        """
         fields: dict[str, Any] = {}
-        varied = False
+        files_differ = False
         for run in runs:
             schema = pq.read_schema(self._file(run))
-            varied |= bool(fields) and schema.names != list(fields)
-            fields |= {field.name: field for field in schema if field.name not in fields}
-        common = pa.schema(fields.values())
-        for run in runs if varied else ():
-            table = pq.read_table(self._file(run), schema=common)
-            with _whole(Path(self._file(run))) as part:
-                pq.write_table(table, part)
-        return common
+            if fields and schema.names != list(fields):
+                files_differ = True
+            for field in schema:
+                fields.setdefault(field.name, field)
+        if files_differ:
+            common = pa.schema(fields.values())
+            for run in runs:
+                table = pq.read_table(self._file(run), schema=common)
+                with _written_whole(Path(self._file(run))) as part:
+                    pq.write_table(table, part)
+        return list(fields)

@@ -1,0 +1,52 @@
+"""A scenario as theory sees it: stages, and stretches of trials in which nothing changes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...agents import Fixed, LinearOperator
+from ...model import Scenario
+from ...theory import Stretch
+
+
+class Stage(NamedTuple):
+    """The settings that hold after trial `after`, up to and including trial `end`."""
+
+    after: int
+    end: int
+    scenario: Scenario
+
+
+def stages_of(scenario: Scenario, last: int) -> Iterator[Stage]:
+    """Each stage between the scenario's changes that has any trials, up to trial `last`."""
+    changes = [after for after, _ in scenario.stages[1:]]
+    for (after, settings), next_change in zip(scenario.stages, [*changes, last], strict=True):
+        end = min(next_change, last)
+        if after < end:
+            yield Stage(after, end, settings)
+
+
+def stretches_of(scenario: Scenario, index: int, last: int) -> list[Stretch] | str:
+    """The stretches of a group of linear operators, or a sentence on why they are not known.
+
+    Args:
+        scenario: Its task's rewards must depend on the action alone.
+        index: The group's place in the scenario.
+        last: The last trial to cover.
+    """
+    stretches = []
+    for stage in stages_of(scenario, last):
+        rule = stage.scenario.groups[index].rule
+        # Exact types, since a subclass may learn in some other way.
+        if type(rule) is Fixed:
+            rate = 0.0
+            floor = 0.0
+        elif type(rule) is not LinearOperator:
+            return f"the finite-rate theory is of the linear operator, not of {rule.label}"
+        elif not isinstance(rule.rate, float):
+            return "the finite-rate theory needs one constant rate for the whole group"
+        else:
+            floor, ceiling = rule.reward_range or (0.0, 1.0)
+            rate = rule.rate / (ceiling - floor)
+        for trials, law in stage.scenario.task.spans(stage.after, stage.end):
+            stretches.append(Stretch(law, rate, trials, floor))
+    return stretches
