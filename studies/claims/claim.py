@@ -1,23 +1,30 @@
 """A claim of a paper, what we measured, and how verdicts are reached."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...agents import LinearOperator
-from ...core import Rule, Task, streams
-from ...model import Group, Population, Record
 from ..results.result import Result
 
-REPRODUCED, IN_THE_LIMIT, NOT_REPRODUCED = "reproduced", "in the limit", "not reproduced"
-SIGMAS = 4  # standard errors, so that dozens of true claims all pass on almost any seed
+REPRODUCED = "reproduced"
+IN_THE_LIMIT = "in the limit"
+NOT_REPRODUCED = "not reproduced"
+
+# The standard errors that noise may explain, so that dozens of true claims pass on almost any seed.
+SIGMAS = 4
+# A claim about all runs counts as reproduced if it holds for this share of them.
+NEARLY_ALL = 0.9
+# A gap vanishes in the limit if it ends below this share of where it began.
+_SHRUNK = 1 / 4
 
 
 @dataclass(frozen=True)
 class Series:
+    """Some points of a chart. `y` may have a row for each of several lines."""
+
     label: str
     x: Any
     y: Any
@@ -35,7 +42,16 @@ class Chart:
 
 @dataclass(frozen=True)
 class Claim:
-    """`figure` is a chart, or a result and the name of one of its figures."""
+    """One row of claims.csv, with its figure.
+
+    Attributes:
+        claim: What the paper claims, in a sentence.
+        published: The paper's own figure or words.
+        measured: Ours.
+        verdict: `REPRODUCED`, `IN_THE_LIMIT` or `NOT_REPRODUCED`.
+        figure: A chart, or a result and the name of one of its figures.
+        note: What a reader needs to weigh the verdict.
+    """
 
     claim: str
     published: str
@@ -45,39 +61,8 @@ class Claim:
     note: str = ""
 
 
-@dataclass
-class Lab:
-    """Runs the experiments, each with a seed of its own, and keeps those that claims share."""
-
-    seed: int
-    operator: type[LinearOperator] = LinearOperator
-    runs: int = 0
-    _kept: dict[Any, Any] = field(default_factory=dict)
-
-    def run(
-        self,
-        task: Task,
-        rules: Rule | dict[str, Rule],
-        size: int,
-        trials: int,
-        every: int = 1,
-        tracked: int = 0,
-    ) -> Population:
-        self.runs += 1
-        named = rules if isinstance(rules, dict) else {rules.label: rules}
-        groups = [Group(rule, size, name) for name, rule in named.items()]
-        record = Record(every=every, organisms=tracked)
-        model = Population(task, groups, streams.derive_seed(self.seed, self.runs), record=record)
-        model.run(trials)
-        return model
-
-    def shared(self, experiment: Callable[["Lab"], Any]) -> Any:
-        if experiment not in self._kept:
-            self._kept[experiment] = experiment(self)
-        return self._kept[experiment]
-
-
 def holds(condition: object) -> str:
+    """The verdict on a claim that is simply true or false."""
     return REPRODUCED if condition else NOT_REPRODUCED
 
 
@@ -86,20 +71,43 @@ def vanishes(gaps: ArrayLike, errors: ArrayLike) -> str:
 
     It holds in the limit if the gap never grows, and ends below a quarter of where it began.
     """
-    sizes, noise = np.abs(gaps), SIGMAS * np.broadcast_to(errors, np.shape(gaps))
+    sizes = np.abs(gaps)
+    noise = SIGMAS * np.broadcast_to(errors, np.shape(gaps))
     if (sizes <= noise).all():
         return REPRODUCED
-    shrinks = (np.diff(sizes) <= noise[1:] + noise[:-1]).all()
-    return IN_THE_LIMIT if shrinks and sizes[-1] <= sizes[0] / 4 + noise[-1] else NOT_REPRODUCED
+    never_grows = (np.diff(sizes) <= noise[1:] + noise[:-1]).all()
+    ends_small = sizes[-1] <= _SHRUNK * sizes[0] + noise[-1]
+    return IN_THE_LIMIT if never_grows and ends_small else NOT_REPRODUCED
 
 
-def share(flags: Any) -> str:
-    """A share with its standard error."""
-    mean = np.mean(flags)
-    return f"{mean:.1%} ± {np.sqrt(mean * (1 - mean) / len(flags)):.1%} of {len(flags):,}"
+def claim_of_no_gap(
+    *,
+    claim: str,
+    published: str,
+    quantity: str,
+    rates: Sequence[float],
+    gaps: Any,
+    errors: Any,
+    note: str = "",
+) -> Claim:
+    """A claim that some quantity is 0, from its gaps to 0 and their errors at falling rates."""
+    listed_gaps = ", ".join(f"{gap:.2g}" for gap in gaps)
+    listed_rates = ", ".join(f"{rate:.3g}" for rate in rates)
+    in_a_sentence = quantity[0].lower() + quantity[1:]
+    dots = Series("Measured", rates, gaps, "dots")
+    zero = Series("None", [0, max(rates)], [0, 0], "dashed")
+    return Claim(
+        claim=claim,
+        published=published,
+        measured=f"{in_a_sentence}: {listed_gaps} (± {np.max(errors):.1g}) at rates {listed_rates}",
+        verdict=vanishes(gaps, errors),
+        figure=Chart("Rate", quantity, [dots, zero]),
+        note=note,
+    )
 
 
-def by_rate(values: Any, rates: Sequence[float], errors: Any = None) -> str:
-    listed = ", ".join(f"{value:.2g}" for value in values)
-    within = "" if errors is None else f" (± {np.max(errors):.1g})"
-    return f"{listed}{within} at rates {', '.join(f'{rate:.3g}' for rate in rates)}"
+def share_text(flags: Any) -> str:
+    """The share of flags that are true, with its standard error and their number."""
+    share = np.mean(flags)
+    error = np.sqrt(share * (1 - share) / len(flags))
+    return f"{share:.1%} ± {error:.1%} of {len(flags):,}"

@@ -1,132 +1,159 @@
 """Zhang's three figures, and the mean step, in simulated populations."""
 
-from typing import Any
-
 import numpy as np
+import pandas as pd
 
 from ... import theory
+from ...agents import ProbabilityRule
 from ...model import Bandit, Scenario
+from ..results.result import Result
 from ..simulation import result_of
-from .claim import SIGMAS, Chart, Claim, Lab, Series, holds, share
-from .zhang_equations import START, THETA
+from .claim import SIGMAS, Chart, Claim, Series, holds, share_text
+from .lab import Lab
+from .zhang_setting import START, TASK, THETA, by_action
 
-TASK = Bandit(means=THETA, sd=0.006)
+# Our reading of Fig. 3's "most" and "a few", as the least share of the population for each.
+_MOST = 0.75
+_A_FEW = 0.01
+# An action has dropped out when its mean probability is below this.
+_DROPPED_OUT = 0.05
 
 
-def measure(table: Any, name: str) -> Any:
-    """The columns `<name>_<action>` of a table, with shape (actions, rows)."""
-    return table.filter(regex=f"^{name}_").to_numpy().T
-
-
-def fig2_population(lab: Lab) -> Any:
-    return result_of(lab.run(TASK, lab.operator(rate=1, start=START), 50_000, 200, tracked=3))
+def _fig2_population(lab: Lab) -> Result:
+    """The experiment of Fig. 2, with many more learners."""
+    rule = lab.operator(rate=1, start=START)
+    return result_of(lab.run(TASK, rule, size=50_000, trials=200, tracked=3))
 
 
 def mean_step(lab: Lab) -> Claim:
-    model = lab.run(TASK, lab.operator(rate=1, start=START), 1_000_000, 1)
-    after = model.population_table().iloc[[-1]]
-    step, error = measure(after, "p")[:, 0] - START, measure(after, "sd")[:, 0] / 1_000
+    """Eq. 5, against the first trial of a very large population."""
+    size = 1_000_000
+    model = lab.run(TASK, lab.operator(rate=1, start=START), size=size, trials=1)
+    table = model.population_table()
+    step = by_action(table, "p")[:, -1] - START
+    error = by_action(table, "sd")[:, -1] / np.sqrt(size)
     expected = theory.ensemble_step(START, THETA)
     sides = [Series("Eq. 5", THETA, expected, "dashed"), Series("Simulated", THETA, step, "dots")]
     return Claim(
-        "Each organism strengthens whatever it did, yet on average an action moves by how far its "
-        "reward is from the mean reward (Eq. 5).",
-        f"mean steps {expected.round(5).tolist()}",
-        f"{step.round(5).tolist()} ± {error.max():.0e}",
-        holds((abs(step - expected) < SIGMAS * error).all()),
-        Chart("The action's mean reward θ", "Mean step", sides),
-        "The paper prints Eq. 7, another form of this step, without the rate.",
+        claim="Each organism strengthens whatever it did, yet on average an action moves by how "
+        "far its reward is from the mean reward (Eq. 5).",
+        published=f"mean steps {expected.round(5).tolist()}",
+        measured=f"{step.round(5).tolist()} ± {error.max():.0e}",
+        verdict=holds((abs(step - expected) < SIGMAS * error).all()),
+        figure=Chart("The action's mean reward θ", "Mean step", sides),
+        note="The paper prints Eq. 7, another form of this step, without the rate.",
     )
 
 
 def fig1(lab: Lab) -> Claim:
+    """Fig. 1: which way each action moves in one trial."""
+    size = 200_000
     setting = Scenario.load("zhang-fig1")
-    start = getattr(setting.groups[0].rule, "start", None)
-    result = result_of(lab.run(setting.task, lab.operator(rate=1, start=start), 200_000, 1))
-    before, after = measure(result.population, "p").T
-    theta = next(setting.task.spans(0, 1))[1].means
-    agree = (after > before) == (theta > theory.expected_reward(before, theta))
+    pictured = setting.groups[0].rule
+    assert isinstance(pictured, ProbabilityRule)
+    rule = lab.operator(rate=1, start=pictured.start)
+    result = result_of(lab.run(setting.task, rule, size=size, trials=1))
+
+    before, after = by_action(result.population, "p").T
+    _trials, law = next(setting.task.spans(0, 1))
+    rose = after > before
+    above_average = law.means > theory.expected_reward(before, law.means)
+    agree = rose == above_average
     return Claim(
-        "Of six actions, those that pay above the average Θ rise and the others fall (Fig. 1).",
-        "all six",
-        f"{agree.sum()} of 6, over 200,000 organisms",
-        holds(agree.all()),
-        (result, "bars"),
-        "The paper gives no values for this figure, so these are ours.",
+        claim="Of six actions, those that pay above the average Θ rise and the others fall "
+        "(Fig. 1).",
+        published="all six",
+        measured=f"{agree.sum()} of 6, over {size:,} organisms",
+        verdict=holds(agree.all()),
+        figure=(result, "bars"),
+        note="The paper gives no values for this figure, so these are ours.",
     )
 
 
 def fig2(lab: Lab) -> Claim:
-    result = lab.shared(fig2_population)
-    theta = theory.expected_reward(measure(result.organisms, "p"), THETA)
+    """Fig. 2: what the learners earn in the end."""
+    result = lab.shared(_fig2_population)
+    earned = theory.expected_reward(by_action(result.organisms, "p"), THETA)
+    error = earned.std() / np.sqrt(earned.size)
     return Claim(
-        "Learners that start by favouring the worst action come to earn the best reward in about "
-        "200 trials (Fig. 2).",
-        "Θ = 0.05",
-        f"mean Θ {theta.mean():.4f} ± {theta.std() / np.sqrt(theta.size):.0e}, "
-        f"median {np.median(theta):.4f}",
-        holds(round(theta.mean(), 2) == 0.05),
-        (result, "paths"),
-        "It holds to the one digit that the paper gives. Some learners are still far below.",
+        claim="Learners that start by favouring the worst action come to earn the best reward in "
+        "about 200 trials (Fig. 2).",
+        published="Θ = 0.05",
+        measured=f"mean Θ {earned.mean():.4f} ± {error:.0e}, median {np.median(earned):.4f}",
+        verdict=holds(round(earned.mean(), 2) == THETA.max()),
+        figure=(result, "paths"),
+        note="It holds to the one digit that the paper gives. Some learners are still far below.",
     )
 
 
 def fig3(lab: Lab) -> Claim:
+    """Fig. 3: which action each of an evenly spread population comes to favour."""
     rule = lab.operator(rate=1, start="uniform")
-    result = result_of(lab.run(TASK, rule, 20_000, 150, every=30, tracked=100))
-    favourite = measure(result.organisms, "p").argmax(axis=0)
-    a, b, c = np.bincount(favourite, minlength=3) / favourite.size
+    result = result_of(lab.run(TASK, rule, size=20_000, trials=150, every=30, tracked=100))
+    favourite = by_action(result.organisms, "p").argmax(axis=0)
+    at_a, at_b, at_c = np.bincount(favourite, minlength=len(THETA)) / favourite.size
     return Claim(
-        "A population spread over the simplex gathers at the best action A, and a few stick at B "
-        "(Fig. 3).",
-        "most near A at trial 150, a few near B",
-        f"{share(favourite == 0)} favour A, {b:.1%} B and {c:.1%} C",
-        holds(a > 0.75 and b > max(c, 0.01)),
-        (result, "snapshots"),
+        claim="A population spread over the simplex gathers at the best action A, and a few stick "
+        "at B (Fig. 3).",
+        published="most near A at trial 150, a few near B",
+        measured=f"{share_text(favourite == 0)} favour A, {at_b:.1%} B and {at_c:.1%} C",
+        verdict=holds(at_a > _MOST and at_b > max(at_c, _A_FEW)),
+        figure=(result, "snapshots"),
     )
 
 
-def _rise(claim: str, table: Any, note: str = "") -> Claim:
-    theta = table["expected_reward"].to_numpy()
+def _claim_of_steady_rise(population: pd.DataFrame, *, claim: str, note: str = "") -> Claim:
+    """A claim that the expected reward in a population table rises on every trial."""
+    expected = population["expected_reward"].to_numpy()
+    rises = np.diff(expected)
     return Claim(
-        claim,
-        "ΔΘ > 0 on every trial",
-        f"rose on {(np.diff(theta) > 0).sum()} of {len(theta) - 1} trials, "
-        f"by at least {np.diff(theta).min():.1e}",
-        holds((np.diff(theta) > 0).all()),
-        Chart("Trial", "Mean Θ", [Series("Simulated", table["trial"], theta)]),
-        note,
+        claim=claim,
+        published="ΔΘ > 0 on every trial",
+        measured=f"rose on {(rises > 0).sum()} of {len(rises)} trials, "
+        f"by at least {rises.min():.1e}",
+        verdict=holds((rises > 0).all()),
+        figure=Chart("Trial", "Mean Θ", [Series("Simulated", population["trial"], expected)]),
+        note=note,
     )
 
 
 def rise_of_theta(lab: Lab) -> Claim:
-    table = lab.shared(fig2_population).population
-    return _rise("The population's expected reward Θ never stops rising (Eq. 6).", table)
+    """Eq. 6, in the population of Fig. 2."""
+    return _claim_of_steady_rise(
+        lab.shared(_fig2_population).population,
+        claim="The population's expected reward Θ never stops rising (Eq. 6).",
+    )
 
 
 def absolute_expediency(lab: Lab) -> Claim:
+    """Eq. 6, with a rate that depends on the probabilities."""
     rule = lab.operator(rate=lambda p: 0.5 + p[2], start=START)
-    return _rise(
-        "Θ rises on every trial even when the rate depends on p (absolute expediency).",
-        lab.run(TASK, rule, 20_000, 30).population_table(),
-        "Here the rate is 0.5 plus the probability of C.",
+    return _claim_of_steady_rise(
+        lab.run(TASK, rule, size=20_000, trials=30).population_table(),
+        claim="Θ rises on every trial even when the rate depends on p (absolute expediency).",
+        note="Here the rate is 0.5 plus the probability of C.",
     )
 
 
 def dropping_out(lab: Lab) -> Claim:
+    """When each of five inferior actions drops out."""
     theta = np.array([0.06, 0.05, 0.04, 0.03, 0.02, 0.01])
-    table = lab.run(
-        Bandit(means=theta), lab.operator(rate=0.25), 10_000, 1_600, 8
-    ).population_table()
-    p = measure(table, "p")
-    gone = table["trial"].to_numpy()[(p[1:] < 0.05).argmax(axis=1)]
+    every = 8
+    rule = lab.operator(rate=0.25)
+    model = lab.run(Bandit(means=theta), rule, size=10_000, trials=1_600, every=every)
+    table = model.population_table()
+    p = by_action(table, "p")
+    # An action that never drops out gets row 0, and so trial 0.
+    first_row_out = (p[1:] < _DROPPED_OUT).argmax(axis=1)
+    worst_first = table["trial"].to_numpy()[first_row_out][::-1]
     lines = [Series(f"θ = {reward}", table["trial"], p[k]) for k, reward in enumerate(theta)]
     return Claim(
-        "Actions drop out one by one, from the worst upward.",
-        "in order of reward",
-        f"from the worst upward, mean p falls below 0.05 at trials {gone[::-1].tolist()} (± 8)",
-        holds(gone.min() > 0 and (np.diff(gone) < 0).all()),
-        Chart("Trial", "Mean action probability", lines),
+        claim="Actions drop out one by one, from the worst upward.",
+        published="in order of reward",
+        measured=f"from the worst upward, mean p falls below {_DROPPED_OUT} at trials "
+        f"{worst_first.tolist()} (± {every})",
+        verdict=holds(worst_first.min() > 0 and (np.diff(worst_first) > 0).all()),
+        figure=Chart("Trial", "Mean action probability", lines),
     )
 
 

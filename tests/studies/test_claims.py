@@ -6,7 +6,7 @@ import pytest
 
 from thorndike.agents import LinearOperator
 from thorndike.studies.claims import zhang_figures, zhang_limits
-from thorndike.studies.claims.claim import Lab
+from thorndike.studies.claims.lab import Lab
 
 
 class Hasty(LinearOperator):
