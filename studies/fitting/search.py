@@ -4,136 +4,82 @@ SciPy's optimisers take one problem at a time. Here each step of the search is o
 subjects, which is what makes it fast. No step is random, so a fit needs no seed.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
 from ...core.arrays import Array, Floats
+from .optimum import LEAST_CURVATURE, Loss, Optimum, quadratic_at
 
-Loss = Callable[[Array, Floats], Floats]
-"""The loss of each candidate, from its subject and its point."""
+__all__ = ["Loss", "Optimum", "minimise", "polish", "pooled"]
 
-_STEP = 1e-4  # of the finite differences
-_STARTS, _ROUNDS = 5, 80
-_HALF_CHI2 = 1.9207  # the loss rises this much at the ends of a 95% interval
+# The survey has this many points, times 3 for each free parameter, up to a limit.
+_SURVEY_POINTS = 16
+_MOST_SURVEY_POINTS = 2_000
+# The survey is stretched and shifted past the cube, so that some points land on its faces.
+_SURVEY_STRETCH = 1.1
+_SURVEY_SHIFT = 0.03
+# The best few points of the survey are polished. They must lie this far apart on some axis.
+_STARTS = 5
+_SEPARATION_ON_A_LINE = 0.1
+_SEPARATION = 0.22
 
+# Newton's method: the trust region's radius, and when to stop.
+_FIRST_RADIUS = 0.15
+_LARGEST_RADIUS = 0.5
+_MOST_NEWTON_STEPS = 80
+_LEAST_GAIN = 1e-8
+# A start that would need more steps than this to reach its subject's best is given up.
+_STEPS_TO_CATCH_UP = 200
 
-@dataclass
-class Optimum:
-    """For each subject: the point, and the loss there with its gradient and Hessian."""
-
-    unit: Floats
-    loss: Floats
-    gradient: Floats
-    hessian: Floats
-
-    def __getitem__(self, rows: Array) -> "Optimum":
-        return Optimum(*(array[rows] for array in vars(self).values()))
-
-    def __setitem__(self, rows: Array, other: "Optimum") -> None:
-        for name, array in vars(self).items():
-            array[rows] = getattr(other, name)
-
-    def pinned(self) -> Array:
-        """Where a bound stops the descent."""
-        return ((self.unit <= 0) & (self.gradient > 0)) | ((self.unit >= 1) & (self.gradient < 0))
-
-    def free_hessian(self) -> Floats:
-        """The Hessian with each pinned parameter cut loose from the others."""
-        free, eye = ~self.pinned(), np.eye(self.unit.shape[1], dtype=bool)
-        return np.where((free[:, :, None] & free[:, None, :]) | eye, self.hessian, 0)
-
-    def variances(self) -> Floats:
-        """By Laplace's approximation, and huge along any direction that does not curve upward."""
-        curvatures, axes = np.linalg.eigh(self.free_hessian())
-        return np.asarray(np.einsum("sij,sj->si", axes**2, 1 / np.maximum(curvatures, 1e-9)))
-
-    def intervals(self) -> tuple[Floats, Floats]:
-        """95% intervals from the local quadratic, which on a bound has a slope too."""
-        slope = np.abs(self.gradient) * self.pinned()
-        reach = 2 * _HALF_CHI2 / (slope + np.sqrt(slope**2 + 2 * _HALF_CHI2 / self.variances()))
-        return (self.unit - reach).clip(0, 1), (self.unit + reach).clip(0, 1)
+# Pooling: the first prior is widened, since the subjects' own estimates may all coincide.
+_EXTRA_FIRST_VARIANCE = 1e-2
+_MOST_POOLING_ROUNDS = 30
+# The prior has settled when no mean or sd moves this far in a round.
+_SETTLED = 5e-4
 
 
 def minimise(loss: Loss, subjects: int, free: int) -> Optimum:
-    """Survey the cube, polish the best few separate places for each subject, and keep the best."""
+    """Survey the cube, polish the best few separate places for each subject, and keep the best.
+
+    Args:
+        loss: The loss of each candidate, from its subject and its point.
+        subjects: The number of subjects.
+        free: The number of free parameters, which are the cube's axes.
+    """
     everyone = np.arange(subjects)
     if not free:
-        return _survey(loss, everyone, np.zeros((subjects, 0)))
-    points = _design(free)
-    values = loss(np.repeat(everyone, len(points)), np.tile(points, (subjects, 1))).reshape(
-        subjects, -1
-    )
-    near = np.abs(points[:, None] - points).max(axis=2) < (0.1 if free == 1 else 0.22)
-    starts = []
-    for _ in range(_STARTS):
-        starts.append(best := values.argmin(axis=1))
-        values[near[best]] = np.inf
-    found = polish(loss, np.repeat(everyone, _STARTS), points[np.transpose(starts).ravel()])
-    return found[everyone * _STARTS + found.loss.reshape(subjects, -1).argmin(axis=1)]
-
-
-def _design(free: int) -> Floats:
-    """Points of Roberts' additive sequence, stretched so that some lie on the cube's faces."""
-    ratio = 2.0
-    for _ in range(40):
-        ratio = (1 + ratio) ** (1 / (free + 1))
-    points = np.outer(np.arange(min(16 * 3**free, 2_000)), ratio ** -np.arange(1.0, free + 1)) + 0.5
-    return np.asarray((1.1 * (points % 1) - 0.03).clip(0, 1))
-
-
-def _survey(loss: Loss, subjects: Array, unit: Floats) -> Optimum:
-    """The loss at each point, with its derivatives by finite differences inside the cube."""
-    count, free = unit.shape
-    eye, pairs = np.eye(free), list(combinations(range(free), 2))
-    offsets = np.vstack([np.zeros((1, free)), eye, -eye, *(eye[i] + eye[j] for i, j in pairs)])
-    centre = unit.clip(_STEP, 1 - _STEP)
-    points = np.concatenate([unit[:, None], centre[:, None] + _STEP * offsets], axis=1)
-    values = loss(
-        np.repeat(subjects, points.shape[1]), points.reshape(count * points.shape[1], free)
-    )
-    here, middle, up, down, both = np.split(
-        values.reshape(count, -1), [1, 2, 2 + free, 2 + 2 * free], 1
-    )
-    hessian = (up - 2 * middle + down)[:, :, None] * eye
-    for n, (i, j) in enumerate(pairs):
-        hessian[:, i, j] = hessian[:, j, i] = both[:, n] - up[:, i] - up[:, j] + middle[:, 0]
-    hessian = hessian.clip(-1e100, 1e100) / _STEP**2
-    gradient = (up - down).clip(-1e100, 1e100) / (2 * _STEP) + np.einsum(
-        "sij,sj->si", hessian, unit - centre
-    )
-    return Optimum(unit.copy(), here[:, 0], gradient, hessian)
+        return quadratic_at(loss, everyone, np.zeros((subjects, 0)))
+    starts = _best_starts(loss, subjects, free)
+    polished = polish(loss, np.repeat(everyone, _STARTS), starts)
+    best_start = polished.loss.reshape(subjects, _STARTS).argmin(axis=1)
+    return polished[everyone * _STARTS + best_start]
 
 
 def polish(loss: Loss, subjects: Array, unit: Floats) -> Optimum:
-    """Newton's method from each point, within a trust region and the bounds."""
-    best, radius = _survey(loss, subjects, unit), np.full(len(unit), 0.15)
+    """Newton's method from each point, within a trust region and the bounds.
+
+    Args:
+        loss: The loss of each candidate, from its subject and its point.
+        subjects: The subject of each start.
+        unit: The starts, with shape (starts, free parameters).
+    """
+    best = quadratic_at(loss, subjects, unit)
+    radius = np.full(len(unit), _FIRST_RADIUS)
     going = np.arange(len(unit))
-    for _ in range(_ROUNDS):
-        now = best[going]
-        slope = now.gradient * ~now.pinned()
-        curvatures, axes = np.linalg.eigh(now.free_hessian())
-        along = np.einsum("sij,si->sj", axes, slope)
-        strides = (along / np.maximum(abs(curvatures), 1e-9)).clip(
-            -radius[going, None], radius[going, None]
-        )
-        worth_it = (along * strides).sum(axis=1) > 1e-8
-        if not len(going := going[worth_it]):
+    for _ in range(_MOST_NEWTON_STEPS):
+        proposed, length, gain = _newton_step(best[going], radius[going])
+        worthwhile = gain > _LEAST_GAIN
+        going = going[worthwhile]
+        if not len(going):
             break
-        proposed = (now.unit - np.einsum("sij,sj->si", axes, strides))[worth_it].clip(0, 1)
-        new = _survey(loss, subjects[going], proposed)
-        better, stride = new.loss < best.loss[going], abs(strides[worth_it]).max(axis=1)
-        best[going[better]] = new[better]
-        radius[going] = np.where(
-            better, np.maximum(radius[going], np.minimum(2 * stride, 0.5)), stride / 4
-        )
-        # A start that is far behind its subject's best, and has slowed, will not catch up.
-        leader = np.full(subjects.max() + 1, np.inf)
-        np.minimum.at(leader, subjects, best.loss)
-        behind = best.loss[going] - leader[subjects[going]]
-        going = going[behind <= 200 * (along * strides).sum(axis=1)[worth_it]]
+        tried = quadratic_at(loss, subjects[going], proposed[worthwhile])
+        improved = tried.loss < best.loss[going]
+        best[going[improved]] = tried[improved]
+        radius[going] = _next_radius(radius[going], length[worthwhile], improved)
+
+        behind = _behind_subjects_best(best.loss, subjects)[going]
+        going = going[behind <= _STEPS_TO_CATCH_UP * gain[worthwhile]]
     return best
 
 
@@ -141,19 +87,88 @@ def pooled(loss: Loss, alone: Optimum) -> Optimum:
     """Each subject's most probable point under a normal prior that is itself fitted to them all.
 
     This is expectation-maximisation with Laplace's approximation.
+
+    Args:
+        loss: The loss of each candidate, from its subject and its point.
+        alone: Each subject's optimum with no prior, from `minimise`.
     """
-    best, everyone = alone, np.arange(len(alone.loss))
-    mean, variance = alone.unit.mean(axis=0), alone.unit.var(axis=0) + 1e-2
-    for _ in range(30):
-
-        def penalised(
-            subjects: Array, unit: Floats, m: Floats = mean, v: Floats = variance
-        ) -> Floats:
-            return np.asarray(loss(subjects, unit) + ((unit - m) ** 2 / (2 * v)).sum(axis=1))
-
-        best, before = polish(penalised, everyone, best.unit), np.r_[mean, np.sqrt(variance)]
+    everyone = np.arange(len(alone.loss))
+    best = alone
+    mean = alone.unit.mean(axis=0)
+    variance = alone.unit.var(axis=0) + _EXTRA_FIRST_VARIANCE
+    for _ in range(_MOST_POOLING_ROUNDS):
+        before = np.array([mean, np.sqrt(variance)])
+        best = polish(partial(_loss_with_prior, loss, mean, variance), everyone, best.unit)
+        # Data cannot leave a subject less certain than the prior did.
+        uncertainty = np.minimum(best.variances(), variance).mean(axis=0)
         mean = best.unit.mean(axis=0)
-        variance = best.unit.var(axis=0) + np.minimum(best.variances(), variance).mean(axis=0)
-        if np.abs(np.r_[mean, np.sqrt(variance)] - before).max() < 5e-4:
+        variance = best.unit.var(axis=0) + uncertainty
+        after = np.array([mean, np.sqrt(variance)])
+        if np.abs(after - before).max() < _SETTLED:
             break
     return best
+
+
+def _loss_with_prior(
+    loss: Loss, mean: Floats, variance: Floats, subjects: Array, unit: Floats
+) -> Floats:
+    """The loss, less the log density of a normal prior, up to a constant."""
+    penalty = ((unit - mean) ** 2 / (2 * variance)).sum(axis=1)
+    return np.asarray(loss(subjects, unit) + penalty)
+
+
+def _best_starts(loss: Loss, subjects: int, free: int) -> Floats:
+    """Each subject's best few separate points of the survey, in rows, subject by subject."""
+    points = _survey_points(free)
+    owners = np.repeat(np.arange(subjects), len(points))
+    losses = loss(owners, np.tile(points, (subjects, 1))).reshape(subjects, -1)
+
+    distances = np.abs(points[:, None] - points).max(axis=2)
+    too_near = distances < (_SEPARATION_ON_A_LINE if free == 1 else _SEPARATION)
+    chosen = []
+    for _ in range(_STARTS):
+        best = losses.argmin(axis=1)
+        chosen.append(best)
+        losses[too_near[best]] = np.inf
+    return np.asarray(points[np.transpose(chosen).ravel()])
+
+
+def _survey_points(free: int) -> Floats:
+    """Points of Roberts' additive sequence, which covers a cube evenly at any length."""
+    # The generalised golden ratio solves x^(free + 1) = x + 1.
+    ratio = 2.0
+    for _ in range(40):
+        ratio = (1 + ratio) ** (1 / (free + 1))
+    increments = ratio ** -np.arange(1.0, free + 1)
+    count = min(_SURVEY_POINTS * 3**free, _MOST_SURVEY_POINTS)
+    points = (np.outer(np.arange(count), increments) + 0.5) % 1
+    return np.asarray((_SURVEY_STRETCH * points - _SURVEY_SHIFT).clip(0, 1))
+
+
+def _newton_step(now: Optimum, radius: Floats) -> tuple[Floats, Floats, Floats]:
+    """Where each start's next step leads, its length, and the fall in loss that its slope promises.
+
+    It goes downhill along each axis of the Hessian, even one that curves downward.
+    """
+    gradient = np.where(now.pinned(), 0, now.gradient)
+    curvatures, axes = np.linalg.eigh(now.free_hessian())
+    slopes = np.einsum("sij,si->sj", axes, gradient)
+    strides = slopes / np.maximum(abs(curvatures), LEAST_CURVATURE)
+    strides = strides.clip(-radius[:, None], radius[:, None])
+    proposed = (now.unit - np.einsum("sij,sj->si", axes, strides)).clip(0, 1)
+    length = abs(strides).max(axis=1)
+    gain = (slopes * strides).sum(axis=1)
+    return proposed, length, gain
+
+
+def _next_radius(radius: Floats, step_length: Floats, improved: Array) -> Floats:
+    """A step that helped may be doubled next time, and one that did not is cut to a quarter."""
+    grown = np.maximum(radius, np.minimum(2 * step_length, _LARGEST_RADIUS))
+    return np.where(improved, grown, step_length / 4)
+
+
+def _behind_subjects_best(losses: Floats, subjects: Array) -> Floats:
+    """How far each start's loss is above the least of its subject's starts."""
+    least = np.full(subjects.max() + 1, np.inf)
+    np.minimum.at(least, subjects, losses)
+    return np.asarray(losses - least[subjects])
