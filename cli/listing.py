@@ -1,11 +1,14 @@
 """`thorndike list`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from . import options
 from .output import say, show_table
+
+if TYPE_CHECKING:
+    from ..model.catalogue import Entry
 
 
 def list_catalogue(
@@ -16,19 +19,32 @@ def list_catalogue(
     from ..core import InputError
     from ..core.errors import unknown
     from ..model import Scenario, built_in_scenarios
-    from ..model.catalogue import HEADER, catalogue
+    from ..model.catalogue import catalogue
 
     options.load_plugins(plugins)
-    entries, scenarios = catalogue(), built_in_scenarios()
-    names = [*(entry.name for entry in entries), *scenarios]
-    if name is not None and name not in names:
-        raise InputError(unknown("name", name, names))
-    for entry in entries:
-        if name in (None, entry.name):
-            summary = entry.description if name else entry.description.split("\n\n")[0]
-            say(f"{entry.kind} {entry.name}: {summary}")
-            show_table(HEADER, entry.parameters, prose=True)
+    entries = catalogue()
+    scenarios = built_in_scenarios()
     if name is None:
+        for entry in entries:
+            first_paragraph = entry.description.split("\n\n")[0]
+            _show_entry(entry, first_paragraph)
         show_table(["Scenario", "What it shows"], scenarios.items(), prose=True)
-    elif name in scenarios:
+        return
+
+    names = [entry.name for entry in entries] + list(scenarios)
+    if name not in names:
+        raise InputError(unknown("name", name, names))
+    # A task and a scenario may share a name, and then both are shown.
+    for entry in entries:
+        if entry.name == name:
+            _show_entry(entry, entry.description)
+    if name in scenarios:
         say(Scenario.load(name).to_toml())
+
+
+def _show_entry(entry: "Entry", description: str) -> None:
+    """Print a rule or a task, with the table of its parameters."""
+    from ..model.catalogue import HEADER
+
+    say(f"{entry.kind} {entry.name}: {description}")
+    show_table(HEADER, entry.parameters, prose=True)

@@ -28,6 +28,7 @@ Plugins = Annotated[
 
 
 def load_plugins(paths: list[Path] | None) -> None:
+    """Run the files that --plugin names, so that their rules and tasks are known."""
     from ..core import load_plugin
 
     for path in paths or []:
@@ -37,12 +38,15 @@ def load_plugins(paths: list[Path] | None) -> None:
 def load_scenario(
     source: str, settings: list[str] | None, seed: int | None, plugins: list[Path] | None
 ) -> "Scenario":
+    """The scenario that SCENARIO names, with --plugin, --set and --seed applied."""
     from ..model import Scenario
     from ..model.scenario.files import parse_setting
 
     load_plugins(plugins)
-    changes = dict(map(parse_setting, settings or []))
-    return Scenario.load(source, changes | ({} if seed is None else {"seed": seed}))
+    changes = dict(parse_setting(text) for text in settings or [])
+    if seed is not None:
+        changes["seed"] = seed
+    return Scenario.load(source, changes)
 
 
 def checked_folder(out: Path | None, stem: str, force: bool) -> Path:

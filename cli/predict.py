@@ -11,6 +11,9 @@ from .output import save, say, show_table
 if TYPE_CHECKING:
     from ..studies import Result
 
+# A longer table would not be read on a terminal, so it is left to the files.
+_MOST_ROWS = 60
+
 
 def predict(
     source: options.Source,
@@ -25,32 +28,49 @@ def predict(
 ) -> None:
     """Predict a scenario's mean, spread and absorption without simulating it."""
     from .. import studies
-    from ..core import InputError
 
     scenario = options.load_scenario(source, settings, None, plugins)
     folder = options.checked_folder(out, f"{Path(source).stem}-prediction", force)
-    if overlay is None and (Path(source) / "population.csv").exists():
-        overlay = Path(source)
-    run = studies.load_result(overlay) if overlay else None
-    if run and "population" not in run.tables:
-        raise InputError(f"{overlay} is not the result of a run.", "--overlay")
+    run = _run_to_overlay(source, overlay)
     result = studies.predict(scenario)
-    if run:
+    if run is not None:
         result.tables["population"] = run.population
     _summarise(result)
     save(result, folder, force)
 
 
+def _run_to_overlay(source: str, overlay: Path | None) -> "Result | None":
+    """The run that --overlay names, or else the one that SCENARIO is the folder of, if any."""
+    from ..core import InputError
+    from ..studies import load_result
+
+    if overlay is None:
+        if not (Path(source) / "population.csv").exists():
+            return None
+        overlay = Path(source)
+    run = load_result(overlay)
+    if "population" not in run.tables:
+        raise InputError(f"{overlay} is not the result of a run.", "--overlay")
+    return run
+
+
 def _summarise(result: "Result") -> None:
-    last = result.prediction.groupby("group", sort=False).tail(1).set_index("group")
-    lines = [
-        (group, action, *last.loc[group, [f"{m}_{action}" for m in ("p", "sd", "bayes")]], chance)
-        for group, action, chance, _ in result.absorption.itertuples(index=False)
-    ]
+    """Print what is predicted for the last trial and for the end, and by what methods."""
     say(f"After {result.scenario.trials:,} trials, in groups of unlimited size")
-    if len(lines) <= 60:
-        show_table(
-            ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end"], lines
-        )
+    if len(result.absorption) <= _MOST_ROWS:
+        _show_actions(result)
     for group, notes in result.info["notes"].items():
         say(f"{group}: {' '.join(notes)}")
+
+
+def _show_actions(result: "Result") -> None:
+    """Print a row for each group and action."""
+    last_rows = result.prediction.groupby("group", sort=False).tail(1).set_index("group")
+    lines = []
+    for ending in result.absorption.itertuples(index=False):
+        last = last_rows.loc[ending.group]
+        mean = last[f"p_{ending.action}"]
+        sd = last[f"sd_{ending.action}"]
+        bayes = last[f"bayes_{ending.action}"]
+        lines.append([ending.group, ending.action, mean, sd, bayes, ending.probability])
+    show_table(["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end"], lines)

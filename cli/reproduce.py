@@ -1,6 +1,6 @@
 """`thorndike reproduce`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,13 +22,15 @@ def reproduce(
     folder = options.checked_folder(out, "reproduce", force)
     with progress_bar("Checking claims", len(claims.CHECKS)) as bar:
         result = claims.reproduce(seed, bar.advance)
-    for paper, rows in result.claims.groupby("paper", sort=False):
-        show_table([paper, "Verdict"], rows[["claim", "verdict"]].to_numpy(), prose=True)
-    say(
-        ", ".join(
-            f"{n} {verdict}" for verdict, n in result.claims["verdict"].value_counts().items()
-        )
-    )
+    _show_verdicts(result.claims)
     say("Drawing the report…")
     result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))
     say(f"The report is {folder / 'report.html'}, beside claims.csv")
+
+
+def _show_verdicts(claims: Any) -> None:
+    """Print each paper's claims with their verdicts, and then the count of each verdict."""
+    for paper, rows in claims.groupby("paper", sort=False):
+        show_table([paper, "Verdict"], rows[["claim", "verdict"]].to_numpy(), prose=True)
+    counts = claims["verdict"].value_counts()
+    say(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))

@@ -1,5 +1,7 @@
 """`thorndike run`."""
 
+import math
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -10,6 +12,7 @@ from .output import progress_bar, save, say, show_frame, show_table
 if TYPE_CHECKING:
     from ..studies import Result
 
+# Of a group's actions, only this many of the likeliest are printed.
 _MOST_ACTIONS = 6
 
 
@@ -37,57 +40,89 @@ def run(
 
 
 def _summarise(result: "Result") -> None:
-    scenario, table = result.scenario, result.population
-    last = table[table["trial"] == table["trial"].max()].to_dict("records")
-    say(scenario.title or scenario.task.name)
+    """Print what was run, and how each group ended."""
+    scenario = result.scenario
     organisms = sum(group.size for group in scenario.groups)
+    say(scenario.title or scenario.task.name)
     say(
         f"{organisms:,} organisms after {scenario.total_trials:,} trials, with seed {scenario.seed}"
     )
-    if not scenario.evolution and "p_" + scenario.task.repertoire().actions[0] in table:
-        _compare_with_bayes(last, scenario.task.repertoire().actions)
-    header = ["Group", "Size", "Mean reward for a trial"]
-    lines = [[row["group"], row["size"], row["total_reward"] / scenario.trials] for row in last]
-    if "mastered" in table:
-        medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
-        header += ["Mastered", "Their median mastered_at"]
-        for line, row in zip(lines, last, strict=True):
-            line += [f"{row['mastered']:.0%}", f"{medians[row['group']]:g}".replace("nan", "")]
-    show_table(header, lines)
+
+    population = result.population
+    last_rows = population[population["trial"] == population["trial"].max()]
+    actions = scenario.task.repertoire().actions
+    has_probabilities = f"p_{actions[0]}" in population
+    if has_probabilities and not scenario.evolution:
+        _show_probabilities(last_rows, actions)
+    _show_groups(result, last_rows)
     _show_criteria(result.organisms)
     if scenario.evolution:
-        last_born = result.generations.groupby("group", sort=False).tail(1)
-        medians = [f"{trait}_q50" for trait in scenario.evolution.mutation]
-        show_frame(last_born.filter(["generation", "group", "share", *medians]))
+        _show_last_generation(result.generations, scenario.evolution.mutation)
     for group, events in result.info["events"].items():
         for event, count in events.items():
             say(f"{group}: {count:,} {event}.")
 
 
+def _show_probabilities(last_rows: Any, actions: Sequence[str]) -> None:
+    """Print each group's final action probabilities, beside Eq. 10 where that applies."""
+    has_bayes = f"bayes_{actions[0]}" in last_rows
+    header = ["Group", "Action", "Mean p", "sd"]
+    if has_bayes:
+        header += ["Bayes (Eq. 10)", "Gap"]
+    lines = []
+    for row in last_rows.to_dict("records"):
+        for action in _likeliest_actions(row, actions):
+            mean = row[f"p_{action}"]
+            line = [row["group"], action, mean, row[f"sd_{action}"]]
+            if has_bayes:
+                bayes = row[f"bayes_{action}"]
+                line += [bayes, mean - bayes]
+            lines.append(line)
+    show_table(header, lines)
+    if has_bayes:
+        say("Eq. 10 is the limit as the rate goes to 0. At a finite rate, a population lags it.")
+
+
+def _likeliest_actions(row: dict[str, Any], actions: Sequence[str]) -> list[str]:
+    """A group's likeliest actions, in the task's order. None if its rule has no probabilities."""
+    known = [action for action in actions if not math.isnan(row[f"p_{action}"])]
+    ranked = sorted(known, key=lambda action: row[f"p_{action}"], reverse=True)
+    likeliest = ranked[:_MOST_ACTIONS]
+    return [action for action in actions if action in likeliest]
+
+
+def _show_groups(result: "Result", last_rows: Any) -> None:
+    """Print what each group earned, and how many mastered the task if it defines mastery."""
+    has_mastery = "mastered" in last_rows
+    header = ["Group", "Size", "Mean reward for a trial"]
+    if has_mastery:
+        header += ["Mastered", "Their median mastered_at"]
+        medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
+    lines = []
+    for row in last_rows.to_dict("records"):
+        line = [row["group"], row["size"], row["total_reward"] / result.scenario.trials]
+        if has_mastery:
+            median = medians[row["group"]]
+            line += [f"{row['mastered']:.0%}", f"{median:g}".replace("nan", "")]
+        lines.append(line)
+    show_table(header, lines)
+
+
 def _show_criteria(organisms: Any) -> None:
-    lines = [
-        (
-            group,
-            column.rpartition("_")[2],
-            f"{took.notna().mean():.0%}",
-            f"{took.dropna().quantile():g}",
-        )
-        for column in organisms.filter(like="trials_to_criterion_")
-        for group, took in organisms.groupby("group", observed=True)[column]
-    ]
+    """Print how many met each phase's criterion and how soon, if the task has any."""
+    lines = []
+    for column in organisms.filter(like="trials_to_criterion_"):
+        phase = column.rpartition("_")[2]
+        for group, trials in organisms.groupby("group", observed=True)[column]:
+            share_met = trials.notna().mean()
+            median = trials.dropna().quantile(0.5)
+            lines.append([group, phase, f"{share_met:.0%}", f"{median:g}"])
     if lines:
         show_table(["Group", "Phase", "Met the criterion", "Their median trials"], lines)
 
 
-def _compare_with_bayes(last: list[dict[str, float]], actions: tuple[str, ...]) -> None:
-    lines = []
-    for row in last:
-        likeliest = sorted(actions, key=lambda action: -row[f"p_{action}"])[:_MOST_ACTIONS]
-        for action in (a for a in actions if a in likeliest and row[f"p_{a}"] >= 0):
-            mean, bayes = row[f"p_{action}"], row.get(f"bayes_{action}", float("nan"))
-            lines.append((row["group"], action, mean, row[f"sd_{action}"], bayes, mean - bayes))
-    header = ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Gap"]
-    shown = 6 if f"bayes_{actions[0]}" in last[0] else 4
-    show_table(header[:shown], [line[:shown] for line in lines])
-    if shown == 6:
-        say("Eq. 10 is the limit as the rate goes to 0. At a finite rate, a population lags it.")
+def _show_last_generation(generations: Any, traits: Iterable[str]) -> None:
+    """Print each group's share of the last generation, and its median of each evolving trait."""
+    last_rows = generations.groupby("group", sort=False).tail(1)
+    medians = [f"{trait}_q50" for trait in traits]
+    show_frame(last_rows.filter(["generation", "group", "share", *medians]))

@@ -21,6 +21,8 @@ _SOLARA = {
     "SOLARA_THEME_LOADER": "plain",
     "SOLARA_KERNEL_CULL_TIMEOUT": "2m",
 }
+# After Ctrl-C, open pages get this long to close their connections.
+_SECONDS_TO_SHUT_DOWN = 2
 
 
 def serve(
@@ -34,12 +36,22 @@ def serve(
 ) -> None:
     """Watch a population learn in the browser, and change its world while it does."""
     os.environ.update(_SOLARA, THORNDIKE_SCENARIO=source)
-    import uvicorn
-
-    from ..core import InputError
     from ..viz.live.session import require_watchable
 
-    require_watchable(options.load_scenario(source, None, None, plugins))
+    require_watchable(options.load_scenario(source, settings=None, seed=None, plugins=plugins))
+    with _listen(host, port) as listener:
+        _, chosen_port = listener.getsockname()
+        address = f"http://{host}:{chosen_port}"
+        say(f"Serving on {address}  (Ctrl-C stops it)")
+        if not no_open:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        _serve_page(listener)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """A listening socket. It is opened here, so that a port in use gets a plain message."""
+    from ..core import InputError
+
     try:
         listener = socket.create_server((host, port))
     except OSError as error:
@@ -48,16 +60,18 @@ def serve(
             "use, choose another with --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each frame waits 40 ms
+    return listener
+
+
+def _serve_page(listener: socket.socket) -> None:
+    """Serve the page until Ctrl-C."""
+    import uvicorn
+
     warnings.filterwarnings("ignore", "Cookies with samesite")  # only matters inside an iframe
-    address = f"http://{host}:{listener.getsockname()[1]}"
-    say(f"Serving on {address}  (Ctrl-C stops it)")
-    if not no_open:
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     config = uvicorn.Config(
         "solara.server.starlette:app",
         log_level="warning",
         ws_per_message_deflate=False,  # compressing frames costs more than sending them
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=_SECONDS_TO_SHUT_DOWN,
     )
-    with listener:
-        uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run([listener])

@@ -1,12 +1,12 @@
 """`thorndike sweep`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from . import options
-from .output import progress_bar, say, show_frame
+from .output import FAILURE, progress_bar, say, show_frame
 
 
 def sweep(
@@ -43,15 +43,22 @@ def sweep(
         )
     result = studies.load_result(folder)
     if "matching" in result.tables:
-        show_frame(result.matching)
-        if result.matching["dropped"].any():
-            say(
-                "Runs are dropped where an action was never chosen or never paid. A group that "
-                "has locked into one action does not match, whatever its slope: see the figure."
-            )
-    failed = summary.dropna(subset="error")
-    say(f"{summary['run'].nunique() - len(failed):,} runs and their summary are in {folder}")
+        _show_matching(result.matching)
+
+    failed = summary.dropna(subset="error")  # a run that failed has one row
+    finished = summary["run"].nunique() - len(failed)
+    say(f"{finished:,} runs and their summary are in {folder}")
     if len(failed):
         run, error = failed.iloc[0][["run", "error"]]
         print(f"{len(failed):,} runs failed: see summary.csv. Run {run}: {error}", file=sys.stderr)
-        raise typer.Exit(1)
+        raise typer.Exit(FAILURE)
+
+
+def _show_matching(matching: Any) -> None:
+    """Print each group's fit of the matching law, with a warning if any runs were left out."""
+    show_frame(matching)
+    if matching["dropped"].any():
+        say(
+            "Runs are dropped where an action was never chosen or never paid. A group that "
+            "has locked into one action does not match, whatever its slope: see the figure."
+        )
