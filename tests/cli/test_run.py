@@ -109,3 +109,17 @@ def test_list_shows_rules_tasks_scenarios_and_parameters(command):
     listed = command("list").out
     for word in ("linear-operator", "reward_range", "[low, high]", "continuum", "zhang-fig3"):
         assert word in listed
+
+
+def test_the_printed_summary_has_the_numbers_of_the_tables(command, no_figures):
+    done = command("run", "zhang-fig2", "--seed", 1, "--out", "out")
+    last = pd.read_csv("out/population.csv").iloc[-1]
+    rewards = pd.read_parquet("out/trials.parquet")["reward"]
+    rows = [line.split() for line in done.out.splitlines()]
+    printed = {row[1]: row[2:] for row in rows if row[:1] == ["learners"]}
+    for action in "ABC":
+        mean = last[f"p_{action}"]
+        bayes = last[f"bayes_{action}"]
+        expected = [mean, last[f"sd_{action}"], bayes, mean - bayes]
+        assert printed[action] == [f"{number:.4f}" for number in expected]
+    assert printed["100"] == [f"{rewards.mean():.4f}"]

@@ -3,9 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_array_equal
 
-from thorndike.model import Scenario
+from thorndike.core import Rule, parameter
+from thorndike.model import Bandit, Group, Scenario
 from thorndike.studies import predict, simulate
+from thorndike.studies.prediction.group_theory import GroupTheory
 
 SIZE = 200_000
 NOISE = 4 * 0.5 / np.sqrt(SIZE)
@@ -105,3 +108,35 @@ def test_where_no_theory_applies_it_says_why(command):
     done = command("predict", "ab")
     assert done.status == 2
     assert "depend on what came before" in done.err
+
+
+def test_eq_10_follows_a_change_that_falls_between_two_records():
+    before = np.array([0.05, 0.01])
+    after = np.array([0.02, 0.06])
+    case = scenario({"means": before.tolist()}, 50, rate=1, start=[0.3, 0.7])
+    change = {"after": 17, "set": {"task.means": after.tolist(), "groups.0.rate": 0.5}}
+    prediction = predict(Scenario.load(case, {"changes": [change]})).prediction
+    assert prediction["trial"].tolist() == [0, 10, 20, 30, 40, 50]
+    for row in prediction.itertuples():
+        phi = min(row.trial, 17) * before + 0.5 * max(row.trial - 17, 0) * after
+        weights = [0.3, 0.7] * np.exp(phi)
+        assert row.bayes_A == pytest.approx(weights[0] / weights.sum())
+
+
+@pytest.mark.parametrize("start", [0.25, "uniform", None])
+def test_a_users_own_parameter_called_start_means_nothing_to_a_prediction(start):
+    class Starter(Rule):
+        start: float | str | None = parameter(0.0, "Not action probabilities.")
+
+        def probabilities(self, batch):
+            return np.full((batch.n_actions, batch.size), 1 / batch.n_actions)
+
+        def learn(self, batch, action, outcome, reward):
+            pass
+
+    groups = [Group(Starter(start=start), 10, "own")]
+    case = Scenario(seed=1, trials=5, task=Bandit(means=[0.1, 0.2]), groups=groups)
+    result = predict(case)
+    assert result.prediction[["bayes_A", "p_A", "sd_A", "error"]].isna().all(axis=None)
+    assert "is of the linear operator" in result.info["notes"]["own"][0]
+    assert_array_equal(GroupTheory(case, 0).starts(), [[0.5], [0.5]])

@@ -75,3 +75,25 @@ def test_with_equal_rewards_the_map_of_gamma_is_p_itself():
 def test_a_clipped_normal_step_has_its_moments():
     mean, square = Stretch(RewardLaw.normal([0], 0.1), 1).moments()
     assert [mean[0], square[0]] == pytest.approx([0.1 / np.sqrt(2 * np.pi), 0.005], rel=1e-4)
+
+
+def test_the_expansion_agrees_with_all_short_histories_through_three_stretches():
+    sizes = np.array([[0.02, 0.005, 0.01], [0.0, 0.02, 0.01], [0.01, 0.0, 0.02]])
+    lengths = [3, 1, 2]
+    sizes_on_trial = np.repeat(sizes, lengths, axis=0)
+    mean = np.zeros(3)
+    mean_square = np.zeros(3)
+    for history in product(range(3), repeat=sum(lengths)):
+        p = START
+        chance = 1.0
+        for action, size in zip(history, sizes_on_trial, strict=True):
+            chance *= p[action]
+            p = p + size[action] * (np.eye(3)[action] - p)
+        mean += chance * p
+        mean_square += chance * p**2
+
+    stretches = [Stretch(RewardLaw.normal(s), 1, n) for s, n in zip(sizes, lengths, strict=True)]
+    found = expand(START[:, None], stretches, np.array([sum(lengths)]))
+    assert found.error.max() < 1e-4
+    assert (abs(found.mean[:, 0] - mean) < found.error[:, 0]).all()
+    assert (abs(found.sd[:, 0] - np.sqrt(mean_square - mean**2)) < found.error[:, 0]).all()
