@@ -8,7 +8,7 @@ from ...core.arrays import Array, Floats
 from ...core.registry import is_built_in
 from ..choices.choices import Choices
 from .likelihood import losses
-from .search import Optimum
+from .optimum import Optimum
 from .space import Space
 
 _ON_BOUND = 1e-6  # as a share of the cube's side

@@ -15,8 +15,9 @@ from ..choices.choices import Choices
 from ..results.result import Result
 from .fitted_scenario import fitted_scenario
 from .likelihood import losses
+from .optimum import Optimum
 from .regressors import regressors_table
-from .search import Optimum, minimise, pooled
+from .search import minimise, pooled
 from .space import RuleLike, Space, as_rule, spaces_of, with_range
 from .tables import comparison_table, fits_table
 

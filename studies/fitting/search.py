@@ -11,8 +11,6 @@ import numpy as np
 from ...core.arrays import Array, Floats
 from .optimum import LEAST_CURVATURE, Loss, Optimum, quadratic_at
 
-__all__ = ["Loss", "Optimum", "minimise", "polish", "pooled"]
-
 # The survey has this many points, times 3 for each free parameter, up to a limit.
 _SURVEY_POINTS = 16
 _MOST_SURVEY_POINTS = 2_000

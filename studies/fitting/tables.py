@@ -9,7 +9,7 @@ from ...core.arrays import Floats
 from ..choices.choices import Choices
 from .doubts import warnings_of
 from .likelihood import losses
-from .search import Optimum
+from .optimum import Optimum
 from .space import Space
 
 

@@ -9,10 +9,7 @@ from ...core import InputError, limits
 from ...core.arrays import Array
 from ...model import Scenario
 from ..results.result import Result
-from .group_theory import TRUSTED, GroupTheory
-from .stages import stretches_of
-
-__all__ = ["TRUSTED", "GroupTheory", "predict", "stretches_of"]
+from .group_theory import GroupTheory
 
 # The memory that one action of one group takes on one recorded trial, with working copies.
 _BYTES_PER_ACTION_AND_TRIAL = 200

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from ...core import InputError
 from ...core.arrays import Floats
 from ...studies import Result
-from ...studies.prediction.predict import stretches_of
+from ...studies.prediction.stages import stretches_of
 from ...theory import absorption_map
 from ..style import (
     BLUE,

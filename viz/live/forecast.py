@@ -4,7 +4,7 @@ import numpy as np
 
 from ... import theory
 from ...model import Scenario
-from ...studies.prediction.predict import TRUSTED, GroupTheory
+from ...studies.prediction.group_theory import TRUSTED, GroupTheory
 from .watch import Prediction, Watch
 
 _PREDICTED_POINTS = 200  # along a dotted line
