@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from math import nan
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -100,7 +101,7 @@ def _show_groups(result: "Result", last_rows: Any) -> None:
         medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
     lines = []
     for row in last_rows.to_dict("records"):
-        line = [row["group"], row["size"], row["total_reward"] / result.scenario.trials]
+        line = [row["group"], row["size"], row["total_reward"] / (_last_life(result) or nan)]
         if has_mastery:
             median = medians[row["group"]]
             line += [f"{row['mastered']:.0%}", f"{median:g}".replace("nan", "")]
@@ -126,3 +127,10 @@ def _show_last_generation(generations: Any, traits: Iterable[str]) -> None:
     last_rows = generations.groupby("group", sort=False).tail(1)
     medians = [f"{trait}_q50" for trait in traits]
     show_frame(last_rows.filter(["generation", "group", "share", *medians]))
+
+
+def _last_life(result: "Result") -> int:
+    """The trials that the last generation had."""
+    scenario = result.scenario
+    generations = scenario.evolution.generations if scenario.evolution else 1
+    return scenario.total_trials - (generations - 1) * scenario.trials

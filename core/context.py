@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .arrays import Array, Ints, Keys
 from .repertoire import Repertoire
@@ -14,6 +14,24 @@ if TYPE_CHECKING:
 
 # The purpose of a trial's first draw that names none. For a rule, that is usually its choice.
 FIRST_PURPOSE = 0
+
+
+class Endings(NamedTuple):
+    """The episodes that end on one trial, for a task whose outcome then opens the next episode.
+
+    Attributes:
+        ended: Whether each organism's episode ends.
+        final: Whether it ends for good, so that nothing follows. Otherwise it is only cut off.
+        last_outcome: Each organism's outcome within the episode that it was in.
+    """
+
+    ended: Array
+    final: Array
+    last_outcome: Ints
+
+    def of(self, columns: slice) -> "Endings":
+        """Those of some of the organisms."""
+        return Endings(*(values[columns] for values in self))
 
 
 @dataclass(eq=False)
@@ -28,6 +46,8 @@ class Context(Saved):
         group: Each organism's group, from 0, in a world that holds them all.
         model: The model that a rule's organisms live in, for those that are Mesa agents.
         draws: How many of this trial's purposes have been handed out.
+        first_outcome: What each organism observes before its first trial, if the task shows that.
+        endings: The episodes that end on this trial, if any does.
     """
 
     key: Keys
@@ -37,6 +57,8 @@ class Context(Saved):
     group: Ints | None = None
     model: "mesa.Model | None" = None
     draws: int = 0
+    first_outcome: Ints | None = None
+    endings: Endings | None = None
 
     _saved = ("key", "repertoire", "trial", "events", "group", "model")
 
@@ -54,6 +76,7 @@ class Context(Saved):
         """Move to a trial, none of whose random numbers has been drawn."""
         self.trial = trial
         self.draws = 0
+        self.endings = None
 
     def purpose_of_draw(self, purpose: int | None) -> int:
         """The purpose that a draw names, or else one that no draw of this trial has had."""

@@ -158,10 +158,12 @@ class Rule(Declared):
         repertoire: Repertoire,
         state: Mapping[str, Any],
         model: "mesa.Model | None" = None,
+        first_outcome: Ints | None = None,
     ) -> Batch:
         """A batch before its first trial, with a copy of the traits in `state`."""
         batch = Batch(key, repertoire)
         context_of(batch).model = model
+        context_of(batch).first_outcome = first_outcome
         for name, value in state.items():
             setattr(batch, name, np.array(value) if isinstance(value, np.ndarray) else value)
         self.begin(batch)

@@ -94,6 +94,9 @@ class Task(Declared):
         """Values for each organism, whose group means become columns of population.csv."""
         return {}
 
+    def _take_over(self, old: "Task", world: Batch, columns: Array) -> None:
+        """Make some organisms' state right for this task, which replaces `old` during a run."""
+
     def spans(self, done: int, last: int) -> Iterator[tuple[int, RewardLaw]]:
         """The laws of the trials after `done` up to `last`, each after how long it holds."""
         held = None

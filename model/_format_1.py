@@ -1,5 +1,6 @@
 """Where the pickles of format 1 look for this package's classes, and their upgrades."""
 
+from ..agents import AgentRule
 from ..core.moved import keep_importable
 from ..core.saving import State, upgrade
 from .engine import arena, bayes_path, cohort, history, tile
@@ -27,6 +28,7 @@ def _tile(state: State) -> State:
 @upgrade(cohort.Cohort, from_version=1)
 def _cohort(state: State) -> State:
     state["bayes"] = state.pop("_bayes")
+    state["entangled"] = isinstance(state["rule"], AgentRule)
     return {name: state[name] for name in cohort.Cohort._saved}
 
 
@@ -44,6 +46,7 @@ def _recorder(state: State) -> State:
 @upgrade(Population, from_version=1)
 def _population(state: State) -> State:
     state.pop("_leap", None)
+    state["_entangled"] = [isinstance(group.rule, AgentRule) for group in state["groups"]]
     if "_founders" in state:
         state["_founders"] = [cohort.Newborns(*founders) for founders in state["_founders"]]
     return state

@@ -12,12 +12,14 @@ from ..core import Batch, InputError, Rule, Task
 from ..core.batch import context_of
 from ..core.context import Context
 from .engine.cycle import Players, Scene
+from .engine.sharing import Rehearsal, Sharing
 from .group import Group
 from .population import Population
 from .records.record import Record
 from .tasks.bandit import Bandit
 
 _SIZE = 16
+_CROWD = 1_000
 _TRIALS = 30
 _ROUNDING = 1e-9  # NumPy may round a sum over one column differently from a sum over many
 
@@ -48,6 +50,12 @@ def check_task(task: Task) -> None:
     for names in (repertoire.actions, repertoire.outcomes):
         distinct = 0 < len(set(names)) == len(names) and all(isinstance(n, str) for n in names)
         _require(distinct, f"actions and outcomes must be distinct strings, not {names}")
+    if not task.together:
+        rehearsal = Rehearsal(Fixed(), task, 0, {}, _CROWD)
+        _require(
+            rehearsal.sharing() is not Sharing.OTHERS,
+            "its organisms affect each other, so it needs `together = True`",
+        )
     model = _check(task, Group(Fixed(), _SIZE))
     law = task.law(1)
     has_noise = law is not None and not (law.sure or law.binary)
@@ -141,8 +149,11 @@ def _at_full_speed(model: Population) -> Population:
 
 
 def _one_by_one(model: Population) -> Population:
-    for _ in range(_TRIALS):
-        model.agents.shuffle_do("step")
+    try:
+        for _ in range(_TRIALS):
+            model.agents.shuffle_do("step")
+    except InputError as error:
+        raise AssertionError(str(error)) from None
     return model
 
 

@@ -1,5 +1,6 @@
 """Selection between lives, on top of selection within them."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,12 +13,16 @@ from ..core.parameters import Parameter
 from .engine.cohort import Cohort, Newborns
 from .group import Group
 
+NEGATIVE = "lives had a fitness below 0, which counted as 0 (raise evolution.baseline)"
+UNSELECTED = "lives were in a generation with no fitness at all, which bred without selection"
+
 
 class Evolution(Declared):
     """Generations of one size. Each offspring's parent is drawn in proportion to fitness.
 
-    Fitness is `baseline` plus lifetime reward. A task that could make it negative is refused, and
-    where noise does so all the same it counts as 0. If nobody has any, all are equally fit.
+    Fitness is `baseline` plus lifetime reward. A task that could make it negative is refused. Where
+    noise or an unknown range of rewards does so all the same, it counts as 0. If nobody has any,
+    all are equally fit. Both are counted and reported.
     """
 
     generations: int = parameter(
@@ -30,6 +35,9 @@ class Evolution(Declared):
         0.0, "The chance that an offspring is a founder of a random group instead.", low=0, high=1
     )
     baseline: float = parameter(0.0, "Fitness without any reward. More makes selection weaker.")
+    last_trials: int | None = parameter(
+        None, "The trials of the last generation, if the run stops before its end.", low=0
+    )
 
     def check(self, task: Task, groups: Sequence[Group], lifetime: int) -> None:
         """Refuse a trait that no group has, and a task that could make fitness negative."""
@@ -47,7 +55,11 @@ class Evolution(Declared):
             )
 
     def offspring(
-        self, cohorts: Sequence[Cohort], founders: Sequence[Newborns], rng: np.random.Generator
+        self,
+        cohorts: Sequence[Cohort],
+        founders: Sequence[Newborns],
+        rng: np.random.Generator,
+        is_first: bool = False,
     ) -> list[Newborns]:
         """The next generation of each group.
 
@@ -55,8 +67,9 @@ class Evolution(Declared):
             cohorts: The generation that has ended.
             founders: The first generation, from which an offspring with a new rule is copied.
             rng: The source of every draw.
+            is_first: The generation is the first, so a baseline that selects nothing is refused.
         """
-        fitness = self._fitness(cohorts)
+        fitness = self._fitness(cohorts, is_first)
         n_mutants = rng.binomial(fitness.size, self.rule_mutation)
         children = rng.multinomial(fitness.size - n_mutants, fitness / fitness.sum())
         mutants = rng.multinomial(n_mutants, np.full(len(cohorts), 1 / len(cohorts)))
@@ -69,10 +82,20 @@ class Evolution(Declared):
             )
         return generation
 
-    def _fitness(self, cohorts: Sequence[Cohort]) -> Floats:
-        earned = np.concatenate([cohort.total_rewards() for cohort in cohorts])
-        fitness = np.maximum(self.baseline + earned, 0)
-        return fitness if fitness.any() else np.ones_like(fitness)
+    def _fitness(self, cohorts: Sequence[Cohort], is_first: bool) -> Floats:
+        by_group = [self.baseline + cohort.total_rewards() for cohort in cohorts]
+        fitness = np.concatenate(by_group)
+        if is_first and fitness.max() <= 0 and fitness.min() < fitness.max():
+            worst_life = fitness.min() - self.baseline
+            raise InputError(
+                f"nobody's fitness is above 0, so nothing would be selected. The worst life earned "
+                f"{worst_life:g}: set it to {-worst_life:g} or more.",
+                "evolution.baseline",
+            )
+        for cohort, own in zip(cohorts, by_group, strict=True):
+            unselected = own.size if fitness.max() <= 0 else 0
+            cohort.past_events += Counter({NEGATIVE: int((own < 0).sum()), UNSELECTED: unselected})
+        return np.maximum(fitness, 0) if fitness.max() > 0 else np.ones_like(fitness)
 
     def _breed(
         self,
@@ -99,11 +122,12 @@ class Evolution(Declared):
 
 
 def _mutated(values: Floats, steps: Floats, declared: Parameter) -> Floats:
-    """A step that leaves the trait's usual range is reflected back into it."""
-    valid = max(declared.low, -limits.NUMBER), min(declared.high, limits.NUMBER)
-    lowest, highest = declared.usual or valid
-    low = np.minimum(lowest, values)
-    high = np.maximum(highest, values)
+    """A step that leaves the trait's valid range is reflected back, as often as it takes."""
+    low = max(declared.low, -limits.NUMBER)
+    high = min(declared.high, limits.NUMBER)
     moved = values + steps
-    reflected = np.select([moved < low, moved > high], [2 * low - moved, 2 * high - moved], moved)
-    return np.asarray(np.clip(reflected, low, high))
+    once = np.select([moved < low, moved > high], [2 * low - moved, 2 * high - moved], moved)
+    width = high - low or 1.0
+    folded = high - np.abs((moved - low) % (2 * width) - width)
+    inside = (low <= once) & (once <= high)
+    return np.asarray(np.clip(np.where(inside, once, folded), low, high))

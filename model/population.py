@@ -1,6 +1,8 @@
 """The Mesa model."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,14 +10,19 @@ import pandas as pd
 
 from ..agents.operant.probability_rule import starts_spread
 from ..core import InputError, Task, limits
+from ..core.arrays import Array
+from ..core.interrupts import interrupts_held
 from ..core.machine import cores
 from ..core.registry import is_built_in
 from ..core.saving import State, up_to_date, with_version
 from ..core.values import whole_number
+from .departures import Departures
 from .design import check_parts, check_players
 from .engine import schedule, seeds
 from .engine.arena import Arena
 from .engine.cohort import Cohort, Newborns, founders_of
+from .engine.tile import Tile
+from .entanglement import find_entangled, require_can_step_alone
 from .evolution import Evolution
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
@@ -25,6 +32,9 @@ from .records.record import Record
 from .records.recorder import Recorder
 from .roster import LazyAgents
 
+# Attributes that belong to a run under way on this machine.
+_PASSING = ("_stride", "_pace")
+
 
 class Stride(NamedTuple):
     """How far one `step` goes. Only `run` takes other strides than the default.
@@ -33,13 +43,11 @@ class Stride(NamedTuple):
         trials: How many trials.
         collects: Whether it ends with a row in the `DataCollector`.
         each: Runs a function on each tile, perhaps on threads.
-        progress: Is told how many trials have just finished.
     """
 
     trials: int = 1
     collects: bool = True
     each: schedule.Map = map
-    progress: Callable[[int], None] | None = None
 
 
 class Population(LazyAgents):
@@ -66,6 +74,7 @@ class Population(LazyAgents):
     """
 
     _stride = Stride()
+    _fault = ""  # what stopped a trial halfway
 
     def __init__(
         self,
@@ -112,6 +121,16 @@ class Population(LazyAgents):
         self._advance(self._stride)
         if self._stride.collects:
             self.recorder.collect()
+        self._after_trials()
+
+    def _wrapped_step(self, *args: Any, **kwargs: Any) -> None:
+        """Mesa's own wrapper of `step`, whose clock an interruption would leave broken."""
+        if "_stride" in vars(self):  # `run` holds interruptions already
+            super()._wrapped_step(*args, **kwargs)
+            return
+        self._require_whole()
+        with interrupts_held():
+            super()._wrapped_step(*args, **kwargs)
 
     def run(
         self, trials: int, threads: int | None = None, progress: Callable[[int], None] | None = None
@@ -119,7 +138,8 @@ class Population(LazyAgents):
         """Run `trials` more trials at full speed, collecting at the recording interval and the end.
 
         The organisms end as that many calls of `step` would leave them. If a subclass has a `step`
-        of its own, it is called on every trial.
+        of its own, it is called on every trial. After Ctrl-C everyone has had `model.trial`
+        trials, and the run can go on from there.
 
         Args:
             trials: How many.
@@ -133,13 +153,28 @@ class Population(LazyAgents):
         threads = cores() if threads is None else threads
         threads = whole_number(threads, "threads", 1, limits.THREADS)
         require_room(records=record_bytes(self.task, self.groups, self.record, trials))
+        self._require_whole()
         has_own_step = not is_built_in(type(self).step)
-        with schedule.threads_for(self.cohorts, threads) as each:
+        with schedule.threads_for(self.cohorts, threads) as each, interrupts_held() as let_through:
             while trials:
                 until_row = min(trials, self.record.every - self.trial % self.record.every)
-                count = 1 if has_own_step else until_row
-                self._take(Stride(count, count == until_row, each, progress))
+                count = 1 if has_own_step else min(until_row, self._pace.trials)
+                stride = Stride(count, count == until_row, each)
+                begun = time.perf_counter()
+                if stride.collects or has_own_step:
+                    self._take(stride)
+                else:
+                    self._advance(stride)
+                    self._after_trials()
+                self._pace.learn(count, begun)
                 trials -= count
+                if progress:
+                    progress(count)
+                let_through()
+
+    @cached_property
+    def _pace(self) -> schedule.Pace:
+        return schedule.Pace()
 
     def _take(self, stride: Stride) -> None:
         """Each row needs a tick of Mesa's clock, and only `step` gives one."""
@@ -150,34 +185,76 @@ class Population(LazyAgents):
             del self._stride
 
     def _advance(self, stride: Stride) -> None:
-        """Run a stride's trials, in stretches that are short enough to report and to interrupt."""
+        """Run a stride's trials. They are parted where something is due."""
         remaining = stride.trials
+        # Entangled organisms may read those of any group, so no group may get ahead.
+        most = 1 if any(cohort.entangled for cohort in self.cohorts) else remaining
         while remaining:
-            count = self.prepare(min(remaining, schedule.longest_stretch(self.cohorts)))
+            count = self.prepare(min(remaining, most))
             remaining -= count
-            if self._arena:
-                self._arena.advance(self.task, self.cohorts, count)
-            else:
-                add_up = self.recorder.add_up if stride.collects and not remaining else None
-                schedule.advance_tiles(self.task, self.cohorts, count, stride.each, add_up)
-            if stride.progress:
-                stride.progress(count)
+            try:
+                self._play(count, stride, collects=stride.collects and not remaining)
+            except BaseException as error:
+                self._fault = repr(error)
+                raise
+
+    def _play(self, trials: int, stride: Stride, collects: bool) -> None:
+        if self._arena:
+            self._arena.advance(self.task, self.cohorts, trials)
+        else:
+            add_up = self.recorder.add_up if collects and not any(self._entangled) else None
+            schedule.advance_tiles(self.task, self.cohorts, trials, stride.each, add_up)
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""
+        self._departures.settle(self)
         if not self.evolution:
             return trials
         if self.trial == self.born_at + self.lifetime:
             self._next_generation(self.evolution)
         return min(trials, self.born_at + self.lifetime - self.trial)
 
-    def _before_lone_trial(self) -> None:
-        """Get ready for a trial of one organism alone, where it can have one."""
+    def _after_trials(self) -> None:
+        """Do what is due once some trials have been run and recorded."""
+
+    def _require_whole(self) -> None:
+        if self._fault:
+            raise InputError(
+                f"this model cannot go on, since {self._fault} stopped it in the middle of a "
+                "trial. Make a new one."
+            )
+
+    # What follows serves organisms that are stepped or set by hand.
+
+    def _step_alone(self, cohort: Cohort, tile: Tile, column: Array) -> None:
         if self.task.together or self.evolution:
             raise InputError(
                 "in a game or in evolution only the model can step: call model.step()."
             )
+        if cohort.index not in self._can_step_alone:
+            require_can_step_alone(self.task, cohort)
+            self._can_step_alone.add(cohort.index)
+        self._require_whole()
         self.prepare(1)
+        self._advance_some(cohort, tile, column, 1)
+        self._after_trials()
+
+    def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
+        cohort.keep(tile.advance_some(columns, cohort.rule, self.task, trials))
+
+    @cached_property
+    def _can_step_alone(self) -> set[int]:
+        """The groups that have been found able to."""
+        return set()
+
+    def _before_setting(self, cohort: Cohort, trait: str) -> None:
+        self._departures.note_setting(self, cohort, trait)
+
+    @cached_property
+    def _departures(self) -> Departures:
+        return Departures()
+
+    # What follows brings generations to life.
 
     def _found(self) -> None:
         """Bring the first generation to life."""
@@ -186,6 +263,7 @@ class Population(LazyAgents):
             founders_of(group, index, self.task, self.run_seed)
             for index, group in enumerate(self.groups)
         ]
+        self._entangled = find_entangled(self.task, self.groups, founders, bool(self.evolution))
         self._populate(founders, self.run_seed)
         if self.evolution:
             self._founders = founders
@@ -196,7 +274,8 @@ class Population(LazyAgents):
     def _next_generation(self, evolution: Evolution) -> None:
         parents = self.cohorts
         seed = seeds.offspring_seed(self.run_seed, self.generation)
-        offspring = evolution.offspring(parents, self._founders, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        offspring = evolution.offspring(parents, self._founders, rng, self.generation == 1)
         self.past_generations += self.census()
         self._retire(parents)
         self.born_at = self.trial
@@ -210,7 +289,8 @@ class Population(LazyAgents):
         cohorts = []
         first = 1
         for index, newborns in enumerate(generation):
-            cohort = Cohort(self, index, first, newborns, seed, self.record.organisms)
+            entangled = self._entangled[index]
+            cohort = Cohort(self, index, first, newborns, seed, self.record.organisms, entangled)
             if self.evolution and cohort.size and starts_spread(cohort.rule):
                 cohort.starts = cohort.probabilities()
             cohorts.append(cohort)
@@ -250,8 +330,10 @@ class Population(LazyAgents):
         return census(self.generation, self.cohorts)
 
     def __getstate__(self) -> State:
-        # Mesa and subclasses keep attributes here too, so all are saved but the run under way.
-        return with_version({name: kept for name, kept in vars(self).items() if name != "_stride"})
+        # Mesa and subclasses keep attributes here too, so nearly all are saved.
+        return with_version(
+            {name: kept for name, kept in vars(self).items() if name not in _PASSING}
+        )
 
     def __setstate__(self, state: State) -> None:
         self.__dict__.update(up_to_date(type(self), state))

@@ -1,10 +1,12 @@
 """Running a scenario."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 from ..model import Population, Scenario, ScenarioModel
-from .results.result import Result
+from ..model.scenario.scenario import nearest_scenario
+from .results.result import CANNOT_REPEAT, Result
 
 
 def simulate(
@@ -48,6 +50,9 @@ def result_of(model: Population) -> Result:
         - `organisms`: a row for each organism, as it is now.
         - `memories`: what sequence learners remember, where there are any.
         - `generations`: a row for each generation and group, where there is evolution.
+
+        If no scenario can repeat the run, this warns, and `info["cannot_repeat"]` says why. The
+        result's scenario then serves only to draw it, and no scenario.toml is saved.
     """
     tables = {
         "population": model.population_table(),
@@ -62,4 +67,8 @@ def result_of(model: Population) -> Result:
         tables["generations"] = model.generations_table()
     events = {cohort.name: dict(cohort.events()) for cohort in model.cohorts if cohort.events()}
     info = {"command": "run", "seed": model.run_seed, "events": events}
-    return Result(tables, info, Scenario.of(model))
+    scenario, obstacle = nearest_scenario(model)
+    if obstacle:
+        info[CANNOT_REPEAT] = obstacle
+        warnings.warn(f"No scenario can repeat this run: {obstacle}.", stacklevel=2)
+    return Result(tables, info, scenario)

@@ -16,7 +16,8 @@ import pandas as pd
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, Rule, Trait, limits, parameter
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Array, Floats, Ints
+from ...core.batch import context_of
 from .trajectory_tables import (
     BEFORE_BIRTH,
     NO_CHILDREN,
@@ -43,7 +44,10 @@ class _Branching(NamedTuple):
 
 
 class TrajectoryQ(Rule):
-    """Q(s, a) += rate · (r + discount · max Q(s′, ·) − Q(s, a)). Q starts at 0, ties are random."""
+    """Q(s, a) += rate · (r + discount · max Q(s′, ·) − Q(s, a)). Q starts at 0, ties are random.
+
+    Where an episode ends for good, nothing follows, and the max is 0.
+    """
 
     rate: Trait = parameter(0.1, "The learning rate α.", low=0, high=1, live=True)
     discount: Trait = parameter(0.9, "The discount γ.", low=0, high=1, live=True)
@@ -110,8 +114,9 @@ class TrajectoryQ(Rule):
         batch.change = np.zeros((states, batch.size))
         # The latest observation, then the steps from the newest back.
         batch.history = np.full((1 + longest, batch.size), BEFORE_BIRTH, np.int32)
-        batch.history[0] = 0
-        batch.state = np.zeros(batch.size, np.int32)
+        first_outcome = context_of(batch).first_outcome
+        batch.history[0] = first_outcome if first_outcome is not None and batch.roots > 1 else 0
+        batch.state = batch.history[0].copy()
         self.grow_first_tree(batch)
 
     def choose(self, batch: Batch) -> Ints:
@@ -122,7 +127,10 @@ class TrajectoryQ(Rule):
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Move to the state of the new history, and update the Q-value of what was done."""
         percepts = batch.steps // batch.n_actions
-        remember_step(batch.history, action, outcome, percepts, batch.oats)
+        endings = context_of(batch).endings
+        last_outcome = endings.last_outcome if endings else outcome
+        discount = np.where(endings.final, 0.0, batch.discount) if endings else batch.discount
+        remember_step(batch.history, action, last_outcome, percepts, batch.oats)
         before = batch.state
         batch.state = locate(batch.children, batch.history)
         update_q(
@@ -134,8 +142,10 @@ class TrajectoryQ(Rule):
             reward,
             batch.state,
             batch.rate,
-            batch.discount,
+            discount,
         )
+        if endings:
+            _start_afresh(batch, endings.ended, outcome)
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The trajectories in use, oldest step first, with their Q-values: the paper's Table 1."""
@@ -148,6 +158,14 @@ class TrajectoryQ(Rule):
         value_columns = [f"q_{action}" for action in batch.repertoire.actions]
         table = pd.DataFrame(rows, columns=["trajectory", "order", "uses", *value_columns])
         return table.sort_values("uses", ascending=False, kind="stable", ignore_index=True)
+
+
+def _start_afresh(batch: Batch, ended: Array, observation: Ints) -> None:
+    """A new episode has no history but its first observation."""
+    batch.history[1:, ended] = BEFORE_BIRTH
+    if batch.roots > 1:
+        batch.history[0, ended] = observation[ended]
+    batch.state = locate(batch.children, batch.history)
 
 
 class _Trajectory(NamedTuple):

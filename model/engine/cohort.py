@@ -16,7 +16,7 @@ from ...core.saving import Saved
 from ..group import Group
 from . import guards
 from .bayes_path import BayesPath
-from .history import Tally, TrialBlock
+from .history import TrialBlock
 from .seeds import GroupSeeds, group_seeds
 from .tile import Tile
 
@@ -46,7 +46,8 @@ class Owner(Protocol):
     groups: list[Group]
     born_at: int
 
-    def _before_lone_trial(self) -> None: ...
+    def _step_alone(self, cohort: "Cohort", tile: Tile, column: Array) -> None: ...
+    def _before_setting(self, cohort: "Cohort", name: str) -> None: ...
 
 
 class Cohort(Saved):
@@ -59,6 +60,7 @@ class Cohort(Saved):
         newborns: Their size and traits.
         seed: The generation's seed.
         tracked: How many of the first have every trial recorded, at most.
+        entangled: They may affect each other, so they share one tile and keep in step with others.
 
     Attributes:
         log: The trials of the tracked organisms.
@@ -69,11 +71,19 @@ class Cohort(Saved):
 
     _saved = (
         *("model", "name", "rule", "index", "first", "size", "repertoire", "tracked", "log"),
-        *("past_events", "tiles", "starts", "bayes", "_width", "_trait_seed"),
+        *("past_events", "tiles", "starts", "bayes", "entangled", "_width", "_trait_seed"),
     )
+    entangled = False
 
     def __init__(
-        self, model: Owner, index: int, first: int, newborns: Newborns, seed: int, tracked: int
+        self,
+        model: Owner,
+        index: int,
+        first: int,
+        newborns: Newborns,
+        seed: int,
+        tracked: int,
+        entangled: bool,
     ) -> None:
         self.model = model
         self.name = model.groups[index].name
@@ -83,6 +93,7 @@ class Cohort(Saved):
         self.size = newborns.size
         self.repertoire = model.task.repertoire()
         self.tracked = min(tracked, self.size)
+        self.entangled = entangled
         self.log: list[TrialBlock] = []
         self.past_events: Counter[str] = Counter()
         self.starts = newborns.traits.get("start") if has_start(self.rule) else None
@@ -99,20 +110,22 @@ class Cohort(Saved):
         return self.size * self.rule.bytes_per_organism(self.repertoire)
 
     def _tile_width(self) -> int:
-        n_tiles = max(1, math.ceil(self.state_bytes() / TILE_BYTES))
+        n_tiles = 1 if self.entangled else max(1, math.ceil(self.state_bytes() / TILE_BYTES))
         return max(1, math.ceil(self.size / n_tiles))
 
     def _new_tile(self, offset: int, traits: dict[str, Floats], seeds: GroupSeeds) -> Tile:
-        task = self.model.task
         size = min(self._width, self.size - offset)
-        own_traits = {name: values[..., offset : offset + size] for name, values in traits.items()}
-        keys = streams.keys(seeds.rule, offset, size)
-        organisms = self.rule.newborn(keys, task.repertoire_of(self.index), own_traits, self.model)
-        world = Batch(streams.keys(seeds.task, offset, size), self.repertoire)
-        if not task.together:
-            task.begin(world)
-        tally = Tally.at_birth(self.first + offset + np.arange(size))
-        return Tile(organisms, world, tally, tracked=max(0, min(size, self.tracked - offset)))
+        return Tile.at_birth(
+            self.rule,
+            self.model.task,
+            self.index,
+            {name: values[..., offset : offset + size] for name, values in traits.items()},
+            rule_keys=streams.keys(seeds.rule, offset, size),
+            task_keys=streams.keys(seeds.task, offset, size),
+            numbers=self.first + offset + np.arange(size),
+            tracked=max(0, min(size, self.tracked - offset)),
+            model=self.model,
+        )
 
     def _new_bayes_path(self) -> BayesPath | None:
         if not self.tiles or self.model.task.law(1) is None:
@@ -124,13 +137,14 @@ class Cohort(Saved):
     def _bayes_rates(self) -> Floats:
         return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
 
-    def retune(self, rule: Rule, task: Task, age: int) -> list[str]:
+    def retune(self, rule: Rule, task: Task, age: int, everyone: bool) -> list[str]:
         """Go on with other values of the rule and the task, while the model has the old task.
 
         Args:
             rule: The rule with its new values.
             task: The task with its new values.
-            age: The trials that the organisms have had.
+            age: The trials that every organism has had.
+            everyone: Whether it is for organisms that are older than that too.
 
         Returns:
             The names of the traits that changed.
@@ -138,16 +152,37 @@ class Cohort(Saved):
         old, self.rule = self.rule, rule
         if self.bayes:
             self.bayes.at(age, self.model.task)
+        new_traits = self._new_traits(old, rule)
         for tile in self.tiles:
             tile.organisms.repertoire = task.repertoire_of(self.index)
+            columns = np.flatnonzero(everyone | (tile.tally.trials == age))
+            self._retune(tile, columns, new_traits, self.model.task, task)
+        if rule != old:
+            self.follow_rates(age)
+        return list(new_traits)
+
+    def retune_some(
+        self, tile: Tile, columns: Array, old: Rule, rule: Rule, old_task: Task, task: Task
+    ) -> None:
+        """As `retune`, for organisms that meet a change before the rest."""
+        self._retune(tile, columns, self._new_traits(old, rule), old_task, task)
+
+    def _new_traits(self, old: Rule, rule: Rule) -> dict[str, Floats]:
         changed = [name for name in rule.traits() if getattr(rule, name) != getattr(old, name)]
-        for name in changed:
-            values = rule.draw_trait(name, self.size, self._trait_seed)
-            for tile in self.tiles:
-                getattr(tile.organisms, name)[:] = values[tile.tally.number - self.first]
-        if self.bayes and rule != old:
+        return {name: rule.draw_trait(name, self.size, self._trait_seed) for name in changed}
+
+    def _retune(
+        self, tile: Tile, columns: Array, traits: dict[str, Floats], old_task: Task, task: Task
+    ) -> None:
+        for name, values in traits.items():
+            getattr(tile.organisms, name)[columns] = values[tile.tally.number[columns] - self.first]
+        task._take_over(old_task, tile.world, columns)
+
+    def follow_rates(self, age: int) -> None:
+        """From this age on, let Eq. 10 go on at the organisms' present rates."""
+        if self.bayes:
+            self.bayes.at(age, self.model.task)
             self.bayes = self.bayes.with_rates(self._bayes_rates())
-        return changed
 
     def keep(self, blocks: list[TrialBlock]) -> None:
         """Log some trials, by the model's count and no longer by the organisms' age."""
@@ -243,10 +278,9 @@ class Cohort(Saved):
         tile, column = self._locate(index)
         with within(name):
             self.rule.parameters()[name].check(float(value))
+            self.model._before_setting(self, name)
         getattr(tile.organisms, name)[column] = value
 
     def step_one(self, index: int) -> None:
         """Give one organism one trial."""
-        self.model._before_lone_trial()
-        tile, column = self._locate(index)
-        self.keep(tile.advance_some(column, self.rule, self.model.task, 1))
+        self.model._step_alone(self, *self._locate(index))

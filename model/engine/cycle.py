@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core import Batch, Rule, Task
 from ...core.arrays import Floats, Ints
+from ...core.batch import context_of
 from . import guards
 
 EVERYONE = slice(None)
@@ -105,8 +106,11 @@ class Scene:
 
     def learn(self, response: Response) -> None:
         """Let each rule learn from what its own organisms were told."""
+        endings = context_of(self.world).endings
         for players in self.players:
             batch = players.batch
+            if endings:
+                context_of(batch).endings = endings.of(players.columns)
             if response.payoffs is not None and players.rule.full_feedback:
                 own_payoffs = response.payoffs[: len(batch.repertoire.actions), players.columns]
                 batch.payoffs = np.ascontiguousarray(own_payoffs)

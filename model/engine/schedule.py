@@ -1,5 +1,6 @@
-"""Who goes through the cycle when: tiles on threads, or everyone in one arena."""
+"""Who goes through the cycle when: tiles on threads, for a stretch of trials at a time."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,26 +14,31 @@ from .tile import Tile
 Map = Callable[..., Iterable[Any]]
 """The built-in `map`, or that of a pool of threads."""
 
-# Return to Python about this often, so that progress shows and Ctrl-C is heard.
-ORGANISM_TRIALS_PER_STRETCH = 100_000_000
+# Come up for air about this often, so that progress shows and Ctrl-C is heard.
+SECONDS_PER_STRETCH = 0.3
 MOST_TRIALS_PER_STRETCH = 5_000
-
-# An organism that learns in Python takes about as long as this many compiled ones.
-COST_IN_PYTHON = 1_000
+_MOST_GROWTH = 16  # of one stretch over the last, since a short one is timed roughly
 
 
-def longest_stretch(cohorts: Sequence[Cohort]) -> int:
-    """The most trials to run in one go."""
-    work = sum(c.size * (COST_IN_PYTHON if c.rule.per_organism else 1) for c in cohorts)
-    return min(max(1, ORGANISM_TRIALS_PER_STRETCH // work), MOST_TRIALS_PER_STRETCH)
+class Pace:
+    """How many trials to run in one go. It is learned from the clock, and changes no result."""
+
+    def __init__(self) -> None:
+        self.trials = 1
+
+    def learn(self, trials: int, begun: float) -> None:
+        """Note that some trials, begun at this `time.perf_counter()`, have just ended."""
+        seconds = max(time.perf_counter() - begun, 1e-9)
+        would_fit = int(trials * SECONDS_PER_STRETCH / seconds)
+        self.trials = max(1, min(would_fit, _MOST_GROWTH * self.trials, MOST_TRIALS_PER_STRETCH))
 
 
 @contextmanager
 def threads_for(cohorts: Sequence[Cohort], threads: int) -> Iterator[Map]:
-    """A `map` that uses threads, if they would help these cohorts."""
-    in_python = any(cohort.rule.per_organism for cohort in cohorts)
+    """A `map` that uses threads, if they would help these cohorts and could not disturb them."""
+    on_one_thread = any(cohort.rule.per_organism or cohort.entangled for cohort in cohorts)
     fits_one_tile = sum(cohort.state_bytes() for cohort in cohorts) <= TILE_BYTES
-    if threads == 1 or in_python or fits_one_tile:
+    if threads == 1 or on_one_thread or fits_one_tile:
         yield map
     else:
         with ThreadPoolExecutor(threads) as pool:
@@ -46,7 +52,7 @@ def advance_tiles(
     each: Map,
     afterwards: Callable[[Cohort, Tile], None] | None,
 ) -> None:
-    """Give organisms that do not affect each other `trials` more trials, a tile at a time.
+    """Give every organism `trials` more trials, a tile at a time.
 
     Args:
         task: What they face.

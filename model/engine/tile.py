@@ -1,11 +1,14 @@
 """A tile: some organisms of one group, few enough to stay in the processor's cache."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...core import Batch, Rule, Task
-from ...core.arrays import Array
+from ...core.arrays import Array, Floats, Keys
+from ...core.batch import context_of
 from ...core.saving import Saved
 from .cycle import Players, Scene, play
 from .history import Scribe, Tally, TrialBlock
@@ -35,20 +38,38 @@ class Tile(Saved):
 
     _saved = ("organisms", "world", "tally", "tracked", "in_step")
 
+    @classmethod
+    def at_birth(
+        cls,
+        rule: Rule,
+        task: Task,
+        group: int,
+        traits: Mapping[str, Floats],
+        rule_keys: Keys,
+        task_keys: Keys,
+        numbers: Array,
+        tracked: int,
+        model: Any = None,
+    ) -> "Tile":
+        """The organisms with these numbers, of the group with this number, before any trial."""
+        world = Batch(task_keys, task.repertoire())
+        if not task.together:
+            task.begin(world)
+        first_outcome = context_of(world).first_outcome
+        organisms = rule.newborn(rule_keys, task.repertoire_of(group), traits, model, first_outcome)
+        return cls(organisms, world, Tally.at_birth(numbers), tracked)
+
     def advance(self, rule: Rule, task: Task, trials: int) -> list[TrialBlock]:
         """Give every organism `trials` more trials. Returns those of the tracked ones."""
         if not self.in_step:
-            ages = np.unique(self.tally.trials)
-            if len(ages) > 1:
-                return self._advance_each_age(ages, rule, task, trials)
+            parts = self.columns_by_age()
+            if len(parts) > 1:
+                return [b for part in parts for b in self.advance_some(part, rule, task, trials)]
             self.in_step = True
         scribe = Scribe(self.tally, self.tracked, trials)
         players = Players(rule, self.organisms, note=scribe.write)
-        try:
-            play(Scene(task, self.world, [players], scribe.trials_before), trials)
-        finally:
-            blocks = scribe.finish()
-        return blocks
+        play(Scene(task, self.world, [players], scribe.trials_before), trials)
+        return scribe.finish()
 
     def advance_some(self, columns: Array, rule: Rule, task: Task, trials: int) -> list[TrialBlock]:
         """As `advance`, for some columns in rising order."""
@@ -57,15 +78,9 @@ class Tile(Saved):
         self.put(columns, part)
         return blocks
 
-    def _advance_each_age(
-        self, ages: Array, rule: Rule, task: Task, trials: int
-    ) -> list[TrialBlock]:
+    def columns_by_age(self) -> list[Array]:
         """A batch is all on one trial, so organisms that were stepped alone go apart."""
-        of_one_age = [np.flatnonzero(self.tally.trials == age) for age in ages]
-        blocks = []
-        for columns in of_one_age:
-            blocks += self.advance_some(columns, rule, task, trials)
-        return blocks
+        return [np.flatnonzero(self.tally.trials == age) for age in np.unique(self.tally.trials)]
 
     def take(self, columns: Array) -> "Tile":
         """A copy of some columns, in rising order, that have had the same number of trials."""
@@ -84,6 +99,10 @@ class Tile(Saved):
     def fewest_trials(self) -> int:
         """The number of trials that every organism has had."""
         return int(self.tally.trials[0] if self.in_step else self.tally.trials.min())
+
+    def most_trials(self) -> int:
+        """The number of trials of the organism that is furthest ahead."""
+        return int(self.tally.trials[0] if self.in_step else self.tally.trials.max())
 
     def world_now(self) -> Batch:
         """The world, for its task to measure. Out of step, its `trial` is an array."""

@@ -29,6 +29,8 @@ def read_source(source: str | Path) -> dict[str, Any]:
         with path.open("rb") as file:
             return parse_toml(file.read(limits.SCENARIO_BYTES + 1), str(source))
     except FileNotFoundError:
+        if path.parent.is_dir() and (path.parent / "run.json").exists():
+            raise InputError(f"the result in {source} has no scenario that repeats it.") from None
         message = unknown("scenario", source, built_in_scenarios())
         raise InputError(f"{message} No file has that name either.") from None
     except OSError as error:

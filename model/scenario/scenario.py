@@ -1,7 +1,7 @@
 """A scenario: all that a run needs, as data."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -13,6 +13,7 @@ from ...core import TASKS, InputError, Task, limits, parameter, streams
 from ...core.declared import Declared
 from ...core.errors import within
 from ...core.values import lower_keys
+from ..departures import furthest_trial
 from ..design import check_parts, check_players
 from ..engine.cohort import founders_of
 from ..evolution import Evolution
@@ -20,10 +21,9 @@ from ..footprint import record_bytes, require_room, state_bytes
 from ..group import Group
 from ..population import Population
 from ..records.record import Record
-from ..tasks.phases import require_rising
 from .files import read_source
 from .keys import set_keys
-from .settings import Change, require_live, settings_of
+from .settings import Change, in_order, reaching_phases, require_in_order, require_live
 
 FORMAT = 1
 _BYTES_TO_DRAW_TRAITS = 16.0  # for each organism
@@ -86,7 +86,9 @@ class Scenario(Declared):
     def model_post_init(self, _: Any) -> None:
         """Refuse parts that do not make a run together."""
         check_parts(self.task, self.groups)
-        require_rising([change.after for change in self.changes or []], "changes")
+        require_in_order(self.changes or [])
+        if self.evolution and (self.evolution.last_trials or 0) > self.trials:
+            raise InputError(f"cannot be above trials ({self.trials:,}).", "evolution.last_trials")
         if self.total_trials > limits.TRIALS:
             raise InputError(
                 f"all generations together may have {limits.TRIALS:,} trials.", "trials"
@@ -95,21 +97,36 @@ class Scenario(Declared):
     @cached_property
     def stages(self) -> list[Stage]:
         """The scenario as it stands at first, and after each of its changes."""
-        stages = [Stage(0, self.replace(changes=None))]
+        return list(self._each_stage())
+
+    def _each_stage(self) -> Iterator[Stage]:
+        scenario = self.replace(changes=None)
+        yield Stage(0, scenario)
         for index, change in enumerate(self.changes or []):
             with within("changes", index):
-                stages.append(Stage(change.after, stages[-1].scenario.changed(change.set)))
-        return stages
+                scenario = scenario.changed(change.set, change.after)
+            yield Stage(change.after, scenario)
+
+    def check_changes(self) -> None:
+        """Refuse a change that the run could not take. No stage is kept, since they may be many."""
+        for _ in self._each_stage():
+            pass
 
     def stage_on(self, trial: int) -> "Scenario":
         """The scenario as it stands on a trial, counted from 1."""
         begun = bisect_left(self.stages, trial, key=lambda stage: stage.after)
         return self.stages[max(begun - 1, 0)].scenario
 
-    def changed(self, keys: Mapping[str, Any]) -> "Scenario":
-        """A copy with some keys set. Raises `InputError` if a run under way cannot take them."""
-        new = Scenario.load(self, keys)
-        require_live(settings_of(self.task, self.groups), settings_of(new.task, new.groups))
+    def changed(self, keys: Mapping[str, Any], trial: int = 0) -> "Scenario":
+        """A copy with some keys set after a trial. Refuses what a run under way cannot take."""
+        if all(key.startswith("groups.") for key in keys):
+            # The task is left as it is, since one with many phases is slow to check again.
+            new = self.replace(**set_keys({"groups": [g.to_data() for g in self.groups]}, keys))
+        else:
+            # In evolution each life goes through the phases again, so they stay as they are.
+            reaching = keys if self.evolution else reaching_phases(self.task, keys, trial)
+            new = Scenario.load(self, reaching)
+        require_live(self.task, self.groups, new.task, new.groups)
         self._require_same_frame(new)
         if self.evolution:
             self._require_no_new_lists(new)
@@ -156,25 +173,25 @@ class Scenario(Declared):
 
     @classmethod
     def of(cls, model: Population) -> "Scenario":
-        """The scenario that repeats what a model has done so far."""
-        trials = model.lifetime or max(model.trial, 1)
-        evolution = model.evolution and model.evolution.replace(generations=model.generation)
-        settings = getattr(model, "settings", None)
-        if isinstance(settings, Scenario):
-            return settings.replace(trials=trials, evolution=evolution)
-        return cls(
-            seed=model.run_seed,
-            trials=trials,
-            task=model.task,
-            groups=model.groups,
-            record=model.record,
-            evolution=evolution,
-        )
+        """The scenario that repeats what a model has done so far.
+
+        Traits that were set by hand become changes.
+
+        Raises:
+            InputError: No scenario can repeat it, as when some organisms are ahead of others.
+        """
+        scenario, obstacle = nearest_scenario(model)
+        if obstacle:
+            raise InputError(f"no scenario can repeat this run: {obstacle}.")
+        return scenario
 
     @property
     def total_trials(self) -> int:
         """The trials of all generations together."""
-        return self.trials * (self.evolution.generations if self.evolution else 1)
+        if not self.evolution:
+            return self.trials
+        last = self.trials if self.evolution.last_trials is None else self.evolution.last_trials
+        return self.trials * (self.evolution.generations - 1) + last
 
     def seeded(self) -> "Scenario":
         """Itself, with a seed drawn if it has none."""
@@ -185,8 +202,8 @@ class Scenario(Declared):
         records = record_bytes(self.task, self.groups, self.record, self.total_trials)
         require_room(state_bytes(self.task, self.groups), records)
         check_players(self.task, self.groups, self.evolution, self.trials)
-        for _, stage in self.stages:
-            stage.check_rules()
+        self.check_rules()
+        self.check_changes()
 
     def check_rules(self) -> None:
         """Refuse rules that cannot face the task."""
@@ -204,6 +221,42 @@ class Scenario(Declared):
     def to_toml(self) -> str:
         """The scenario as the text of a TOML file, with every default written out."""
         return tomli_w.dumps(self.to_data())
+
+
+class Nearest(NamedTuple):
+    """The scenario that comes nearest to a run, and why it does not repeat it, if it does not."""
+
+    scenario: Scenario
+    obstacle: str
+
+
+def nearest_scenario(model: Population) -> Nearest:
+    """The scenario of what a model has done so far, as far as a scenario can say it."""
+    planned = getattr(model, "settings", None)
+    if not isinstance(planned, Scenario):
+        parts = {"task": model.task, "groups": model.groups, "record": model.record}
+        planned = Scenario(seed=model.run_seed, trials=1, **parts)
+    evolution = model.evolution
+    if evolution:
+        age = model.trial - model.born_at
+        unfinished = model.trial and age < model.lifetime
+        evolution = evolution.replace(
+            generations=model.generation, last_trials=age if unfinished else None
+        )
+    scenario = planned.replace(trials=model.lifetime or max(model.trial, 1), evolution=evolution)
+    departures = model._departures
+    departures.settle(model)
+    if furthest_trial(model) > model.trial:
+        return Nearest(scenario, "some organisms have had more trials than others")
+    if departures.obstacle or not (departures.changes or scenario.changes):
+        return Nearest(scenario, departures.obstacle)
+    by_hand = [Change(after=after, set=keys) for after, keys in departures.changes]
+    whole = scenario.replace(changes=in_order(scenario.changes, by_hand))
+    try:
+        whole.check_changes()
+    except InputError as error:
+        return Nearest(scenario, f"it would refuse what was set by hand ({error.message})")
+    return Nearest(whole, "")
 
 
 def require_known_format(number: Any) -> None:

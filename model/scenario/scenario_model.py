@@ -1,15 +1,20 @@
 """A population made from flat keywords, as `mesa.batch_run` and `SolaraViz` make their models."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import mesa
 
-from ...core import load_plugin
-from ..population import Population
-from .scenario import Scenario
-from .settings import Change
+from ...core import InputError, load_plugin
+from ...core.arrays import Array
+from ..departures import furthest_trial
+from ..engine.cohort import Cohort
+from ..engine.tile import Tile
+from ..population import Population, Stride
+from .scenario import Scenario, Stage
+from .settings import Change, in_order
 
 # Mesa 3.3's batch_run drops the last row of a model that stops, so it gets one more to drop.
 _SPARE_TRIALS = int(mesa.__version__.startswith("3.3."))
@@ -23,6 +28,8 @@ class ScenarioModel(Population):
         run_seed: The seed. It goes before `rng`, and `rng` before the scenario's own.
         rng: The seed, under the name that Mesa 3.5's `batch_run` gives it.
         plugin: A Python file with rules or tasks that the scenario names.
+        model_reporters: More reporters for the `DataCollector`, as Mesa takes them.
+        agent_reporters: Reporters for each agent.
         **kwargs: Scenario keys to set, such as `**{"groups.0.rate": 0.5}`.
 
     Attributes:
@@ -56,48 +63,11 @@ class ScenarioModel(Population):
             model_reporters=model_reporters,
             agent_reporters=agent_reporters,
         )
+        settings.check_changes()
         self.settings = settings.replace(seed=self.run_seed)
-        self.stage = self.settings.stages[0].scenario
+        self.stage = self.settings.replace(changes=None)
         self._due = list(settings.changes or [])
-
-    def change(self, keys: Mapping[str, Any]) -> None:
-        """Set live keys from the next trial on, and note it in `settings`.
-
-        Args:
-            keys: Dotted keys and their new values, such as {"groups.0.rate": 0.5}.
-
-        Raises:
-            InputError: A key cannot change during a run, or its value is wrong. Nothing changes.
-        """
-        self.prepare(1)
-        self._enter(self.stage.changed(keys))
-        changes = {change.after: change.set for change in self.settings.changes or []}
-        # Keys are set in order, so one that is set again moves to the end.
-        earlier = changes.get(self.trial, {})
-        kept = {key: value for key, value in earlier.items() if key not in keys}
-        changes[self.trial] = kept | dict(keys)
-        timeline = [Change(after=after, set=changes[after]) for after in sorted(changes)]
-        self.settings = self.settings.replace(changes=timeline)
-
-    def prepare(self, trials: int) -> int:
-        """Make the changes that are due, too. Returns how many of `trials` can then run on."""
-        trials = super().prepare(trials)
-        while self._due and self._due[0].after <= self.trial:
-            self._enter(self.stage.changed(self._due.pop(0).set))
-        return min(trials, self._due[0].after - self.trial) if self._due else trials
-
-    def _enter(self, stage: Scenario) -> None:
-        """Go on with the task and the rules of another stage."""
-        age = self.trial - self.born_at
-        for cohort, group in zip(self.cohorts, stage.groups, strict=True):
-            changed = cohort.retune(group.rule, stage.task, age)
-            if self.evolution:
-                size, traits = self._founders[cohort.index]
-                for name in changed:
-                    traits[name] = group.rule.draw_trait(name, size, self.run_seed)
-        self.stage = stage
-        self.task = stage.task
-        self.groups = stage.groups
+        self._make_due_changes()
 
     def step(self) -> None:
         """One trial for everyone. `running` turns false at the end of the scenario."""
@@ -108,3 +78,108 @@ class ScenarioModel(Population):
         """Run to the end of the scenario."""
         self.run(max(0, self.settings.total_trials - self.trial))
         self.running = False
+
+    def change(self, keys: Mapping[str, Any]) -> None:
+        """Set live keys from the next trial on, and note it in `settings`.
+
+        Args:
+            keys: Dotted keys and their new values, such as {"groups.0.rate": 0.5}.
+
+        Raises:
+            InputError: A key cannot change during a run, or its value is wrong. Nothing changes.
+        """
+        if self.evolution:  # so that no generation is bred for a change that is refused
+            self.stage.changed(keys, self.trial)
+        self.prepare(1)
+        self._enter(keys, everyone=True)
+        if furthest_trial(self) > self.trial:
+            self._departures.give_up("keys changed while some organisms were ahead of others")
+        self._note([Change(after=self.trial, set=dict(keys))])
+
+    def prepare(self, trials: int) -> int:
+        """Make the changes that are due, too. Returns how many of `trials` can then run on."""
+        trials = super().prepare(trials)
+        self._make_due_changes()
+        return min(trials, self._due[0].after - self.trial) if self._due else trials
+
+    def _after_trials(self) -> None:
+        """A change is made as soon as its trial is recorded, unless a generation comes first."""
+        if not self.evolution or self.trial < self.born_at + self.lifetime:
+            self._make_due_changes()
+        elif self.evolution.last_trials == 0 and self.trial == self.settings.total_trials:
+            self.prepare(1)
+
+    def _make_due_changes(self) -> None:
+        while self._due and self._due[0].after <= self.trial:
+            self._enter(self._due[0].set, everyone=False)
+            del self._due[0]
+
+    def _enter(self, keys: Mapping[str, Any], everyone: bool) -> None:
+        """Go on with other values. Organisms that are ahead have had a planned change already."""
+        self._absorb_traits_set_by_hand()
+        stage = self.stage.changed(keys, self.trial)
+        age = self.trial - self.born_at
+        for cohort, group in zip(self.cohorts, stage.groups, strict=True):
+            changed = cohort.retune(group.rule, stage.task, age, everyone)
+            if self.evolution:
+                size, traits = self._founders[cohort.index]
+                for name in changed:
+                    traits[name] = group.rule.draw_trait(name, size, self.run_seed)
+        self._take_stage(stage)
+
+    def _take_stage(self, stage: Scenario) -> None:
+        self.stage = stage
+        self.task = self._departures.task = stage.task
+        self.groups = stage.groups
+        for cohort, group in zip(self.cohorts, stage.groups, strict=True):
+            cohort.rule = group.rule
+
+    def _absorb_traits_set_by_hand(self) -> None:
+        """Make them part of the scenario, so that a change back to the old value counts as one."""
+        self._departures.settle(self)
+        by_hand = self._departures.changes
+        if by_hand:
+            self._departures.changes = []
+            self._note([Change(after=after, set=keys) for after, keys in by_hand])
+            latest = {key: value for _, keys in by_hand for key, value in keys.items()}
+            with suppress(InputError):  # `Scenario.of` will say what is wrong with them
+                self._take_stage(self.stage.changed(latest, self.trial))
+
+    def _note(self, changes: list[Change]) -> None:
+        self.settings = self.settings.replace(changes=in_order(self.settings.changes, changes))
+
+    # Organisms that were stepped alone are ahead, and meet each planned change on their own trial.
+
+    def _play(self, trials: int, stride: Stride, collects: bool) -> None:
+        if not self._due or furthest_trial(self) + trials <= self._due[0].after:
+            super()._play(trials, stride, collects)
+            return
+        for cohort in self.cohorts:
+            for tile in cohort.tiles:
+                for columns in tile.columns_by_age():
+                    self._advance_some(cohort, tile, columns, trials)
+
+    def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
+        age = int(tile.tally.trials[columns[0]])
+        end = age + trials
+        rule = cohort.rule
+        task = self.task
+        for after, stage in self._stages_before(end):
+            new_rule = stage.groups[cohort.index].rule
+            if after > age:
+                cohort.keep(tile.advance_some(columns, rule, task, after - age))
+                age = after
+            if after == age:
+                cohort.retune_some(tile, columns, rule, new_rule, task, stage.task)
+            rule = new_rule
+            task = stage.task
+        cohort.keep(tile.advance_some(columns, rule, task, end - age))
+
+    def _stages_before(self, trial: int) -> Iterator[Stage]:
+        """The stages still to come that begin before a trial."""
+        stage = self.stage
+        for change in self._due:
+            if change.after >= trial:
+                return
+            stage = stage.changed(change.set, change.after)
+            yield Stage(change.after, stage)

@@ -1,6 +1,7 @@
 """A scenario's parameters as one flat list of dotted keys, and changes to them during a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 import pydantic
@@ -8,7 +9,9 @@ import pydantic
 from ...core import InputError, Task, limits, parameter
 from ...core.declared import Declared
 from ...core.parameters import Parameter
+from ...core.values import spelling
 from ..group import Group
+from ..tasks.phases import overriding_phase
 
 # A table with one of these keys is one value: a distribution, or a range to sample.
 _MARKS_OF_A_VALUE = {"distribution", "low"}
@@ -23,7 +26,11 @@ class Setting(NamedTuple):
 
 def settings_of(task: Task, groups: Sequence[Group]) -> dict[str, Setting]:
     """Every parameter of the task and the groups, by its key."""
-    settings = dict(declared_settings(task, "task"))
+    return dict(declared_settings(task, "task")) | _settings_of_groups(groups)
+
+
+def _settings_of_groups(groups: Sequence[Group]) -> dict[str, Setting]:
+    settings = {}
     for index, group in enumerate(groups):
         for name in ("name", "size"):
             setting = Setting(getattr(group, name), Group.parameters()[name])
@@ -65,13 +72,47 @@ class Change(Declared):
     )
 
 
-def require_live(before: Mapping[str, Setting], after: Mapping[str, Setting]) -> None:
+def in_order(earlier: list[Change] | None, later: list[Change]) -> list[Change]:
+    """Two lists of changes as one. On one trial, those of the first list go first."""
+    return sorted([*(earlier or []), *later], key=lambda change: change.after)
+
+
+def require_in_order(changes: list[Change]) -> None:
+    """Refuse a change that comes before the one above it."""
+    for index, (previous, change) in enumerate(pairwise(changes), start=1):
+        if change.after < previous.after:
+            problem = f"must be later than the one before it ({previous.after}), or on that trial."
+            raise InputError(problem, f"changes.{index}.after")
+
+
+def reaching_phases(task: Task, keys: Mapping[str, Any], trial: int) -> dict[str, Any]:
+    """The keys, and for each of the task's that a phase overrides by now, that phase's too."""
+    reaching = {}
+    for key, value in keys.items():
+        reaching[key] = value
+        section, *path = key.split(".")
+        if spelling(section) == "task" and path:
+            phase = overriding_phase(task, spelling(path[0]), trial)
+            if phase is not None:
+                reaching[".".join(["task", "phases", str(phase), *path])] = value
+    return reaching
+
+
+def require_live(
+    task: Task, groups: Sequence[Group], new_task: Task, new_groups: Sequence[Group]
+) -> None:
     """Refuse any difference that a run under way cannot take."""
+    before = _settings_of_groups(groups)
+    after = _settings_of_groups(new_groups)
+    if new_task is not task:
+        before.update(declared_settings(task, "task"))
+        after.update(declared_settings(new_task, "task"))
     for key in sorted(before.keys() | after.keys()):
         old = before.get(key)
         new = after.get(key)
         if old is None or new is None or not _may_become(old, new):
-            live = ", ".join(name for name, setting in before.items() if setting.declared.live)
+            settings = settings_of(task, groups)
+            live = ", ".join(name for name, setting in settings.items() if setting.declared.live)
             raise InputError(f"{key} cannot change during a run. These can: {live or 'none'}.")
 
 

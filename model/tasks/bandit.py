@@ -8,12 +8,11 @@ import numpy as np
 import pydantic
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
-from ...core.declared import Declared
 from ...core.errors import within
 from ...core.values import NUMBERS, Name
 from .action_names import action_names
 from .payoff_task import PayoffTask, Spread, repertoire_of, returned_numbers
-from .phases import require_rising
+from .phases import TaskPhase, require_rising
 
 
 def _numbers_or_function(value: Any) -> Any:
@@ -27,7 +26,7 @@ Values = Annotated[Any, pydantic.PlainValidator(_numbers_or_function)]
 """One number for each action, or a function of the trial that returns them."""
 
 
-class Phase(Declared):
+class Phase(TaskPhase):
     """What holds from trial `after` + 1 on. What it leaves out stays as it was."""
 
     after: int = parameter(..., "The last trial before it.", low=0, high=limits.TRIALS)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, limits, parameter
 from ...core.arrays import Array, Floats, Ints
-from ...core.batch import Objects
+from ...core.batch import Objects, context_of
+from ...core.context import Endings
 from ...core.errors import unknown
 from ...core.values import Name
 from .action_names import action_names
@@ -32,7 +33,8 @@ class Gymnasium(Task):
     """Each organism has its own copy of an environment with discrete actions and observations.
 
     The outcome is the observation. When an episode ends the next begins at once, and the outcome
-    is its first observation.
+    is its first observation. The Q-learners are told, and look no further if it was `terminated`.
+    `episodes` counts those that were.
     """
 
     name = "gymnasium"
@@ -80,22 +82,50 @@ class Gymnasium(Task):
     def begin(self, world: Batch) -> None:
         """Give each organism an environment, seeded by the organism's key."""
         world.envs = Objects(self._make() for _ in range(world.size))
-        for env, key in zip(world.envs, world.key.tolist(), strict=True):
-            env.reset(seed=key)
+        keys = world.key.tolist()
+        observations = [env.reset(seed=key)[0] for env, key in zip(world.envs, keys, strict=True)]
+        context_of(world).first_outcome = self._outcomes(observations)
+        world.episodes = np.zeros(world.size, np.int64)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """Step each environment, and reset those whose episode has ended."""
-        action_parts, observation_parts = self._spaces
+        action_parts, _ = self._spaces
         moves = _values_of(action, action_parts)
         observations = []
         reward = np.empty(world.size)
+        terminated = np.empty(world.size, bool)
+        truncated = np.empty(world.size, bool)
         for i, (env, move) in enumerate(zip(world.envs, moves, strict=True)):
             env_action = int(move[0]) if len(move) == 1 else move
-            observation, reward[i], terminated, truncated, _ = env.step(env_action)
-            if terminated or truncated:
-                observation, _ = env.reset()
+            observation, reward[i], terminated[i], truncated[i], _ = env.step(env_action)
             observations.append(observation)
-        return _indices_of(observations, observation_parts), reward
+        if not (np.abs(reward) <= limits.NUMBER).all():
+            raise InputError(f"{self.id} gave a reward on trial {world.trial} that is not finite.")
+        outcome = self._outcomes(observations)
+        ended = terminated | truncated
+        if ended.any():
+            context_of(world).endings = Endings(ended, terminated, outcome.copy())
+            outcome[ended] = self._outcomes(
+                [world.envs[i].reset()[0] for i in np.flatnonzero(ended)]
+            )
+            if "episodes" in vars(world):
+                world.episodes += terminated
+        return outcome, reward
+
+    def results(self, world: Batch) -> dict[str, Array]:
+        """The episodes that each organism has finished. Pickles of format 1 have no count."""
+        return {"episodes": world.episodes} if "episodes" in vars(world) else {}
+
+    def averages(self, world: Batch) -> dict[str, Array]:
+        """The same."""
+        return Gymnasium.results(self, world)
+
+    def _outcomes(self, observations: list[Any]) -> Ints:
+        _, observation_parts = self._spaces
+        try:
+            return _indices_of(observations, observation_parts)
+        except ValueError:
+            raise InputError(f"{self.id} gave an observation outside its own space.") from None
 
 
 def _parts(space: Any) -> _Parts:

@@ -10,6 +10,7 @@ from ...core.arrays import Array, Floats, Ints
 from ...core.declared import Declared
 from ...core.errors import unknown, within
 from ...core.values import Name
+from .phases import TaskPhase
 from .schedule_text import Schedule, kind_of, size_of
 
 
@@ -21,7 +22,7 @@ class Criterion(Declared):
     action: Name | None = parameter(None, "The right action. By default, the richest schedule's.")
 
 
-class SchedulePhase(Declared):
+class SchedulePhase(TaskPhase):
     """It starts after trial `after`, or sooner if the phase before meets its criterion."""
 
     schedules: list[Schedule] = parameter(..., "One for each action.", live=True)
@@ -66,13 +67,15 @@ class Plan:
         kinds = []
         sizes = []
         goals = []
+        latest = 0
         for n, phase in enumerate(phases):
             key = ("phases", n - 1) if n else ()
             with within(*key):
                 if len(phase.schedules) != len(actions):
                     raise InputError(f"needs {len(actions)}, one for each action.", "schedules")
                 if n:
-                    _check_start(phase, earlier=phases[:n])
+                    _check_start(phase, phases[n - 1], latest)
+                latest = phase.after or latest
                 kinds.append([kind_of(schedule) for schedule in phase.schedules])
                 sizes.append([size_of(schedule) for schedule in phase.schedules])
                 goals.append(_goal(phase.criterion, sizes[n], actions))
@@ -131,12 +134,12 @@ def _enter(world: Batch, who: Array, phase: Array | np.intp) -> None:
     world.progress[:, who] = 0
 
 
-def _check_start(phase: SchedulePhase, earlier: list[SchedulePhase]) -> None:
+def _check_start(phase: SchedulePhase, previous: SchedulePhase, latest: int) -> None:
     """Refuse a phase that would never start, or would start before an earlier one."""
     if phase.after is None:
-        if not earlier[-1].criterion:
+        if not previous.criterion:
             raise InputError("is required, since the phase before has no criterion.", "after")
-    elif phase.after < max(other.after or 0 for other in earlier):
+    elif phase.after < latest:
         raise InputError("must not be earlier than the phases before it.", "after")
 
 

@@ -93,6 +93,13 @@ class Schedules(Task):
         plan.judge(world, action)
         return paid, paid.astype(np.float64)
 
+    def _take_over(self, old: Task, world: Batch, columns: Array) -> None:
+        """A schedule of another kind starts from zero: a count of responses is no armed reward."""
+        assert isinstance(old, Schedules)
+        phase = world.phase[columns]
+        same_kind = self.plan.kinds[:, phase] == old.plan.kinds[:, phase]
+        world.progress[:, columns] *= same_kind
+
     def averages(self, world: Batch) -> dict[str, Array]:
         """Each action's responses and rewards since the warm-up, and the phase, from 1."""
         columns = {}

@@ -16,6 +16,7 @@ from .manifest import read_manifest
 from .table_files import read_table, write_table
 
 SCENARIO_FILE = "scenario.toml"
+CANNOT_REPEAT = "cannot_repeat"  # the key of run.json that says why there is no such file
 
 # These can have millions of rows, so they are saved as Parquet. Other tables are saved as CSV.
 _LARGE_TABLES = ("trials", "organisms", "paths", "memories", "series", "regressors")
@@ -54,6 +55,8 @@ class Result:
         Raises:
             InputError: If there is none, or it needs a plug-in that is not loaded.
         """
+        if self.source is None and CANNOT_REPEAT in self.info:
+            return Scenario(**self.info["scenario"])
         if self.source is None:
             raise InputError("this result was not made from a scenario.")
         return Scenario.load(self.source)
@@ -82,7 +85,7 @@ class Result:
         if self.source is not None:
             info["scenario"] = self.scenario.to_data()
         with staged(Path(folder), info, force) as stage:
-            if self.source is not None:
+            if self.source is not None and CANNOT_REPEAT not in info:
                 (stage / SCENARIO_FILE).write_text(self.scenario.to_toml(), encoding="utf-8")
             for name, table in self.tables.items():
                 is_large = name in _LARGE_TABLES

@@ -3,7 +3,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from thorndike.agents import Delta, Fixed
-from thorndike.core import InputError
+from thorndike.core import InputError, Repertoire, Task
 from thorndike.model import AB, Bandit, Evolution, Game, Group, Population, Scenario
 from thorndike.studies import simulate
 
@@ -102,3 +102,52 @@ def test_a_parents_chance_is_the_baseline_plus_what_it_earned(baseline, share):
     model.run(2)
     error = np.sqrt(share * (1 - share) / (2 * size))
     assert model.census()[0]["share"] == pytest.approx(share, abs=4 * error)
+
+
+def drifted(rule, trait, sd, generations):
+    """A trait's values after generations in which everyone earns the same."""
+    evolution = Evolution(mutation={trait: sd})
+    model = Population(
+        Bandit(means=[1, 1]), [Group(rule, 20_000)], 1, evolution=evolution, lifetime=1
+    )
+    model.run(generations + 1)
+    return model.organisms_table()[trait]
+
+
+def test_mutation_alone_does_not_drag_a_trait_into_its_usual_range():
+    beta = drifted(Delta(beta=30), "beta", 1, 25)
+    # Lineages share ancestors, so the mean itself drifts, with a variance of about t² / 2N.
+    assert beta.mean() == pytest.approx(30, abs=4 * np.sqrt(25**2 / 40_000))
+    assert beta.std() == pytest.approx(5, rel=0.05)
+
+
+def test_a_step_much_wider_than_the_range_lands_anywhere_in_it():
+    rate = drifted(Delta(), "rate", 10, 1)
+    assert np.histogram(rate, 5, (0, 1))[0] == pytest.approx([4_000] * 5, abs=4 * np.sqrt(4_000))
+
+
+class Costly(Task):
+    """Its rewards are negative, and it does not say so."""
+
+    def repertoire(self):
+        return Repertoire(("A", "B"))
+
+    def respond(self, world, action):
+        return 0, -1.0 - action
+
+
+def test_a_generation_with_only_negative_fitness_is_refused_with_a_baseline():
+    model = Population(Costly(), [Group(Fixed(), 200)], 1, evolution=Evolution(), lifetime=2)
+    with pytest.raises(InputError, match=r"evolution\.baseline: .* set it to 4 or more"):
+        model.run(3)
+
+
+def test_fitness_that_counts_as_0_is_reported():
+    def events(task, baseline):
+        groups = [Group(Fixed(start=[1, 0]), 3, "A"), Group(Fixed(start=[0, 1]), 5, "B")]
+        model = Population(task, groups, 1, evolution=Evolution(baseline=baseline), lifetime=1)
+        model.run(2)
+        return {cohort.name: list(cohort.events().values()) for cohort in model.cohorts}
+
+    assert events(Costly(), 1.5) == {"A": [], "B": [5]}
+    assert events(Bandit(means=[0, 0]), 0) == {"A": [3], "B": [5]}

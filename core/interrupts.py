@@ -1,0 +1,44 @@
+"""Holding Ctrl-C back until the work in hand is whole."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+
+class _Hold:
+    """Stands in for Python's handlers of some signals. A second signal is let through at once."""
+
+    def __init__(self, handlers: dict[int, Any]) -> None:
+        self.handlers = handlers
+        self.waiting: int | None = None
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        if self.waiting is None:
+            self.waiting = number
+        else:
+            self.deliver()
+
+    def deliver(self) -> None:
+        number, self.waiting = self.waiting, None
+        if number is not None:
+            self.handlers[number](number, None)
+
+
+@contextmanager
+def interrupts_held() -> Iterator[Callable[[], None]]:
+    """Let Ctrl-C take effect only at the end of the block, or on a call of what it gives."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    # A signal with no handler in Python ends the process, or is ignored.
+    hold = _Hold({n: h for n, h in handlers.items() if callable(h) and on_main_thread})
+    for number in hold.handlers:
+        signal.signal(number, hold)
+    try:
+        yield hold.deliver
+    finally:
+        for number, handler in hold.handlers.items():
+            signal.signal(number, handler)
+        hold.deliver()
