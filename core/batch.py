@@ -1,6 +1,7 @@
 """The state of many organisms, as arrays whose last axis is the organism."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
@@ -57,6 +58,7 @@ class Batch:
         group: Each organism's group, from 0. Only the world of a task with `together` has it.
     """
 
+    # The engine calls methods through the class, since a trait may be called `sample` or `take`.
     __slots__ = ("__dict__", "__weakref__", "_context")
 
     key = _FromContext[Keys]()
@@ -140,6 +142,12 @@ class Batch:
             elif isinstance(value, Objects):
                 for column, item in zip(columns, value, strict=True):
                     state[name][column] = item
+
+    def __copy__(self) -> "Batch":
+        twin = Batch.__new__(Batch)
+        twin._context = replace(self._context)
+        vars(twin).update(vars(self))
+        return twin
 
     def __getstate__(self) -> State:
         return with_version({"context": self._context, "state": vars(self)})

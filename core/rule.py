@@ -36,7 +36,7 @@ _RESERVED_FOR_PARAMETERS = {
     *("group", "organism", "trial"),  # columns of the tables
     *("key", "events", "uniform", "normal"),  # attributes of a batch
 }
-_RESERVED_FOR_TRAITS = {"repertoire", "n_actions", "arrays", "take"}
+_RESERVED_FOR_TRAITS = {"repertoire", "n_actions"}
 
 _BYTES_PER_ACTION = 16.0  # two floats
 
@@ -79,7 +79,6 @@ class Rule(Declared):
 
     def choose(self, batch: Batch) -> Ints:
         """The index of each organism's action. By default it is drawn from `probabilities`."""
-        # Through the class, since a rule may have a trait that is called `sample`.
         return Batch.sample(batch, self.probabilities(batch))
 
     @abstractmethod

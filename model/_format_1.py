@@ -4,7 +4,6 @@ from ..agents import AgentRule
 from ..core.moved import keep_importable
 from ..core.saving import State, upgrade
 from .engine import arena, bayes_path, cohort, history, tile
-from .population import Population
 from .records import record, recorder
 from .scenario import scenario, scenario_model, settings
 
@@ -43,10 +42,5 @@ def _recorder(state: State) -> State:
     return state | {"paths": paths}
 
 
-@upgrade(Population, from_version=1)
-def _population(state: State) -> State:
-    state.pop("_leap", None)
-    state["_entangled"] = [isinstance(group.rule, AgentRule) for group in state["groups"]]
-    if "_founders" in state:
-        state["_founders"] = [cohort.Newborns(*founders) for founders in state["_founders"]]
-    return state
+# `Population` needs no upgrade, since a subclass's own `__setstate__` would pass it by. What it
+# has gained has a default.

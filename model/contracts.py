@@ -109,7 +109,7 @@ def _trial_by_trial(model: Population) -> None:
 
 
 def _check_axes(batch: Batch) -> None:
-    for name, array in batch.arrays().items():
+    for name, array in Batch.arrays(batch).items():
         by_organism = array.shape[-1:] == (context_of(batch).size,)
         _require(by_organism, f"'{name}' needs the organism as its last axis")
 

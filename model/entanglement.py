@@ -16,8 +16,8 @@ from .group import Group
 
 def find_entangled(
     task: Task, groups: Sequence[Group], founders: Sequence[Newborns], evolving: bool
-) -> list[bool]:
-    """Whether each group is entangled. A user's code is rehearsed only if it would be cut up.
+) -> list[int]:
+    """The numbers of the entangled groups. A user's code is rehearsed only if it would be cut up.
 
     Raises:
         InputError: The task's organisms share state, and there are several groups.
@@ -39,21 +39,19 @@ def find_entangled(
                 "task",
             )
         if sharing is not Sharing.NOTHING:
-            return [True] * len(groups)
+            return list(range(len(groups)))
 
-    entangled = []
-    for index, group in enumerate(groups):
-        rule = group.rule
+    def is_entangled(index: int, rule: Rule) -> bool:
         if _can_reach_model(rule):
-            entangled.append(True)
-        elif is_built_in(type(rule)) or not is_large[index]:
-            entangled.append(False)
-        elif task.together:  # it cannot be rehearsed without the other groups
-            entangled.append(True)
-        else:
-            rehearsal = Rehearsal(rule, task, index, founders[index].traits, group.size)
-            entangled.append(rehearsal.sharing() is not Sharing.NOTHING)
-    return entangled
+            return True
+        if is_built_in(type(rule)) or not is_large[index]:
+            return False
+        if task.together:  # it cannot be rehearsed without the other groups
+            return True
+        size, traits = founders[index]
+        return Rehearsal(rule, task, index, traits, size).sharing() is not Sharing.NOTHING
+
+    return [index for index, group in enumerate(groups) if is_entangled(index, group.rule)]
 
 
 def require_can_step_alone(task: Task, cohort: Cohort) -> None:

@@ -106,10 +106,11 @@ class Evolution(Declared):
         rng: np.random.Generator,
     ) -> Newborns:
         """One child of each of `parents`, and copies of some founders, in a random order."""
+        n_founders, founding_traits = founders
         order = rng.permutation(len(parents) + n_mutants)
-        copied = rng.integers(founders.size, size=n_mutants)
+        copied = rng.integers(n_founders, size=n_mutants)
         traits = {}
-        for name, founding in founders.traits.items():
+        for name, founding in founding_traits.items():
             values = founding[..., copied]
             if len(parents):
                 inherited = cohort.inheritance(name)[..., parents]

@@ -1,7 +1,7 @@
 """The Mesa model."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -74,6 +74,7 @@ class Population(LazyAgents):
     """
 
     _stride = Stride()
+    _entangled: Collection[int] = ()  # the numbers of those groups
     _fault = ""  # what stopped a trial halfway
 
     def __init__(
@@ -202,7 +203,7 @@ class Population(LazyAgents):
         if self._arena:
             self._arena.advance(self.task, self.cohorts, trials)
         else:
-            add_up = self.recorder.add_up if collects and not any(self._entangled) else None
+            add_up = self.recorder.add_up if collects and not self._entangled else None
             schedule.advance_tiles(self.task, self.cohorts, trials, stride.each, add_up)
 
     def prepare(self, trials: int) -> int:
@@ -289,7 +290,7 @@ class Population(LazyAgents):
         cohorts = []
         first = 1
         for index, newborns in enumerate(generation):
-            entangled = self._entangled[index]
+            entangled = index in self._entangled
             cohort = Cohort(self, index, first, newborns, seed, self.record.organisms, entangled)
             if self.evolution and cohort.size and starts_spread(cohort.rule):
                 cohort.starts = cohort.probabilities()

@@ -44,7 +44,7 @@ class Arena(Saved):
         """Give each tile a copy of its part of the world, from which its records are made."""
         for cohort in cohorts:
             for tile in cohort.tiles:
-                tile.world = self.world.take(tile.tally.number - 1)
+                tile.world = Batch.take(self.world, tile.tally.number - 1)
 
 
 def _columns_of(tile: Tile) -> slice:

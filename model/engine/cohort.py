@@ -254,7 +254,7 @@ class Cohort(Saved):
     def state_of(self, index: int) -> Batch:
         """A copy of one organism's traits and state."""
         tile, column = self._locate(index)
-        state = tile.organisms.take(column)
+        state = Batch.take(tile.organisms, column)
         state.trial = int(tile.tally.trials[column[0]])
         return state
 
@@ -263,7 +263,7 @@ class Cohort(Saved):
         tile, column = self._locate(index)
         tally = tile.tally.take(column)
         trial = int(tally.trials[0])
-        world = tile.world.take(column)
+        world = Batch.take(tile.world, column)
         world.trial = trial
         measured = {name: values[0] for name, values in self.model.task.results(world).items()}
         return measured | {

@@ -101,7 +101,7 @@ class Scene:
         if self._needs_payoffs:
             payoffs = guards.every_reward(self.task, self.world)
             payoffs[action, np.arange(action.size)] = truth.reward
-        told = Interactions(action, *self._perceive(self.world, *truth))
+        told = Interactions(*self._perceive(self.world, *truth))
         return Response(truth, told, payoffs)
 
     def learn(self, response: Response) -> None:

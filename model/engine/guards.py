@@ -17,7 +17,7 @@ from ...core.registry import is_built_in
 Choose = Callable[[Batch], Ints]
 Learn = Callable[[Batch, Ints, Ints, Floats], None]
 Respond = Callable[[Batch, Ints], tuple[Ints, Floats]]
-Perceive = Callable[[Batch, Ints, Ints, Floats], tuple[Ints, Floats]]
+Perceive = Callable[[Batch, Ints, Ints, Floats], tuple[Ints, Ints, Floats]]
 
 # How far rounding may take a probability below 0, and their sum from 1.
 _BELOW_ZERO = 1e-9
@@ -81,12 +81,15 @@ def respond_of(task: Task) -> Respond:
 
 
 def perceive_of(task: Task) -> Perceive:
-    """The task's `perceive`."""
-    if is_built_in(type(task).perceive):
-        return task.perceive
+    """The task's `perceive`, with the action too, which a user's may have changed in place."""
+    is_ours = is_built_in(type(task).perceive)
 
-    def perceive(world: Batch, action: Ints, outcome: Ints, reward: Floats) -> tuple[Ints, Floats]:
-        return task.perceive(world, action.copy(), outcome.copy(), reward.copy())
+    def perceive(
+        world: Batch, action: Ints, outcome: Ints, reward: Floats
+    ) -> tuple[Ints, Ints, Floats]:
+        if not is_ours:
+            action, outcome, reward = action.copy(), outcome.copy(), reward.copy()
+        return action, *task.perceive(world, action, outcome, reward)
 
     return perceive
 

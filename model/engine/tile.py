@@ -85,12 +85,11 @@ class Tile(Saved):
     def take(self, columns: Array) -> "Tile":
         """A copy of some columns, in rising order, that have had the same number of trials."""
         tracked = int(np.searchsorted(columns, self.tracked))
-        organisms = self.organisms.take(columns)
-        return Tile(organisms, self.world.take(columns), self.tally.take(columns), tracked)
+        organisms = Batch.take(self.organisms, columns)
+        return Tile(organisms, Batch.take(self.world, columns), self.tally.take(columns), tracked)
 
     def put(self, columns: Array, part: "Tile") -> None:
         """Write back what `take` gave."""
-        # Through the class, since a rule may have a trait that is called `put`.
         Batch.put(self.organisms, columns, part.organisms)
         Batch.put(self.world, columns, part.world)
         self.tally.put(columns, part.tally)
@@ -109,6 +108,6 @@ class Tile(Saved):
         if self.in_step:
             return self.world
         trials = self.tally.trials
-        world = self.world.take(np.arange(len(trials)))
+        world = Batch.take(self.world, np.arange(len(trials)))
         world.trial = int(trials[0]) if trials.min() == trials.max() else trials  # type: ignore[assignment]
         return world

@@ -79,7 +79,7 @@ def _play_through(space: Space, traits: dict[str, Floats], replay: Replay, size:
     while done < len(replay.going):
         if replay.going[done] < size:
             size = replay.going[done]
-            batch = batch.take(np.arange(size))
+            batch = Batch.take(batch, np.arange(size))
         last = int(np.count_nonzero(replay.going >= _LEAST_SHARE_GOING * size))
         players = Players(space.rule, batch, choose=replay.choose)
         play(Scene(task, world, [players], done), last - done)

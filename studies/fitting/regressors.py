@@ -39,7 +39,7 @@ def _states(space: Space, choices: Choices, unit: Floats) -> dict[str, Floats]:
     shapes = ((), (len(choices.actions),))
 
     def observe(batch: Batch, p: Floats, rows: Array) -> None:
-        for name, array in (batch.arrays() | {"p": p}).items():
+        for name, array in (Batch.arrays(batch) | {"p": p}).items():
             if array.dtype == np.float64 and array.shape[:-1] in shapes:
                 if name not in states:
                     states[name] = np.full((*array.shape[:-1], len(choices.action)), np.nan)

@@ -1,13 +1,16 @@
 """What the trial cycle promises to any rule and task."""
 
+import copy
+
+import mesa
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 from scipy import special
 
 from thorndike.agents import Bayesian, Fixed, LinearOperator
-from thorndike.core import InputError, Repertoire, Rule, Task, Trait, parameter
-from thorndike.model import Bandit, Group, Population, Record, check_rule, check_task
+from thorndike.core import Batch, InputError, Repertoire, Rule, Task, Trait, parameter
+from thorndike.model import Bandit, Game, Group, Population, Record, check_rule, check_task
 
 EVEN = Bandit(probabilities=[0.5, 0.5])
 
@@ -107,7 +110,9 @@ def test_a_rule_that_changes_its_arguments_spoils_no_record():
     assert_frame_equal(careless.population_table(), careful.population_table())
 
 
-@pytest.mark.parametrize("name", ["model", "payoffs", "sample", "put", "context", "stimulus"])
+@pytest.mark.parametrize(
+    "name", ["model", "payoffs", "sample", "put", "take", "context", "stimulus"]
+)
 def test_a_trait_may_have_a_name_that_the_engine_uses(name):
     def learn(self, batch, action, outcome, reward):
         batch.p += getattr(batch, name) * reward * (batch.one_hot(action) - batch.p)
@@ -145,3 +150,34 @@ def test_a_subclass_steps_on_every_trial_whatever_is_recorded():
         model.run(10)
     assert_frame_equal(often.organisms_table(), seldom.organisms_table())
     assert seldom.population_table()["trial"].tolist() == [0, 4, 8, 10]
+
+
+def test_an_action_that_perceive_changes_reaches_the_rule_and_not_the_records():
+    class Mirror(Bandit):
+        def perceive(self, world, action, outcome, reward):
+            action[:] = 1 - action
+            return outcome, reward
+
+    model = Population(Mirror(means=[1, 1]), [Group(LinearOperator(rate=1, start=[1, 0]), 2)], 1)
+    model.run(3)
+    assert model.trials_table()["action"].tolist() == [*"ABA", *"ABA"]
+
+
+def test_a_mesa_agent_in_a_game_reads_the_present_trial_whatever_is_recorded():
+    class Alternating(mesa.Agent):
+        def choose(self):
+            return self.model.actions[self.model.trial % 2]
+
+        def learn(self, action, outcome, reward):
+            pass
+
+    game = Game(payoffs=[[3, 0], [4, 1]])
+    model = Population(game, [Group(Alternating, 2)], 1, record=Record(every=10))
+    model.run(20)
+    assert model.organisms_table()["total_reward"].tolist() == [40, 40]
+
+
+def test_a_copy_of_a_batch_has_its_own_trial():
+    batch = Batch(np.zeros(2, np.uint64), EVEN.repertoire())
+    copy.copy(batch).trial += 1
+    assert batch.trial == 0

@@ -6,6 +6,7 @@ import pickle
 import pytest
 from pins import FORMAT_1, PICKLES, as_pin, assert_as_pinned, read_pins, resume
 
+from thorndike.model import Population
 from thorndike.studies import fit, simulate
 
 RESUMED = read_pins(FORMAT_1 / "resumed.json.xz")
@@ -24,6 +25,12 @@ def test_a_model_resumes(name, saved_again):
         pytest.importorskip(name)
     model = pickle.loads(pickle.dumps(load(name))) if saved_again else load(name)
     assert_as_pinned(resume(model), RESUMED[name])
+
+
+@pytest.mark.parametrize("name", ["evolution", "changes"])
+def test_a_model_resumes_whose_subclass_restores_its_own_attributes(name, monkeypatch):
+    monkeypatch.setattr(Population, "__setstate__", lambda self, state: vars(self).update(state))
+    assert_as_pinned(resume(load(name)), RESUMED[name])
 
 
 def test_an_organism_brings_its_model():
