@@ -7,6 +7,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from .code_cache import CodeCache
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Keys = NDArray[np.uint64]
@@ -19,15 +21,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
-    """Compile with Numba, cached on disk and free of the GIL.
-
-    The cache does not notice a change in another file, so a compiled function calls only
-    compiled functions of its own file.
-    """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile with Numba on first use, cached on disk and free of the GIL."""
+    return _compile(function)
 
 
 def compiled_sums(function: Function) -> Function:
     """As `compiled`, but sums may be regrouped, which lets them use vector instructions."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc"}}
-    return cast(Function, numba.njit(**options)(function))
+    return _compile(function, fastmath={"reassoc"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = CodeCache(dispatcher)
+    return cast(Function, dispatcher)

@@ -1,0 +1,72 @@
+"""Compiled code is kept between processes, and is never stale."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+CALLER = """
+import callee
+from thorndike.core.arrays import compiled
+
+@compiled
+def twice(x):
+    return 2 * callee.shifted(x)
+
+print(twice(10))
+"""
+CALLEE = """
+import numpy as np
+from thorndike.core.arrays import compiled
+
+TABLE = np.array([{constant}])
+
+@compiled
+def shifted(x):
+    return x {sign} TABLE[0]
+"""
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def start(sign="+", constant=1, cache=tmp_path / "cache"):
+        (tmp_path / "new").write_text(CALLEE.format(sign=sign, constant=constant))
+        (tmp_path / "new").replace(tmp_path / "callee.py")
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        return subprocess.Popen(
+            [sys.executable, "-B", tmp_path / "caller.py"], env=environment, **pipes
+        )
+
+    return start
+
+
+def answer(process):
+    """What it printed, and whether it said that it was compiling."""
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    return int(out), "Compiling" in err
+
+
+def test_only_a_first_run_compiles_and_an_edit_in_another_file_is_noticed(start):
+    assert answer(start()) == (22, True)
+    assert answer(start()) == (22, False)
+    assert answer(start(sign="-")) == (18, True)
+    assert answer(start(constant=3)) == (26, True)
+
+
+def test_workers_may_start_at_once_and_a_damaged_file_is_made_again(start, tmp_path):
+    workers = [start() for _ in range(4)]
+    assert [answer(worker)[0] for worker in workers] == [22] * 4
+    assert answer(start()) == (22, False)
+    for path in (tmp_path / "cache").glob("*/*/*"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert answer(start()) == (22, True)
+
+
+def test_it_runs_where_nothing_can_be_written(start, tmp_path):
+    assert answer(start(cache=tmp_path / "caller.py" / "cache")) == (22, True)
+    assert {path.name for path in tmp_path.iterdir()} == {"caller.py", "callee.py"}
