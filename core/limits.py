@@ -1,10 +1,7 @@
 """Every size limit. Input past one is refused before any work starts."""
 
-from pathlib import Path
-
-import psutil
-
 from .errors import InputError
+from .machine import free_memory
 
 # Each comment is that limit's line in docs/catalogue.md.
 ACTIONS = 2_000  # Actions of a task, or different choices in a table
@@ -28,28 +25,16 @@ THREADS = 1_024  # Threads or workers
 SEED = 2**63 - 1  # A seed
 NUMBER = 1e100  # Any other number, so that sums and squares stay finite
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def free_memory() -> int:
-    """Bytes that this process can still take, within its container's and its own caps."""
-    process = psutil.Process()
-    used = process.memory_info()
-    caps = [psutil.virtual_memory().available]
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.exists() and (cap := path.read_text().strip()).isdigit():
-            caps.append(int(cap) - used.rss)
-    if hasattr(psutil, "RLIMIT_AS"):
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        if cap != psutil.RLIM_INFINITY:
-            caps.append(cap - used.vms)
-    return int(min(caps))
+_TOO_LITTLE_TO_CHECK = 20e6  # bytes
 
 
 def require_memory(needed: float, advice: str) -> None:
     """Refuse work that needs more bytes than are free."""
-    if needed > 20e6 and needed > (free := free_memory()):
+    if needed <= _TOO_LITTLE_TO_CHECK:
+        return
+    free = free_memory()
+    if needed > free:
         raise InputError(
-            f"this needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
+            f"this needs about {needed / 1e9:,.2f} GB of memory, and {free / 1e9:,.2f} GB is "
             f"free. {advice}"
         )

@@ -97,6 +97,14 @@ class Task(Declared):
     def _take_over(self, old: "Task", world: Batch, columns: Array) -> None:
         """Make some organisms' state right for this task, which replaces `old` during a run."""
 
+    def _kept_bytes(self) -> float:
+        """Roughly what one organism's world and results take, where that can be much."""
+        return 0
+
+    def _working_bytes(self) -> float:
+        """Roughly what a trial takes for each organism of a tile, where that can be much."""
+        return 0
+
     def spans(self, done: int, last: int) -> Iterator[tuple[int, RewardLaw]]:
         """The laws of the trials after `done` up to `last`, each after how long it holds."""
         held = None

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from ..core import Task, limits
+from ..core.machine import cores
+from .engine.cohort import TILE_BYTES
 from .group import Group
 from .records.record import Record
+from .world_size import measured_world_bytes
 
 # Measured bytes, with the tables that are made at the end.
 _ORGANISM = 150
@@ -17,10 +20,24 @@ _TRIAL_ROW = 90.0
 
 
 def state_bytes(task: Task, groups: Sequence[Group]) -> float:
-    """The organisms themselves, and their table at the end."""
+    """The organisms themselves, their worlds, and their table at the end."""
     repertoire = task.repertoire()
     common = _ORGANISM + _ORGANISM_PER_ACTION * len(repertoire.actions)
-    return sum(g.size * (common + g.rule.bytes_per_organism(repertoire)) for g in groups)
+    organisms = sum(g.size * (common + g.rule.bytes_per_organism(repertoire)) for g in groups)
+    size = sum(group.size for group in groups)
+    worlds = size * (task._kept_bytes() + measured_world_bytes(task, size))
+    return organisms + worlds + _working_bytes(task, groups)
+
+
+def _working_bytes(task: Task, groups: Sequence[Group]) -> float:
+    """The task's arrays during a trial, for as many tiles as run at once."""
+    each = task._working_bytes()
+    if not each:
+        return 0
+    repertoire = task.repertoire()
+    least_state = min(group.rule.bytes_per_organism(repertoire) for group in groups)
+    widest_tile = TILE_BYTES / max(least_state, 1)
+    return each * min(sum(group.size for group in groups), widest_tile * cores())
 
 
 def record_bytes(task: Task, groups: Sequence[Group], record: Record, trials: int) -> float:

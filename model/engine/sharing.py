@@ -99,7 +99,7 @@ class Rehearsal:
         stand_ins = np.arange(len(keys))
         traits = {name: v[..., stand_ins % v.shape[-1]] for name, v in self.traits.items()}
         actions, rewards = [], []
-        with _global_generators_kept():
+        with global_generators_kept():
             tile = Tile.at_birth(rule, task, self.group, traits, keys, ~keys, stand_ins + 1, 0)
             for _ in range(_TRIALS):
                 if in_turns:
@@ -123,7 +123,7 @@ def _state_of_few(tile: Tile, size: int) -> Iterator[Any]:
 
 
 @contextmanager
-def _global_generators_kept() -> Iterator[None]:
+def global_generators_kept() -> Iterator[None]:
     """A user's code may draw from Python's and NumPy's global generators, seeded by the user."""
     of_python = random.getstate()
     of_numpy = np.random.get_state()  # noqa: NPY002

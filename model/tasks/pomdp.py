@@ -96,6 +96,10 @@ class POMDP(Task):
             extend_chain(world.chain, reward == highest, world.trial, tables.period)
         return observation, reward
 
+    def _working_bytes(self) -> float:
+        # Each organism's row of chances, over states or observations, and its transposed copy.
+        return float(2 * np.float64().nbytes * max(self.tables.emissions.shape))
+
     def results(self, world: Batch) -> dict[str, Array]:
         """When each organism mastered the task, if it has a `period`."""
         period = self.tables.period

@@ -100,6 +100,13 @@ class Schedules(Task):
         same_kind = self.plan.kinds[:, phase] == old.plan.kinds[:, phase]
         world.progress[:, columns] *= same_kind
 
+    def _kept_bytes(self) -> float:
+        # Numbers on the world, and those in the table of organisms, which is made in two copies.
+        n_actions, n_phases = self.plan.kinds.shape
+        on_world = 3 * n_actions + n_phases
+        in_table = 2 * n_actions + np.count_nonzero(self.plan.window)
+        return float(np.float64().nbytes * (on_world + 2 * in_table))
+
     def averages(self, world: Batch) -> dict[str, Array]:
         """Each action's responses and rewards since the warm-up, and the phase, from 1."""
         columns = {}
