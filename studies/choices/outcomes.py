@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...core import TASKS, InputError, limits
 from ...core.arrays import Floats, Ints
-from .cells import each, fault, filled, key_of, name_of, rank_of
+from .cells import fault, filled, indices_in, key_of, name_of, rank_of
 
 PAYMENT = ("unpaid", "paid")
 
@@ -43,10 +43,7 @@ def read_outcomes(column: pd.Series, given: Sequence[str], actions: Sequence[str
         )
     known = tuple(given) or _known_order(set(found), actions)
     names = known or tuple(found[key] for key in sorted(found, key=rank_of))
-    index = {key_of(name): n for n, name in enumerate(names)}
-    if len(index) < len(names):
-        raise InputError(f"a table cannot tell the outcomes {', '.join(names)} apart.")
-    met = np.array(each(column, lambda cell: index.get(key_of(cell), -1)), np.int32)
+    met = indices_in(names, column)
     if (met < 0).any():
         raise fault(column, met < 0, f"is not one of the task's outcomes: {', '.join(names)}.")
     return Outcomes(names, met, "known" if known else "sorted")

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...core import InputError, Repertoire, Task
-from ...core.arrays import Array
-from .actions import read_actions
-from .cells import MISSING, each, fault, filled, key_of
+from ...core.arrays import Array, Floats
+from .actions import missed_choices, read_actions
+from .cells import MISSING, each, fault, filled, key_of, spelt_out
 from .choices import Choices
+from .headers import folded
 from .outcomes import assumed_outcomes, read_outcomes
 from .rewards import read_rewards
-from .sheets import folded, read_sheet
+from .sheets import read_sheet
 
 
 def read_choices(
@@ -41,7 +42,8 @@ def read_choices(
         block: A column in which each value has learning of its own, from scratch.
         offered: Columns that each name an action that was on offer.
         missing: More choices that stand for a missed trial.
-        actions: All the actions, in order. By default, those in the table, sorted.
+        actions: All the actions, in order. By default, those in the table, sorted. One that is
+            named here or by `task` is never taken for a missed trial, even if it is `NA`.
         outcome: The column of what came back, for a rule that reads outcomes. Without it, the
             outcome is `paid` where the reward is above 0, and else `unpaid`.
         task: The task that the subjects faced. Rules are then told its order of actions and of
@@ -52,13 +54,16 @@ def read_choices(
         The trials, for `fit`. Printing them says what was understood.
 
     Raises:
-        InputError: A column is missing, or a cell is ambiguous. The message names its row.
+        InputError: A column is missing, or a cell is ambiguous. The message names its row. Or
+            the table would not fit in memory.
     """
     optional = [name for name in (block, outcome) if name]
     sheet = read_sheet(source, [subject, choice, reward, *optional, *offered])
     cells = _trial_rows(sheet.cells, choice, reward)
-    missed = each(cells[choice], key_of).isin(MISSING | set(map(key_of, missing)))
-    missed |= each(cells[reward], folded).isin(MISSING)
+    of_task = task.repertoire() if task else Repertoire(actions=(), outcomes=())
+    named_actions = actions or of_task.actions
+    missed = missed_choices(cells[choice], named_actions, missing)
+    missed |= each(cells[reward], lambda cell: folded(cell) in MISSING).to_numpy(bool)
     cells = cells[~missed]
     if cells.empty:
         raise InputError(f"no row has both a '{choice}' and a '{reward}'.")
@@ -67,35 +72,29 @@ def read_choices(
     order, bounds = _sequences(who, cells[block] if block else None)
     cells = cells.iloc[order]
 
-    of_task = task.repertoire() if task else Repertoire(actions=(), outcomes=())
     offers = [cells[name] for name in offered]
-    found_actions = read_actions(cells[choice], offers, actions or of_task.actions)
+    found_actions = read_actions(cells[choice], offers, named_actions)
     rewards = read_rewards(cells[reward], sheet.separator)
     if outcome:
         given = of_task.outcomes or sheet.categories.get(outcome, ())
         outcomes = read_outcomes(cells[outcome], given, found_actions.names)
     else:
         outcomes = assumed_outcomes(rewards, of_task.outcomes)
-    repertoire = replace(
-        of_task,
-        actions=found_actions.names,
-        outcomes=outcomes.names,
-        rewards=of_task.rewards or (rewards.min(), rewards.max()),
-    )
+    repertoire = replace(of_task, actions=found_actions.names, outcomes=outcomes.names)
 
     trials = {
         "subject": cells[subject].to_numpy(),
         "block": cells[block].to_numpy() if block else "",
         "trial": np.arange(len(cells)) - np.repeat(bounds[:-1], np.diff(bounds)) + 1,
         "row": cells.index,
-        "choice": np.array(found_actions.names)[found_actions.chosen],
+        "choice": spelt_out(found_actions.names, found_actions.chosen),
         "reward": rewards,
     }
     if outcome:
-        trials["outcome"] = np.array(outcomes.names)[outcomes.met]
+        trials["outcome"] = spelt_out(outcomes.names, outcomes.met)
     return Choices(
         subjects=subjects,
-        repertoire=repertoire,
+        repertoire=with_reward_range(repertoire, rewards),
         trials=pd.DataFrame(trials),
         bounds=bounds,
         owner=who[order][bounds[:-1]],
@@ -108,10 +107,16 @@ def read_choices(
     )
 
 
+def with_reward_range(repertoire: Repertoire, rewards: Floats) -> Repertoire:
+    """The repertoire, with the range of these rewards if it has none of its own."""
+    return replace(repertoire, rewards=repertoire.rewards or (rewards.min(), rewards.max()))
+
+
 def _trial_rows(cells: pd.DataFrame, choice: str, reward: str) -> pd.DataFrame:
     """Without empty rows, and without the header where joined files repeat it."""
     is_header = each(cells[choice], folded) == folded(choice)
-    is_header &= each(cells[reward], folded) == folded(reward)
+    if is_header.any():
+        is_header &= each(cells[reward], folded) == folded(reward)
     return cells[(cells != "").any(axis=1) & ~is_header]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ...core import limits
 from ...core.arrays import Floats
 from .cells import NUMBER, each, fault
-from .sheets import folded
+from .headers import folded
 
 _WORDS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _GROUPED = re.compile(
@@ -21,8 +21,9 @@ _OTHER_MARK = {".": ",", ",": "."}
 def read_rewards(column: pd.Series, separator: str) -> Floats:
     """Each cell as a number. `separator` is that of the file's cells, if it is text."""
     text = each(column, _as_digits)
-    marks = _decimal_marks(text.unique())
-    doubtful = [value for value in text.unique() if "," in value and _reads_two_ways(value)]
+    values = text.unique()
+    marks = _decimal_marks(values)
+    doubtful = [value for value in values if "," in value and _reads_two_ways(value)]
     if doubtful and not marks and separator != ";":
         problem = "could have a decimal or a thousands comma. Write it with neither."
         raise fault(column, text.isin(doubtful), problem)
@@ -38,7 +39,8 @@ def read_rewards(column: pd.Series, separator: str) -> Floats:
 
 def _as_digits(cell: str) -> str:
     text = folded(cell)
-    return _WORDS.get(text, text.replace("−", "-"))
+    digits = _WORDS.get(text, text.replace("−", "-"))
+    return cell if digits == cell else digits  # no second copy of a million different numbers
 
 
 def _reads_two_ways(value: str) -> bool:

@@ -1,3 +1,5 @@
+import csv
+
 import pandas as pd
 import pytest
 
@@ -99,3 +101,44 @@ def test_an_unreadable_file_is_named(tmp_path, name):
         (tmp_path / name).write_text(CLEAN)
     with pytest.raises(InputError, match="cannot read"):
         read(tmp_path / name)
+
+
+def test_an_error_with_no_errno_is_still_explained(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError("the share went away")
+
+    (tmp_path / "data.csv").write_text(CLEAN)
+    monkeypatch.setattr("pathlib.Path.read_bytes", fail)
+    with pytest.raises(InputError, match="the share went away"):
+        read(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize("names", [["null", "NA", "."], ["1", "1.0", "01"], ["a", "A", "a."]])
+def test_an_action_that_is_named_is_never_missed_or_merged(names):
+    table = pd.DataFrame({"id": 1, "choice": [*names[::-1], "", "n/a"], "reward": 1})
+    choices = read_choices(table, "id", "choice", "reward", offered=["choice"], actions=names)
+    assert choices.action.tolist() == [2, 1, 0]
+    assert choices.skipped == 2
+
+
+def test_a_choice_between_two_named_actions_is_refused():
+    table = pd.DataFrame({"id": 1, "choice": ["ab", "AB", "Ab"], "reward": 1})
+    with pytest.raises(InputError, match=r"row 3.*'ab' or 'AB'"):
+        read_choices(table, "id", "choice", "reward", actions=["ab", "AB"])
+
+
+def test_a_very_long_cell_is_read(tmp_path):
+    limit = csv.field_size_limit()
+    track = '"' + "1, " * limit + '"'
+    text = CLEAN.replace("reward", "reward,track").replace("0.5", f"0.5,{track}")
+    (tmp_path / "data.csv").write_text(text)
+    assert_clean(read(tmp_path / "data.csv"))
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n" + "007,left,1,\n" * 20_000], ids=len)
+def test_a_quote_that_would_swallow_the_rest_is_refused(tmp_path, ending):
+    text = 'id,choice,reward,note\n1,a,0,"two\nlines"\n1,b,1,"oops\n1,a,1,' + ending
+    (tmp_path / "data.csv").write_text(text)
+    with pytest.raises(InputError, match="row 4 opens a quote"):
+        read(tmp_path / "data.csv")
