@@ -24,7 +24,8 @@ def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None)
     """The observed learning curve against each fitted rule's, for all subjects or for one.
 
     It follows the action that was paying the subject best at the time, so a reversal is a dip.
-    Trials that under a fifth of the blocks reach are left out.
+    Only the actions on offer count. Trials with no choice to make are left out, and so are those
+    that under a fifth of the blocks reach.
 
     Args:
         result: The result of `fit`.
@@ -60,17 +61,19 @@ def _learning_curve(trials: pd.DataFrame, stretch: int) -> pd.DataFrame:
     """For each stretch of trials, how often the best action was chosen, and the rule's chance."""
     columns = [column for column in trials if column.startswith("p_")]
     actions = [column.removeprefix("p_") for column in columns]
-    best = _best_at_the_time(trials, actions)
-    p_best = trials[columns].to_numpy()[np.arange(len(trials)), best]
+    p = trials[columns].to_numpy()
+    offered = p != 0  # a fit leaves every action on offer at least a trace of a chance
+    best = np.where(offered, _pay_at_the_time(trials, actions), -np.inf).argmax(axis=1)
+    p_best = p[np.arange(len(trials)), best]
     chose_best = trials["choice"] == np.array(actions)[best]
-    stretch_number = (trials["trial"].to_numpy() - 1) // stretch
-    stretches = trials.assign(observed=chose_best, p=p_best).groupby(stretch_number)
+    free_trials = trials.assign(observed=chose_best, p=p_best)[offered.sum(axis=1) > 1]
+    stretches = free_trials.groupby((free_trials["trial"].to_numpy() - 1) // stretch)
     common = stretches.size() > stretches.size().max() / _RARE
     return stretches[["trial", "observed", "p"]].mean()[common]
 
 
-def _best_at_the_time(trials: pd.DataFrame, actions: list[str]) -> Array:
-    """For each trial, the action that paid best on the ten trials before and after it.
+def _pay_at_the_time(trials: pd.DataFrame, actions: list[str]) -> Array:
+    """For each trial and action, how far above average it paid on the ten trials on each side.
 
     The trial itself is left out, and an action that was not tried counts as average.
     """
@@ -86,8 +89,7 @@ def _best_at_the_time(trials: pd.DataFrame, actions: list[str]) -> Array:
     chosen = trials["choice"].to_numpy(object)[:, None] == np.array(actions, object)
     surplus = (trials["reward"] - trials["reward"].mean()).to_numpy()[:, None]
     times_tried = sum_nearby(chosen.astype(float))
-    mean_surplus = sum_nearby(chosen * surplus) / (times_tried + _UNTRIED_WEIGHT)
-    return np.asarray(mean_surplus.argmax(axis=1))
+    return np.asarray(sum_nearby(chosen * surplus) / (times_tried + _UNTRIED_WEIGHT))
 
 
 def fit_figures(result: Result) -> dict[str, Figure]:
