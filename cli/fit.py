@@ -10,6 +10,8 @@ from . import options
 from .output import progress_bar, save, say, show_frame
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..studies import Result
 
 _TOLD_APART = 0.8  # the share of its own subjects that a rule should win
@@ -101,17 +103,46 @@ def fit(
 
 def _summarise_fit(result: "Result") -> None:
     """The comparison, and then each rule's settings and warnings."""
-    show_frame(result.comparison)
+    show_frame(result.comparison.drop(columns="warning", errors="ignore"))
+    if "comparison" in result.info:
+        _explain_comparison(result.info["comparison"])
+    warned = False
     for name, settings in result.info["rules"].items():
         say(f"{name}: {_describe(settings)}")
-        warnings = result.fits.loc[result.fits["rule"] == name, "warning"]
-        each = warnings[warnings != ""].str.split("; ").explode()
-        for warning, count in each.value_counts().items():
-            say(f"  For {count:,} of {len(warnings):,} subjects, {warning}.")
-    if (result.fits["warning"] != "").any():
+        warned |= _count_warnings(result.fits.loc[result.fits["rule"] == name, "warning"])
+    if warned:
         say(
             "fits.csv says who. For a parameter on its bound or flat, try --bound, --fix or --pool."
         )
+
+
+def _explain_comparison(how: dict[str, Any]) -> None:
+    """Say at which lapse the rules were compared, what was held out, and how often they tied."""
+    from ..studies.fitting.comparison import UNEVEN
+
+    if how["common_lapse"] is not None:
+        say(
+            f"Default lapses differ, so this table has the rules at a common lapse of "
+            f"{how['common_lapse']:g}. fits.csv has each at its own, as below: its nll, aic and "
+            "bic are not comparable across these rules, so use its compared_ columns."
+        )
+    if how["uneven"]:
+        say(f"Take care: {UNEVEN}.")
+    ways = [f"{way} for {count:,}" for way, count in how["held_out"].items()]
+    say(f"Held out, by number of subjects: {', '.join(ways)}.")
+    if how["tied_subjects"]:
+        say(f"For {how['tied_subjects']:,} subjects the best rules tie by BIC. Ties are split.")
+
+
+def _count_warnings(warnings: "pd.Series") -> bool:
+    """Say how many subjects have each warning. Returns whether there was any to say."""
+    from ..studies.fitting.fit import NOT_COMPARABLE
+
+    each = warnings.str.split("; ").explode()
+    counts = each[~each.isin(["", NOT_COMPARABLE])].value_counts()  # that one has been said
+    for warning, count in counts.items():
+        say(f"  For {count:,} of {len(warnings):,} subjects, {warning}.")
+    return len(counts) > 0
 
 
 def _describe(settings: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ class Delta(Rule):
     beta: Trait = parameter(
         5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True, scale="log"
     )
-    initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False)
+    initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False, unit="reward")
 
     def begin(self, batch: Batch) -> None:
         """Set every value to `initial`."""

@@ -1,19 +1,30 @@
 """Reasons not to trust a subject's estimates: the `warning` column of fits.csv."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from ...core import streams
 from ...core.arrays import Array, Floats
 from ...core.registry import is_built_in
+from ...model.engine import guards
 from ..choices.choices import Choices
 from .likelihood import losses
 from .optimum import Optimum
-from .space import Space
+from .space import Space, rewards_as_seen
 
 _ON_BOUND = 1e-6  # as a share of the cube's side
 _FLAT = 0.95  # an interval that spans this share of the bounds says nothing
 _ROUNDING = 1e-9
+_FAR = 0.5  # outside the rewards, as a share of their range
+# A rule is probed here on each side of the cube, since its estimates may switch a fault off.
+_INSIDE = 0.6
+_PROBES = 8  # organisms, in the search for random draws
+
+UNFINISHED = "the search stopped without converging"
+_RANDOM = "the rule draws random numbers, so its likelihood is that of one arbitrary draw"
 
 _OUTCOME_DOUBTS = {
     "assumed": "the rule reads outcomes, which were assumed from the rewards (give --outcome)",
@@ -31,12 +42,63 @@ def warnings_of(space: Space, choices: Choices, best: Optimum, nll: Floats) -> l
         doubts[f"the likelihood is flat in {name}"] = highs[name] - lows[name] > _FLAT * (
             high - low
         )
+    doubts[UNFINISHED] = best.unfinished
+    for doubt in _doubts_of_rule(space, choices):
+        doubts[doubt] = np.ones(len(nll), bool)
     if choices.outcome_basis in _OUTCOME_DOUBTS and not is_built_in(type(space.rule)):
         doubts[_OUTCOME_DOUBTS[choices.outcome_basis]] = _rests_on_outcomes(space, choices)
     return [
         "; ".join(doubt for doubt, raised in doubts.items() if raised[subject])
         for subject in range(len(nll))
     ]
+
+
+def add_warning(fits: pd.DataFrame, doubt: str, raised: Array | bool = True) -> None:
+    """Add a doubt to the warnings of some rows of fits.csv, or of all."""
+    wanted = raised & ~fits["warning"].str.contains(doubt, regex=False)
+    longer = (fits["warning"] + "; " + doubt).str.removeprefix("; ")
+    fits["warning"] = fits["warning"].mask(wanted, longer)
+
+
+def _doubts_of_rule(space: Space, choices: Choices) -> list[str]:
+    """The doubts that hold for every subject."""
+    doubts = []
+    reward = rewards_as_seen(space.rule, choices)
+    low, high = reward.min(), reward.max()
+    margin = _FAR * ((high - low) or max(abs(high), 1))
+    for name in space.rule.traits():
+        is_held_reward = name in space.fixed and space.rule.parameters()[name].unit == "reward"
+        if is_held_reward and not low - margin <= space.fixed[name] <= high + margin:
+            doubts.append(
+                f"{name} = {space.fixed[name]:g} lies far outside the rewards, which run from "
+                f"{low:g} to {high:g} (give it --fix or --bound)"
+            )
+    if not is_built_in(type(space.rule)) and _rests_on_draws(space, choices):
+        doubts.append(_RANDOM)
+    return doubts
+
+
+def _rests_on_draws(space: Space, choices: Choices) -> bool:
+    """Whether the same history gives other probabilities under other random numbers."""
+    first = _probabilities_in_longest_block(space, choices, seed=1)
+    second = _probabilities_in_longest_block(space, choices, seed=2)
+    pairs = zip(first, second, strict=True)
+    return any(np.abs(one - other).max() > _ROUNDING for one, other in pairs)
+
+
+def _probabilities_in_longest_block(space: Space, choices: Choices, seed: int) -> Iterator[Floats]:
+    """Those of a few organisms that all have that block's history, before each of its choices."""
+    traits = space.values(np.full((_PROBES, len(space.bounds)), _INSIDE))
+    del traits["lapse"]
+    batch = space.rule.newborn(streams.keys(seed, 0, _PROBES), space.repertoire, traits)
+    learn = guards.learn_of(space.rule)
+    longest = np.diff(choices.bounds).argmax()
+    rows = range(choices.bounds[longest], choices.bounds[longest + 1])
+    for trial, row in enumerate(rows, start=1):
+        batch.trial = trial
+        yield guards.probabilities(space.rule, batch)
+        same_row = np.full(_PROBES, row)
+        learn(batch, choices.action[same_row], choices.outcome[same_row], choices.reward[same_row])
 
 
 def _rests_on_outcomes(space: Space, choices: Choices) -> Array:
@@ -48,8 +110,7 @@ def _rests_on_outcomes(space: Space, choices: Choices) -> Array:
         renumbered = replace(space.repertoire, outcomes=names[-1:] + names[:-1])
         other_space = replace(space, repertoire=renumbered)
     everyone = np.arange(len(choices.subjects))
-    # Not at the estimates, which may well have switched the misleading outcomes off.
-    inside = np.full((len(everyone), len(space.bounds)), 0.6)
+    inside = np.full((len(everyone), len(space.bounds)), _INSIDE)
     as_assumed = losses(space, choices, everyone, inside)
     otherwise = losses(other_space, other_choices, everyone, inside)
     return np.asarray(~np.isclose(as_assumed, otherwise, rtol=_ROUNDING))

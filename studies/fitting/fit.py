@@ -9,25 +9,32 @@ import pandas as pd
 
 from ...agents.operant.reward_range import RangedRule
 from ...core import InputError, Rule, limits
-from ...core.arrays import Array, Floats
+from ...core.arrays import Array
 from ...core.values import require_distinct
 from ..choices.choices import Choices
 from ..results.result import Result
+from .comparison import SCORES, at_lapse, common_lapse, comparison_table, is_uneven, tied_subjects
+from .doubts import UNFINISHED, add_warning
 from .fitted_scenario import fitted_scenario
+from .held_out import NOTHING, SHORT_BLOCK, HeldOut, hold_out
 from .likelihood import losses
 from .optimum import Optimum
 from .regressors import regressors_table
+from .room import regressors_bytes, search_bytes
 from .search import minimise, pooled
 from .space import RuleLike, Space, as_rule, spaces_of, with_range
-from .tables import comparison_table, fits_table
+from .tables import fits_table
 
-_HELD_OUT_EVERY = 5  # trials
 _FEWEST_TO_POOL = 3  # subjects
 
-# Measured bytes, for each rule's regressors and for the search.
-_BYTES_PER_TRIAL = 100
-_BYTES_PER_TRIAL_AND_ACTION = 40
-_BYTES_PER_SEQUENCE = 40_000
+NOT_COMPARABLE = (
+    "nll, aic, bic and held_out_nll are not comparable across these rules, whose default lapses "
+    "differ (use the compared_ columns)"
+)
+_NOTHING_HELD_OUT = (
+    f"there is no held_out_nll, since one block of under {SHORT_BLOCK} trials leaves nothing to "
+    "hold out"
+)
 
 
 def fit(
@@ -41,7 +48,9 @@ def fit(
 ) -> Result:
     """Fit each rule to each subject.
 
-    With several rules, each is also fitted without every fifth trial, and scored on those.
+    With several rules, each is also fitted without some trials, and scored on those: every fifth
+    trial, or whole blocks where blocks are short. Rules whose default lapses differ are compared
+    at the greatest of them, while `fits` keeps each rule's estimates at its own.
 
     Args:
         choices: From `read_choices`, which takes a DataFrame or a file.
@@ -53,7 +62,7 @@ def fit(
 
     Returns:
         The tables `fits`, `comparison` and `regressors`. Its `scenario` simulates the fitted
-        subjects.
+        subjects, and with several rules `info["comparison"]` says how they were compared.
 
     Raises:
         InputError: A rule has no likelihood, or a parameter, a value or a bound is not valid.
@@ -64,15 +73,23 @@ def fit(
     if not listed or (pool and len(choices.subjects) < _FEWEST_TO_POOL):
         raise InputError("fitting needs a rule, and pooling needs three subjects or more.")
     spaces = spaces_of(listed, choices, fix or {}, bound or {})
-    _require_room(choices, len(spaces))
+    _require_room(choices, spaces)
+
+    held_out = hold_out(choices) if len(spaces) > 1 else None
+    lapse = common_lapse(spaces)
+    compared_spaces = [at_lapse(space, lapse) for space in spaces]
 
     fits = []
+    compared_fits = []
     regressors = []
     fitted_rules = []
-    for space in spaces:
-        best = estimate(space, choices, pool)
-        held_out = _held_out_losses(space, choices, pool) if len(spaces) > 1 else None
-        fits.append(fits_table(space, choices, best, held_out))
+    for space, compared_space in zip(spaces, compared_spaces, strict=True):
+        best, own = _fit_rule(space, choices, pool, held_out)
+        compared = own
+        if compared_space is not space:
+            _, compared = _fit_rule(compared_space, choices, pool, held_out)
+        fits.append(own if lapse is None else _with_compared_scores(own, compared))
+        compared_fits.append(compared)
         regressors.append(regressors_table(space, choices, best.unit))
         fitted_rules.append(space.rule_at(best.unit))
         if progress:
@@ -80,13 +97,21 @@ def fit(
 
     table = pd.concat(fits, ignore_index=True)
     table["warning"] = table.pop("warning")  # last, after every rule's parameters
+    scores = pd.concat(compared_fits, ignore_index=True)
     tables = {
         "fits": table,
-        "comparison": comparison_table(table),
+        "comparison": comparison_table(scores, compared_spaces),
         "regressors": pd.concat(regressors, ignore_index=True),
     }
     settings = {space.rule.label: _settings(space) for space in spaces}
     info = {"command": "fit", "data": str(choices), "pool": pool, "rules": settings}
+    if held_out:
+        info["comparison"] = {
+            "common_lapse": lapse,
+            "uneven": is_uneven(compared_spaces),
+            "held_out": held_out.counts(),
+            "tied_subjects": tied_subjects(scores),
+        }
     return Result(tables, info, fitted_scenario(choices, fitted_rules))
 
 
@@ -99,18 +124,41 @@ def estimate(
     return pooled(loss, best) if pool and space.bounds else best
 
 
-def _held_out_losses(space: Space, choices: Choices, pool: bool) -> Floats:
-    """Each subject's loss on some trials, at the point that fits the others best."""
-    held_out = choices.trials["trial"].to_numpy() % _HELD_OUT_EVERY == 0
-    trained = estimate(space, choices, pool, counted=~held_out)
+def _fit_rule(
+    space: Space, choices: Choices, pool: bool, held_out: HeldOut | None
+) -> tuple[Optimum, pd.DataFrame]:
+    """Each subject's best point, and the rule's rows of fits.csv."""
+    best = estimate(space, choices, pool)
+    if held_out is None:
+        return best, fits_table(space, choices, best)
+    trained = estimate(space, choices, pool, counted=~held_out.trials)
     everyone = np.arange(len(choices.subjects))
-    return losses(space, choices, everyone, trained.unit, counted=held_out)
+    held_out_nll = losses(space, choices, everyone, trained.unit, counted=held_out.trials)
+    has_nothing = held_out.ways == NOTHING
+    table = fits_table(space, choices, best, np.where(has_nothing, np.nan, held_out_nll))
+    add_warning(table, f"{UNFINISHED} for held_out_nll", trained.unfinished & ~has_nothing)
+    add_warning(table, _NOTHING_HELD_OUT, has_nothing)
+    return best, table
 
 
-def _require_room(choices: Choices, n_rules: int) -> None:
-    per_trial = _BYTES_PER_TRIAL + _BYTES_PER_TRIAL_AND_ACTION * len(choices.actions)
-    needed = n_rules * len(choices.action) * per_trial + _BYTES_PER_SEQUENCE * len(choices.owner)
-    limits.require_memory(needed, "Fit fewer subjects or rules at a time.")
+def _with_compared_scores(own: pd.DataFrame, compared: pd.DataFrame) -> pd.DataFrame:
+    """A rule's rows at its own lapse, with the scores at the common lapse beside its own."""
+    beside = compared[[*SCORES, "lapse"]].add_prefix("compared_")
+    place = own.columns.get_loc(SCORES[-1]) + 1
+    table = pd.concat([own.iloc[:, :place], beside, own.iloc[:, place:]], axis=1)
+    if compared is not own:
+        unfinished = compared["warning"].str.contains(UNFINISHED, regex=False).to_numpy()
+        add_warning(table, f"{UNFINISHED} for the compared_ columns", unfinished)
+    add_warning(table, NOT_COMPARABLE)
+    return table
+
+
+def _require_room(choices: Choices, spaces: Sequence[Space]) -> None:
+    """Refuse a fit whose search and regressors would not fit in memory."""
+    most_free = max(len(space.bounds) for space in spaces)
+    search = search_bytes(len(choices.owner), most_free)
+    regressors = len(spaces) * regressors_bytes(len(choices.action), len(choices.actions))
+    limits.require_memory(search + regressors, "Fit fewer subjects or rules at a time.")
 
 
 def _settings(space: Space) -> dict[str, Any]:

@@ -26,28 +26,37 @@ _RISE_AT_95 = 1.9207
 class Optimum:
     """For each subject: the point, and the loss there with its gradient and Hessian.
 
-    Indexing it by rows reads or writes all four arrays.
+    Indexing it by rows reads or writes all its arrays.
 
     Attributes:
         unit: The points in the unit cube, with shape (subjects, free parameters).
         loss: The loss at each.
         gradient: With the shape of `unit`.
         hessian: With shape (subjects, free parameters, free parameters).
+        unfinished: Whether the search ran out of steps while it was still getting somewhere.
     """
 
     unit: Floats
     loss: Floats
     gradient: Floats
     hessian: Floats
+    unfinished: Array
 
     def __getitem__(self, rows: Array) -> "Optimum":
-        return Optimum(self.unit[rows], self.loss[rows], self.gradient[rows], self.hessian[rows])
+        return Optimum(
+            self.unit[rows],
+            self.loss[rows],
+            self.gradient[rows],
+            self.hessian[rows],
+            self.unfinished[rows],
+        )
 
     def __setitem__(self, rows: Array, other: "Optimum") -> None:
         self.unit[rows] = other.unit
         self.loss[rows] = other.loss
         self.gradient[rows] = other.gradient
         self.hessian[rows] = other.hessian
+        self.unfinished[rows] = other.unfinished
 
     def pinned(self) -> Array:
         """Where a bound stops the descent."""
@@ -107,7 +116,7 @@ def quadratic_at(loss: Loss, subjects: Array, unit: Floats) -> Optimum:
     hessian = _clipped(second_differences) / _STEP**2
     gradient_at_centre = _clipped(up - down) / (2 * _STEP)
     gradient = gradient_at_centre + np.einsum("sij,sj->si", hessian, unit - centre)
-    return Optimum(unit.copy(), here[:, 0], gradient, hessian)
+    return Optimum(unit.copy(), here[:, 0], gradient, hessian, np.zeros(count, bool))
 
 
 def _clipped(differences: Floats) -> Floats:

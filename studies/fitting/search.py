@@ -78,6 +78,9 @@ def polish(loss: Loss, subjects: Array, unit: Floats) -> Optimum:
 
         behind = _behind_subjects_best(best.loss, subjects)[going]
         going = going[behind <= _STEPS_TO_CATCH_UP * gain[worthwhile]]
+
+    _, _, gain = _newton_step(best[going], radius[going])
+    best.unfinished[going] = gain > _LEAST_GAIN
     return best
 
 
@@ -103,8 +106,14 @@ def pooled(loss: Loss, alone: Optimum) -> Optimum:
         variance = best.unit.var(axis=0) + uncertainty
         after = np.array([mean, np.sqrt(variance)])
         if np.abs(after - before).max() < _SETTLED:
-            break
+            return best
+    best.unfinished[:] = True  # everyone's point rests on a prior that is still moving
     return best
+
+
+def survey_size(free: int) -> int:
+    """The number of points at which each subject's loss is surveyed."""
+    return int(min(_SURVEY_POINTS * 3**free, _MOST_SURVEY_POINTS))
 
 
 def _loss_with_prior(
@@ -138,8 +147,7 @@ def _survey_points(free: int) -> Floats:
     for _ in range(40):
         ratio = (1 + ratio) ** (1 / (free + 1))
     increments = ratio ** -np.arange(1.0, free + 1)
-    count = min(_SURVEY_POINTS * 3**free, _MOST_SURVEY_POINTS)
-    points = (np.outer(np.arange(count), increments) + 0.5) % 1
+    points = (np.outer(np.arange(survey_size(free)), increments) + 0.5) % 1
     return np.asarray((_SURVEY_STRETCH * points - _SURVEY_SHIFT).clip(0, 1))
 
 

@@ -37,12 +37,14 @@ class Space:
         repertoire: What the rule is told of the task.
         bounds: Those of each free parameter.
         fixed: The value of each other trait, and of the lapse.
+        has_default_lapse: The user neither fixed the lapse nor gave it bounds.
     """
 
     rule: Rule
     repertoire: Repertoire
     bounds: dict[str, Bounds]
     fixed: dict[str, float]
+    has_default_lapse: bool = False
 
     def values(self, unit: Floats) -> dict[str, Floats]:
         """Every trait, and the lapse, at points of shape (points, free parameters)."""
@@ -84,6 +86,11 @@ def with_range(rule: Rule, choices: Choices) -> Rule:
     return rule.replace(reward_range=[min(reward.min(), 0), max(reward.max(), reward.min() + 1)])
 
 
+def rewards_as_seen(rule: Rule, choices: Choices) -> Floats:
+    """The rewards, on the scale on which the rule learns from them."""
+    return rule.scaled(choices.reward) if isinstance(rule, RangedRule) else choices.reward
+
+
 def spaces_of(
     rules: Sequence[Rule], choices: Choices, fix: Mapping[str, Any], bounds: Mapping[str, Any]
 ) -> list[Space]:
@@ -98,6 +105,12 @@ def spaces_of(
         with within(rule.label):
             spaces.append(_space(rule, choices, _meant_for(rule, fix), _meant_for(rule, bounds)))
     return spaces
+
+
+def count_free(rule: Rule, fix: Mapping[str, Any], bounds: Mapping[str, Any]) -> int:
+    """The number of a rule's free parameters, which is known before there are any choices."""
+    usual = {name for name, declared in _declarations(rule).items() if declared.fitted}
+    return len(usual.difference(_meant_for(rule, fix)).union(_meant_for(rule, bounds)))
 
 
 def _names(rule: Rule) -> list[str]:
@@ -142,7 +155,8 @@ def _space(rule: Rule, choices: Choices, fix: dict[str, Any], bounds: dict[str, 
     if isinstance(rule, RangedRule):
         # A step that a stray reward takes out of range is clipped, as in simulation.
         repertoire = replace(repertoire, rewards=None)
-    space = Space(rule, repertoire, free, fixed)
+    has_default_lapse = "lapse" not in fix and "lapse" not in bounds
+    space = Space(rule, repertoire, free, fixed, has_default_lapse)
     rule.check(repertoire, space.values(np.ones((1, len(free)))))
     return space
 
@@ -150,7 +164,7 @@ def _space(rule: Rule, choices: Choices, fix: dict[str, Any], bounds: dict[str, 
 def _usual_bounds(rule: Rule, name: str, choices: Choices) -> Bounds:
     declared = rule.parameters()[name]
     unit = declared.unit or _unit_in_format_1(name, declared)
-    reward = rule.scaled(choices.reward) if isinstance(rule, RangedRule) else choices.reward
+    reward = rewards_as_seen(rule, choices)
     if unit == "1/reward":
         low, high = 0.0, 1 / (np.abs(reward).max() or 1)
     elif unit == "reward":

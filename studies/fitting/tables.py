@@ -1,4 +1,4 @@
-"""The tables of a fit's estimates, and of how the rules compare."""
+"""The table of a fit's estimates."""
 
 from typing import Any
 
@@ -40,13 +40,3 @@ def fits_table(
     columns.update(space.fixed)
     columns["warning"] = warnings_of(space, choices, best, nll)
     return pd.DataFrame(columns)
-
-
-def comparison_table(fits: pd.DataFrame) -> pd.DataFrame:
-    """Each rule's totals, best first, and for how many subjects it is the best."""
-    scores = [name for name in ("aic", "bic", "held_out_nll") if name in fits]
-    table = fits.groupby("rule", sort=False)[["nll", *scores]].sum()
-    for score in scores:
-        winners = fits.loc[fits.groupby("subject")[score].idxmin(), "rule"]
-        table[f"best_by_{score}"] = winners.value_counts().reindex(table.index, fill_value=0)
-    return table.sort_values("bic").reset_index()
