@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,28 +10,25 @@ import pandas as pd
 from ...agents import Fixed
 from ...agents.operant.probability_rule import starts_listed, starts_spread
 from ...core import InputError, Rule, limits, streams
+from ...core.arrays import Floats
 from ...core.values import require_distinct
-from ...model import Group, Record, Scenario
-from ..choices.choices import Choices
-from ..choices.reading import read_choices
+from ...model import Group, Scenario
+from ...model.footprint import state_bytes
 from ..results.result import Result
-from ..simulation import simulate
+from .comparison import wins
 from .fit import estimate
-from .space import RuleLike, Space, as_rule, spaces_of, with_range
+from .room import search_bytes
+from .space import RuleLike, Space, as_rule, count_free, spaces_of, with_range
+from .subjects import Subjects, simulate_subjects
 from .tables import fits_table
 
 _LAPSE = 1e-4  # simulated subjects do not lapse, but a wrong rule's loss must stay finite
 _MOST_PILOTS = 200
 _MIDDLE = (0.35, 0.85)  # of each side of the cube, from which parameters are drawn
-_TIE = 1e-6  # in BIC
+# Measured bytes: a simulated trial with its working copies, and a row of `fits`.
+_BYTES_PER_TRIAL = 100
+_BYTES_PER_FIT = 1_000
 _RECOVERY_COLUMNS = ["rule", "parameter", "subject", "true", "fitted", "low", "high"]
-
-
-class Subjects(NamedTuple):
-    """Simulated subjects: what they chose, and their table of organisms with the true values."""
-
-    choices: Choices
-    truth: pd.DataFrame
 
 
 def recover(
@@ -45,7 +42,8 @@ def recover(
     """Simulate each rule on a scenario's task, and fit every rule to each simulated subject.
 
     A rule that has a group in the scenario is simulated as that group. Any other gets as many
-    subjects as the first group, with parameters drawn from the middle of their bounds.
+    subjects as the first group, with parameters drawn from the middle of their bounds. Fitted
+    rules learn from what the subjects were told, which under `noise` is not always what happened.
 
     Args:
         source: A built-in scenario's name, a TOML file, or a `Scenario`.
@@ -58,7 +56,8 @@ def recover(
         The tables `recovery`, `confusion` (by BIC) and `fits`.
 
     Raises:
-        InputError: The scenario has a game, evolution or changes, or a rule cannot be fitted.
+        InputError: The scenario has a game, evolution or changes, a rule cannot be fitted, or
+            the subjects would not fit in memory.
     """
     scenario = Scenario.load(source).seeded()
     fix = {"lapse": _LAPSE, **(fix or {})}
@@ -66,10 +65,11 @@ def recover(
     given = list(map(as_rule, rules))
     require_distinct([rule.label for rule in given], "rule")
     _require_recoverable(scenario)
+    _require_room(scenario, given, fix, bound)
 
     # Bounds depend on the rewards, which a pilot of random choosers shows.
     size = scenario.groups[0].size
-    pilot = _simulate(scenario, Group(Fixed(), min(_MOST_PILOTS, size))).choices
+    pilot = _simulate(scenario, Group(Fixed(), min(_MOST_PILOTS, size)), scenario.seed or 0).choices
     groups = {type(group.rule): group for group in reversed(scenario.groups)}
     listed = [
         _as_fitted(groups[type(rule)].rule) if type(rule) in groups else with_range(rule, pilot)
@@ -81,7 +81,7 @@ def recover(
     for number, simulated in enumerate(spaces_of(listed, pilot, fix, bound)):
         seed = streams.derive_seed(scenario.seed or 0, number)
         group = groups.get(type(simulated.rule)) or _drawn_group(simulated, size, seed)
-        choices, truth = _simulate(scenario.replace(seed=seed), group)
+        choices, truth = _simulate(scenario, group, seed)
         for space in spaces_of(listed, choices, fix, bound):
             table = fits_table(space, choices, estimate(space, choices))
             fits.append(table.assign(simulated=simulated.rule.label))
@@ -106,10 +106,25 @@ def _require_recoverable(scenario: Scenario) -> None:
         raise InputError(
             "recovery needs subjects on their own, with no game, evolution or changes."
         )
+    if len(scenario.task.repertoire_of(0).actions) < 2:
+        raise InputError("recovery needs a task with two actions or more.")
     if max(group.size for group in scenario.groups) * scenario.trials > limits.RECOVERY_TRIALS:
         raise InputError(
             f"recovery takes up to {limits.RECOVERY_TRIALS:,} trials in all for a rule."
         )
+
+
+def _require_room(
+    scenario: Scenario, rules: Sequence[Rule], fix: Mapping[str, Any], bound: Mapping[str, Any]
+) -> None:
+    """Refuse a recovery whose subjects, trials and search would not fit in memory."""
+    largest = max(scenario.groups, key=lambda group: group.size)
+    most_free = max((count_free(rule, fix, bound) for rule in rules), default=0)
+    needed = state_bytes(scenario.task, [largest])
+    needed += largest.size * scenario.trials * _BYTES_PER_TRIAL
+    needed += largest.size * len(rules) ** 2 * _BYTES_PER_FIT
+    needed += search_bytes(largest.size, most_free)
+    limits.require_memory(needed, "Lower the groups' size, or trials.")
 
 
 def _as_fitted(rule: Rule) -> Rule:
@@ -120,13 +135,8 @@ def _as_fitted(rule: Rule) -> Rule:
     return rule.replace(**{name: rule.parameters()[name].default for name in varied})
 
 
-def _simulate(scenario: Scenario, group: Group) -> Subjects:
-    record = Record(every=scenario.trials, organisms=group.size)
-    run = simulate(scenario.replace(groups=[group], record=record))
-    choices = read_choices(
-        run.trials, "organism", "action", "reward", outcome="outcome", task=scenario.task
-    )
-    return Subjects(choices, run.organisms)
+def _simulate(scenario: Scenario, group: Group, seed: int) -> Subjects:
+    return simulate_subjects(scenario.task, group, scenario.trials, seed)
 
 
 def _drawn_group(space: Space, size: int, seed: int) -> Group:
@@ -134,13 +144,13 @@ def _drawn_group(space: Space, size: int, seed: int) -> Group:
     return Group(space.rule_at(unit), size)
 
 
-def _beside(fits: pd.DataFrame, truth: pd.DataFrame, name: str) -> pd.DataFrame:
+def _beside(fits: pd.DataFrame, truth: Mapping[str, Floats], name: str) -> pd.DataFrame:
     """One parameter's fitted values beside the true ones."""
     columns = {
         "rule": fits["rule"],
         "parameter": name,
         "subject": fits["subject"],
-        "true": truth[name].to_numpy(),
+        "true": truth[name],
         "fitted": fits[name],
         "low": fits[f"{name}_low"],
         "high": fits[f"{name}_high"],
@@ -150,9 +160,7 @@ def _beside(fits: pd.DataFrame, truth: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def _confusion(fits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The share of each simulated rule's subjects that each fitted rule wins. Ties are split."""
-    subjects = [fits["simulated"], fits["subject"]]
-    wins = fits["bic"] <= fits["bic"].groupby(subjects).transform("min") + _TIE
-    credit = wins / wins.groupby(subjects).transform("sum")
+    credit = wins(fits["bic"], [fits["simulated"], fits["subject"]])
     shares = credit.groupby([fits["simulated"], fits["rule"]]).mean()
     pairs = pd.MultiIndex.from_product([names, names], names=["simulated", "fitted"])
     return shares.reindex(pairs).rename("share").reset_index()

@@ -72,6 +72,12 @@ PAST = {
     "memory of organisms": (fig3(groups__0__size=20_000_000), "GB is free"),
     "memory of records": (fig3(trials=1_000_000), "GB is free"),
     "memory of a grid": (command("run", "grid-cooperation", groups__0__size=10**8), "GB is free"),
+    "memory of environments": (["run", "lakes.toml"], "GB is free|optional extra"),
+    "memory of a table": (["fit", "long.csv", *FIT[2:]], "GB is free"),
+    "memory of a recovery": (
+        [*command("recover", "zhang-fig3", trials=10, groups__0__size=10**6), "--rule=delta"],
+        "GB is free",
+    ),
     "memory of a prediction": (command("predict", "continuum", trials=10**7), "GB is free"),
 }
 
@@ -84,7 +90,10 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as sparse:
         sparse.truncate(limits.DATA_BYTES + 1)
     lake = ["S" + "F" * 319, *["F" * 320] * 319]
+    (tmp_path / "long.csv").write_text("a,b,c\n" + "1,1,1\n" * 10**7)
     files = {
+        "lakes.toml": 'task = {kind = "gymnasium", id = "FrozenLake8x8-v1"}\n'
+        'groups = [{rule = "fixed", size = 100_000}]',
         "crowd.toml": 'task = {kind = "ab"}\ngroups = [{rule = "schema", size = 5001}]',
         "lake.toml": f'task = {{kind = "gymnasium", id = "FrozenLake-v1", options.desc = {lake}}}'
         '\ngroups = [{rule = "fixed"}]',
