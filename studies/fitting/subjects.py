@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core import Repertoire, Task
+from ...core import InputError, Repertoire, Task
 from ...core.arrays import Floats
 from ...model import Group, Population, Record
 from ...model.engine.cycle import Players, Response, Scene, play
@@ -28,6 +28,11 @@ class _NotedScene(Scene):
     columns: slice
 
     def learn(self, response: Response) -> None:
+        if not np.array_equal(response.told.action, response.truth.action):
+            raise InputError(
+                "recovery needs subjects that learn about the action that they chose, but this "
+                "task's `perceive` changes it."
+            )
         row = self.trial - 1
         self.told.action[row, self.columns] = response.told.action
         self.told.outcome[row, self.columns] = response.told.outcome

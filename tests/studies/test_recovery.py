@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from thorndike.agents import Delta
-from thorndike.core import Repertoire, Task
+from thorndike.core import InputError, Repertoire, Task
 from thorndike.model import AABB, Bandit, Group, Population, Record, Scenario
 from thorndike.model.engine import cohort
 from thorndike.studies import recover
@@ -67,3 +67,13 @@ def test_parameters_are_recovered_under_noise():
     design = Scenario(seed=1, trials=500, task=AABB(noise=0.3), groups=[group])
     medians = recover(design, ["delta"]).recovery.groupby("parameter")["fitted"].median()
     assert medians.to_dict() == pytest.approx({"rate": 0.3, "beta": 2}, rel=0.1)
+
+
+def test_a_task_that_misreports_the_action_is_refused():
+    class Confusing(Upended):
+        def perceive(self, world, action, outcome, reward):
+            action[:] = 0
+            return outcome, reward
+
+    with pytest.raises(InputError, match="`perceive` changes it"):
+        simulate_subjects(Confusing(), Group(Delta(), 5), 20, 1)
