@@ -1,5 +1,7 @@
 """Schedules of reinforcement: cumulative records, criteria and the matching law."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -7,11 +9,12 @@ from matplotlib.markers import TICKDOWN
 
 from ...core.arrays import Floats
 from ...studies import Result, matching_law
-from ...studies.matching import log_ratios
+from ...studies.matching import Condition, conditions, log_ratios
 from ..style import COLOURS, INK, axes_or_new, colour, legend_beside, legend_label, styled
 from .selection import actions_of, name_or_first, rows_of, tracked_trials
 
 _RECORD_TRIALS = 500  # over more, the ticks run together
+_LEGEND_CHARACTERS = 50  # in a line. More would squeeze the axes.
 _CRITERION_COLUMN = "trials_to_criterion_"  # and the phase's number
 
 
@@ -83,6 +86,8 @@ def plot_criterion(result: Result, group: str | None = None, ax: Axes | None = N
 def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Response ratios against reward ratios, with each group's generalised matching law.
 
+    Each combination of a sweep's other keys has its own line. The first ten lines are drawn.
+
     Args:
         table: What `matching_law` takes, such as the summary of a sweep over pairs of schedules.
         ax: The axes to draw on. By default, new ones.
@@ -94,8 +99,12 @@ def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ratios = log_ratios(table)
     ends = _ends(ratios["rewards"])
     ax.plot(ends, ends, color=INK, linestyle=":", label="Strict matching")
-    for n, law in enumerate(matching_law(table).itertuples()):
-        own = ratios[ratios["group"] == law.group]
+    laws = matching_law(table)
+    shown = laws.head(len(COLOURS))
+    if len(shown) < len(laws):
+        ax.set_title(f"The first {len(shown)} of {len(laws):,} fits")
+    for n, (law, condition) in enumerate(zip(shown.itertuples(), conditions(table), strict=False)):
+        own = log_ratios(condition.rows)
         ax.plot(own["rewards"], own["responses"], "o", ms=3, color=colour(n))
         if pd.isna(law.slope):
             finding = "too few ratios"
@@ -103,10 +112,20 @@ def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             finding = f"slope {law.slope:.2f} ({law.slope_low:.2f} to {law.slope_high:.2f})"
         span = _ends(own["rewards"])
         fitted = law.slope * span + np.log10(law.bias)
-        ax.plot(span, fitted, color=colour(n), label=legend_label(f"{law.group}: {finding}"))
+        label = legend_label(_describe(condition, finding))
+        ax.plot(span, fitted, color=colour(n), label=label)
     ax.set(xlabel="log₁₀ ratio of rewards", ylabel="log₁₀ ratio of responses")
     legend_beside(ax)
     return ax
+
+
+def _describe(condition: Condition, finding: str) -> str:
+    """A line's entry in the legend: its group and its slope, over its other keys."""
+    lines = [f"{condition.group}: {finding}"]
+    for key, value in condition.keys.items():
+        text = f"{value:g}" if isinstance(value, float) else str(value)
+        lines.append(textwrap.shorten(f"{key} = {text}", _LEGEND_CHARACTERS))
+    return "\n ".join(lines)
 
 
 def _ends(values: pd.Series) -> Floats:
