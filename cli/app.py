@@ -1,29 +1,23 @@
-"""The commands, and how a mistake or an interruption ends them.
+"""The commands, and how a mistake or a failure ends them.
 
 Each command imports the library when it runs, so that `--help` loads neither Mesa nor Numba.
 """
 
-import atexit
-import gc
-import signal
 import sys
-import threading
 from typing import NoReturn
 
 import typer
 
+from . import interrupts
 from .fit import fit, recover
 from .listing import list_catalogue
+from .options import UNTIL_COMMAND_ENDS
 from .output import FAILURE, USERS_MISTAKE
 from .predict import predict
 from .reproduce import reproduce
 from .run import run
 from .serve import serve
 from .sweep import sweep
-
-# The libraries make a million lasting objects. Searching them for garbage, while they load and
-# again at exit, would be a fifth of a short command's time.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Simulate, predict, watch, sweep and fit populations of learning organisms.",
@@ -42,37 +36,28 @@ app.command()(recover)
 app.command()(serve)
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run a command, and exit with its status.
-
-    Args:
-        arguments: The words after `thorndike`. By default, those of the command line.
-
-    Raises:
-        SystemExit: With 0 for success, 2 for a user's mistake and 1 for a failure.
-    """
-    _prepare_process()
+def run_command(arguments: list[str] | None) -> None:
+    """Run a command, and raise `SystemExit` with its status."""
     try:
-        app(arguments, prog_name="thorndike")
-    except MemoryError:
+        with UNTIL_COMMAND_ENDS:
+            app(arguments, prog_name="thorndike")
+    except Exception as error:
+        if interrupts.was_heard():
+            raise  # Ctrl-C, which a library has turned into an error of its own
+        _end_with(error)
+
+
+def _end_with(error: Exception) -> NoReturn:
+    """End the command with a message, unless the error is a fault of ours."""
+    if isinstance(error, MemoryError):
         _fail("the machine ran out of memory. Lower the groups' size, or record less.", FAILURE)
-    except OSError as error:
+    if isinstance(error, OSError):
         place = f" ({error.filename})" if error.filename else ""
         _fail(f"{error.strerror or error}{place}. Older results are unharmed.", FAILURE)
-    except Exception as error:
-        mistake = _users_mistake(error)
-        if not mistake:
-            raise  # a fault of ours, which needs its traceback
-        _fail(mistake, USERS_MISTAKE)
-
-
-def _prepare_process() -> None:
-    """Collect garbage seldom, and leave tidily when told to stop."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    if threading.current_thread() is threading.main_thread():
-        # Leave as on Ctrl-C, so that half-written files are cleared away.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    mistake = _users_mistake(error)
+    if not mistake:
+        raise error  # with its traceback
+    _fail(mistake, USERS_MISTAKE)
 
 
 def _users_mistake(error: Exception) -> str | None:

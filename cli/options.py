@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,9 @@ import typer
 
 if TYPE_CHECKING:
     from ..model import Scenario
+
+# What a command holds to its end, such as the lock on its folder.
+UNTIL_COMMAND_ENDS = ExitStack()
 
 Source = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A built-in name (see `list`) or a TOML file.")
@@ -49,10 +53,17 @@ def load_scenario(
     return Scenario.load(source, changes)
 
 
-def checked_folder(out: Path | None, stem: str, force: bool) -> Path:
-    """The folder for a result, refused now if it would be refused after the work."""
-    from ..studies.results.folders import new_folder_name, replaceable_files
+def locked_folder(out: Path | None, stem: str) -> Path:
+    """The folder for a result, which no other command can write until this one ends."""
+    from ..studies.results.folders import reserved_folder
 
-    folder = out or new_folder_name(stem)
+    return UNTIL_COMMAND_ENDS.enter_context(reserved_folder(out, stem))
+
+
+def checked_folder(out: Path | None, stem: str, force: bool) -> Path:
+    """The locked folder for a result, refused now if it would be refused after the work."""
+    from ..studies.results.folders import replaceable_files
+
+    folder = locked_folder(out, stem)
     replaceable_files(folder, force)
     return folder

@@ -1,6 +1,7 @@
 """What commands print. Users' names are never read as markup."""
 
 import math
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
@@ -12,6 +13,9 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 from rich.table import Table
+
+from . import interrupts
+from .terminal import Forgiving
 
 if TYPE_CHECKING:
     from ..studies import Result
@@ -28,7 +32,9 @@ _SECONDS_BEFORE_BAR = 1
 
 def _plain_console(**settings: Any) -> Console:
     """A console that prints text as it is."""
-    return Console(markup=False, highlight=False, emoji=False, **settings)
+    return Console(
+        file=Forgiving.of(sys.stdout), markup=False, highlight=False, emoji=False, **settings
+    )
 
 
 def say(text: str = "") -> None:
@@ -65,7 +71,7 @@ class Bar:
     """A progress bar with the time left. It appears once the work has taken a second."""
 
     def __init__(self, label: str, total: int | None) -> None:
-        self._progress = Progress(console=Console(stderr=True))
+        self._progress = Progress(console=Console(file=Forgiving.of(sys.stderr)))
         self._task = self._progress.add_task(escape(label), total=total)
         self._begun = time.monotonic()
 
@@ -85,7 +91,11 @@ class Bar:
 
     def close(self) -> None:
         """Stop drawing the bar, if it ever appeared."""
-        if self._progress.live.is_started:
+        live = self._progress.live
+        if interrupts.was_heard():
+            live.transient = True  # so that the message is the only line
+            live.stop()
+        elif live.is_started:
             self._progress.stop()
 
 

@@ -8,6 +8,9 @@ import typer
 from . import options
 from .output import FAILURE, progress_bar, say, show_frame
 
+# A longer table would not be read on a terminal, so the rest is left to matching.csv.
+_MOST_ROWS = 60
+
 
 def sweep(
     source: options.Source,
@@ -18,6 +21,10 @@ def sweep(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    wait: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", min=0, help="How long the cluster may have no workers."),
+    ] = 30,
     settings: options.Settings = None,
     seed: options.Seed = None,
     out: options.Out = None,
@@ -26,17 +33,17 @@ def sweep(
 ) -> None:
     """Run a scenario's [sweep]. Given the folder of an unfinished one, it resumes."""
     from .. import studies
-    from ..studies.results.folders import new_folder_name
     from ..viz import save_figures
 
     scenario = options.load_scenario(source, settings, seed, plugins)
-    folder = out or new_folder_name(source)
+    folder = options.locked_folder(out, source)
     with progress_bar(f"Sweeping into {folder}") as bar:
         summary = studies.sweep(
             scenario,
             out=folder,
             workers=workers,
             scheduler=scheduler,
+            wait=wait,
             force=force,
             figures=save_figures,
             progress=bar.reach,
@@ -55,8 +62,15 @@ def sweep(
 
 
 def _show_matching(matching: Any) -> None:
-    """Print each group's fit of the matching law, with a warning if any runs were left out."""
-    show_frame(matching)
+    """Print the fits of the matching law, with a warning if any runs were left out."""
+    from ..studies.matching import FIT_COLUMNS
+
+    shown = matching.head(_MOST_ROWS).copy()
+    for key in shown.select_dtypes("float").columns.difference(FIT_COLUMNS):
+        shown[key] = shown[key].map("{:g}".format)  # four places could make two values look alike
+    show_frame(shown)
+    if len(shown) < len(matching):
+        say(f"These are the first of {len(matching):,} fits in matching.csv.")
     if matching["dropped"].any():
         say(
             "Runs are dropped where an action was never chosen or never paid. A group that "

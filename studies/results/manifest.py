@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,32 @@ MANIFEST = "run.json"
 _SOFTWARE = ("thorndike", "mesa", "numpy", "numba", "scipy", "pandas", "pyarrow")
 
 
-def manifest_text(info: Mapping[str, Any], files: list[str]) -> str:
-    """The text of run.json: the format, `info`, the software's versions and the result's files."""
+def manifest_text(info: Mapping[str, Any], names: Iterable[str]) -> str:
+    """The text of run.json: the format, `info`, the software's versions and the result's files.
+
+    Names such as "frames/1.png", from a user's figures, are listed apart as `inner_files`.
+    """
     versions = {"python": platform.python_version()}
     for package in _SOFTWARE:
         versions[package] = version(package)
+    names = sorted(set(names) - {MANIFEST})
+    files = [name for name in names if "/" not in name]
+    inner_files = [name for name in names if "/" in name]
     manifest = {"format": FORMAT, **info, "versions": versions, "files": files}
+    manifest.pop("inner_files", None)  # those of the folder that `info` was read from
+    if inner_files:
+        manifest["inner_files"] = inner_files
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def write_manifest(stage: Path, info: Mapping[str, Any], names: Iterable[str]) -> None:
+    """Write run.json in a stage."""
+    (stage / MANIFEST).write_text(manifest_text(info, names), encoding="utf-8")
+
+
+def listed_names(manifest: Mapping[str, Any]) -> list[str]:
+    """All the names that a manifest lists."""
+    return [*manifest["files"], *manifest.get("inner_files", [])]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -37,7 +56,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         is_ours = _is_ours(manifest)
     except FileNotFoundError:
         raise InputError(f"{folder} is not a finished result: it has no {MANIFEST}.") from None
-    except (ValueError, KeyError, TypeError, NotADirectoryError):
+    except (ValueError, KeyError, TypeError, AttributeError, NotADirectoryError):
         is_ours = False
     if not is_ours:
         raise InputError(f"{path} is damaged, or Thorndike did not write it.")
@@ -51,6 +70,9 @@ def _is_ours(manifest: Any) -> bool:
         isinstance(manifest["format"], int)
         and "thorndike" in manifest["versions"]
         and all(_is_inside_folder(name) for name in manifest["files"])
+        and all(
+            _is_inside_folder(part) for name in listed_names(manifest) for part in name.split("/")
+        )
     )
 
 

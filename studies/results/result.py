@@ -1,7 +1,7 @@
 """A result: some tables, and the record of how they were made."""
 
 from collections import UserDict
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,10 @@ import pandas as pd
 
 from ...core import InputError
 from ...model import Scenario
-from .folders import staged
-from .manifest import read_manifest
+from .folders import staged, writing
+from .manifest import MANIFEST, read_manifest
+from .series import read_series
+from .swap import is_unsettled
 from .table_files import read_table, write_table
 
 SCENARIO_FILE = "scenario.toml"
@@ -78,13 +80,13 @@ class Result:
             figures: Draws into the folder, as `thorndike.viz.save_figures` does.
 
         Raises:
-            InputError: If the folder holds a result and `force` is not set, or a file that
-                Thorndike did not write is in the way.
+            InputError: If the folder holds a result and `force` is not set, a file that
+                Thorndike did not write is in the way, or another command is writing the folder.
         """
         info = dict(self.info)
         if self.source is not None:
             info["scenario"] = self.scenario.to_data()
-        with staged(Path(folder), info, force) as stage:
+        with writing(Path(folder)), staged(Path(folder), info, force) as stage:
             if self.source is not None and CANNOT_REPEAT not in info:
                 (stage / SCENARIO_FILE).write_text(self.scenario.to_toml(), encoding="utf-8")
             for name, table in self.tables.items():
@@ -102,8 +104,22 @@ class _TablesOnDisk(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if isinstance(self.data[name], Path):
-            self.data[name] = read_table(self.data[name])
+            self.data[name] = _read(self.data[name])
         return self.data[name]
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """A table from its file, or a sweep's time series from its folder."""
+    if path.is_dir():
+        return read_series(path, read_manifest(path.parent))
+    return read_table(path)
+
+
+def result_on_disk(
+    tables: Mapping[str, Path], info: dict[str, Any], source: Scenario | Path | None
+) -> Result:
+    """A result that reads each of these tables when it is first used."""
+    return Result(_TablesOnDisk(tables), info, source)
 
 
 def load_result(folder: str | Path) -> Result:
@@ -120,14 +136,17 @@ def load_result(folder: str | Path) -> Result:
             in a newer format.
     """
     folder = Path(folder)
+    if is_unsettled(folder) and not (folder / MANIFEST).exists():
+        with writing(folder):
+            pass  # a kill on a file system without links, which this mends
     info = read_manifest(folder)
     if info.get("finished") is False:
         raise InputError(
             f"the sweep in {folder} is unfinished. Give it that folder again to resume."
         )
-    tables = _TablesOnDisk(_table_paths(folder, info["files"]))
+    tables = _table_paths(folder, info["files"])
     scenario = folder / SCENARIO_FILE if SCENARIO_FILE in info["files"] else None
-    return Result(tables, info, scenario)
+    return result_on_disk(tables, info, scenario)
 
 
 def _table_paths(folder: Path, files: list[str]) -> dict[str, Path]:

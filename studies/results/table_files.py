@@ -34,7 +34,7 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """Read a table that `write_table` wrote, or a folder of Parquet files."""
+    """Read a table that `write_table` wrote."""
     if path.suffix != ".csv":
         return pd.read_parquet(path)
     table = pd.read_csv(

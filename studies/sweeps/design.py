@@ -137,15 +137,27 @@ class Design:
         places = zip(self.axes, np.unravel_index(point, shape), strict=True)
         return {key: self.axes[key][place] for key, place in places}
 
-    def check(self) -> None:
-        """Refuse the sweep if any of its points would be refused."""
-        for point in range(self.points):
-            run = self.run(point * self.sweep.replicates)
-            try:
-                run.scenario(self.base.to_data()).check()
-            except InputError as error:
-                place = ", ".join(f"{key} = {value}" for key, value in run.labels.items())
-                raise InputError(f"at the sweep's point {place or 0}: {error}") from None
+    def probes(self) -> list[int]:
+        """The points at which a mistake is likeliest to show.
+
+        They are the ends of each axis, and then one point for each other listed value.
+        """
+        ends = [0, self.points - 1]
+        others: list[int] = []
+        stride = self.points
+        for column, axis in enumerate(self.axes.values()):
+            if self.sweep.samples:
+                shares = self._sample[: self.points, column]
+                ends += [int(shares.argmin()), int(shares.argmax())]
+                if not isinstance(axis, Span):
+                    places = (shares * len(axis)).astype(int)
+                    others += np.unique(places, return_index=True)[1].tolist()
+            else:
+                stride //= len(axis)
+                to_last_value = stride * (len(axis) - 1)
+                ends += [to_last_value, self.points - 1 - to_last_value]
+                others += range(0, to_last_value, stride)
+        return list(dict.fromkeys(ends + others))
 
     def _require_samples_to_suit_method(self) -> None:
         """Refuse a grid with a number of samples, and a sample without one."""
@@ -153,6 +165,8 @@ class Design:
         has_samples = self.sweep.samples is not None
         if needs_samples != has_samples:
             raise InputError('goes with method = "lhs" or "sobol", and they need it.', "samples")
+        if has_samples and not self.sweep.vary:
+            raise InputError("needs at least one key to sample.", "vary")
 
     def _require_within_limits(self) -> None:
         """Refuse too many points or runs."""
@@ -198,12 +212,20 @@ class Design:
     def _whole_number_keys(self) -> set[str]:
         """The varied keys that hold an integer in the scenario."""
         data = self.base.to_data()
-        return {key for key in self.axes if isinstance(get_key(data, key), int)}
+        return {key for key in self.axes if _holds_integer(data, key)}
 
     @cached_property
     def _labellers(self) -> dict[str, Callable[[Any], Any]]:
         """For each varied key, the function that turns a value into its label."""
         return {key: _labeller(axis) for key, axis in self.axes.items()}
+
+
+def _holds_integer(data: dict[str, Any], key: str) -> bool:
+    """Whether a key holds an integer. One that leads nowhere is left for a point to refuse."""
+    try:
+        return isinstance(get_key(data, key), int)
+    except InputError:
+        return False
 
 
 def _labeller(axis: Span | list[Any]) -> Callable[[Any], Any]:

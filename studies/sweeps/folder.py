@@ -1,173 +1,211 @@
-"""A sweep's folder. Each file appears by one rename, so a kill loses no finished run."""
+"""A sweep's folder. Each run's file appears by one rename, so a kill loses no finished run.
 
-import os
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+A sweep that replaces a result runs in that folder's hidden stage, and is swapped in at its end.
+"""
+
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
+from typing import Any, NamedTuple
 
 from ...core import InputError
 from ...model import Scenario
-from ..matching import matching_law
-from ..results.folders import replaceable_files, staged
-from ..results.manifest import MANIFEST, manifest_text, read_manifest
-from ..results.result import SCENARIO_FILE, Result, load_result
-from ..results.table_files import csv_text, read_table
-from .identity import starts_afresh, unfinished_info
+from ..results.folders import empty_stage, replaceable_files, staged
+from ..results.manifest import MANIFEST, listed_names, manifest_text, read_manifest, write_manifest
+from ..results.result import SCENARIO_FILE, Result, result_on_disk
+from ..results.series import SERIES, run_file, run_files
+from ..results.swap import (
+    discard_stage,
+    in_the_way,
+    names_in,
+    require_clear,
+    settle,
+    stage_of,
+    swap,
+)
+from .identity import holds_another, resumed_in, unfinished_info
 from .job import Outcome
+from .tables import SUMMARY, unify_columns, write_summaries
+from .users_code import Parts
 
-SERIES = "series.parquet"  # a folder with a file for each run, which pandas reads as one table
-SUMMARY = "summary.csv"
-_MATCHING = "matching.csv"
-_FILES_OF_EVERY_SWEEP = [SCENARIO_FILE, SERIES, SUMMARY]
+Figures = Callable[[Result, Path], object]
 
-# The summary is written this many runs at a time, so that memory does not grow with the sweep.
-_RUNS_PER_WRITE = 100
-
-
-@contextmanager
-def _written_whole(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which becomes `path` when the block ends well."""
-    part = path.with_name(f".{path.stem}.{os.getpid()}.part")
-    try:
-        yield part
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)
+# A file that is being written. There is one at a time, and the folder is locked.
+_HALF_WRITTEN = ".thorndike-half-written"
+# In run.json: the plug-ins of all the points. `plugins` has only those of the scenario itself.
+_ALL_PLUGINS = "plugins_of_points"
 
 
 class SweepFolder:
-    """The folder of a sweep, made ready to take its runs.
+    """The folder of a sweep. The caller is `writing` it, and nothing is changed until `begin`.
 
     Args:
         path: Where. If it holds a result and `force` is not set, that must be this very sweep.
-        scenario: The sweep's scenario, as `seeded_for` returns it.
-        force: Replace the result that is there.
+        scenario: The sweep's scenario.
+        force: Start afresh, and replace the result that is there.
+
+    Attributes:
+        scenario: The scenario with its seed, which is the recorded one if the sweep is resumed.
+
+    Raises:
+        InputError: If the sweep may not go in that folder.
     """
 
     def __init__(self, path: Path, scenario: Scenario, force: bool) -> None:
-        self.path = path
-        self.info = unfinished_info(scenario)
-        if starts_afresh(path, force):
-            self._begin(force)
-        (path / SERIES).mkdir(exist_ok=True)
-        self._remove_half_written_files()
-        with _written_whole(path / SCENARIO_FILE) as part:
-            part.write_text(scenario.to_toml(), encoding="utf-8")
+        self._path = path
+        self._info: dict[str, Any] = {}
+        self._is_marked_finished = False
+        self._resumes = (path / MANIFEST).exists() and not force
+        if self._resumes:
+            self._home, self.scenario = _earlier_attempt(path, scenario)
+        else:
+            ours = replaceable_files(path, force)
+            _require_room_for_sweep(path, ours)
+            self._home = stage_of(path) if ours else path
+            self.scenario = scenario.seeded()
+        self._series = self._home / SERIES
 
-    def has(self, run: int) -> bool:
-        """Whether this run has finished, now or in an earlier attempt."""
-        return os.access(self._file(run), os.F_OK)
+    def missing_runs(self, runs: int) -> list[int]:
+        """The numbers of the runs that no earlier attempt has finished."""
+        done = set()
+        if self._resumes and self._series.exists():
+            done = set(run_files(self._series, {"runs": runs}))
+        return [run for run in range(runs) if run_file(run) not in done]
+
+    def begin(self, runs: int, parts: Parts) -> None:
+        """Make the folder ready to take the runs.
+
+        Raises:
+            InputError: If the earlier attempt had other plug-ins at some point.
+        """
+        plugins = parts.all_plugins()
+        self._info = {**unfinished_info(self.scenario), _ALL_PLUGINS: plugins, "runs": runs}
+        if self._resumes:
+            held = read_manifest(self._home)
+            if held.get(_ALL_PLUGINS, plugins) != plugins:
+                raise holds_another(self._path)
+            self._is_marked_finished = bool(held.get("finished"))
+            discard_stage(self._home)
+        else:
+            scenario_text = _as_toml(self.scenario)
+            discard_stage(self._path)
+            if self._home != self._path:
+                self._home.mkdir(parents=True)
+            with staged(self._home, self._info, later=[SERIES, SUMMARY]) as stage:
+                (stage / SCENARIO_FILE).write_text(scenario_text, encoding="utf-8")
+        self._series.mkdir(exist_ok=True)
+        (self._series / _HALF_WRITTEN).unlink(missing_ok=True)
 
     def keep(self, outcome: Outcome) -> None:
         """Write a finished run's time series."""
-        with _written_whole(Path(self._file(outcome.run.number))) as part:
-            part.write_bytes(outcome.parquet)
+        if self._is_marked_finished:
+            self._mark_unfinished()  # its summary is about to be out of date
+        self._write_run(outcome.run.number, outcome.parquet)
 
-    def finish(self, runs: int, failures: Mapping[int, Outcome]) -> None:
-        """Write summary.csv, and matching.csv where it applies, and mark the sweep finished.
+    def finish(self, failures: Mapping[int, Outcome], figures: Figures | None) -> None:
+        """Add the summaries and the figures, and mark the sweep finished, all in one step.
 
         Args:
-            runs: The number of runs in all.
-            failures: The outcomes of those that failed, by number. All others have been kept.
+            failures: The outcomes of the runs that failed, by number. All others have been kept.
+            figures: Draws the figures. If it fails, the tables are saved before it is reported.
         """
+        runs = self._info["runs"]
         kept = [run for run in range(runs) if run not in failures]
-        columns = self._unify_columns(kept) if kept else list(failures[0].run.columns())
-        self._write_summary(runs, failures, [*columns, "error"])
+        if kept:
+            columns = unify_columns(self._series, kept, self._write_run)
+        else:
+            columns = list(failures[0].run.columns())
+        self._info.update(finished=True, failed=len(failures))
+        with empty_stage(self._home) as stage:
+            (stage / SCENARIO_FILE).write_text(_as_toml(self.scenario), encoding="utf-8")
+            write_summaries(stage, self._series, runs, failures, columns)
+            failure = self._draw(figures, stage) if figures else None
+            new = [*names_in(stage), MANIFEST]
+            ours = [*listed_names(read_manifest(self._home)), MANIFEST]
+            write_manifest(stage, self._info, [*ours, *new])
+            superseded = [name for name in new if name in ours and (self._home / name).exists()]
+            swap(self._home, superseded)
+        if self._home != self._path:
+            swap(self._path, replaceable_files(self._path, force=True))
+        if failure:
+            raise failure
 
-        self.info.update(finished=True, runs=runs, failed=len(failures))
-        files = {}
-        schedules = [name for name in columns if name.startswith("responses_")]
-        if len(schedules) > 1:
-            law = matching_law(read_table(self.path / SUMMARY))
-            files[_MATCHING] = csv_text(law).encode()
-        self._add(files)
+    def _draw(self, figures: Figures, stage: Path) -> Exception | None:
+        """Add the figures to the stage. If that fails, add none and return the error."""
+        tables = {path.stem: path for path in [*stage.glob("*.csv"), self._series]}
+        before = set(names_in(stage))
+        ours = listed_names(read_manifest(self._home))
+        info = json.loads(manifest_text(self._info, [*ours, *before]))
+        try:
+            figures(result_on_disk(tables, info, self.scenario), stage)
+            require_clear(self._home, ours)
+        except Exception as error:
+            for name in sorted(set(names_in(stage)) - before, reverse=True):
+                _remove(stage / name)
+            return error
+        return None
 
-    def draw(self, figures: Callable[[Result, Path], object]) -> None:
-        """Add the files that `figures` draws of the finished sweep."""
-        with tempfile.TemporaryDirectory() as scratch:
-            figures(load_result(self.path), Path(scratch))
-            self._add({path.name: path.read_bytes() for path in Path(scratch).iterdir()})
+    def _mark_unfinished(self) -> None:
+        """Say in run.json that the sweep is under way again."""
+        names = listed_names(read_manifest(self._home))
+        with empty_stage(self._home) as stage:
+            write_manifest(stage, self._info, names)
+            swap(self._home, [MANIFEST])
+        self._is_marked_finished = False
 
-    def _begin(self, force: bool) -> None:
-        """Put a new run.json in place of any result that the folder holds."""
-        ours = replaceable_files(self.path, force)
-        self._require_clear(_FILES_OF_EVERY_SWEEP, ours)
-        with staged(self.path, self.info, force, later=_FILES_OF_EVERY_SWEEP):
-            pass  # run.json is the only file so far
+    def _write_run(self, run: int, content: bytes) -> None:
+        """Write a run's file, whole or not at all."""
+        part = self._series / _HALF_WRITTEN
+        try:
+            part.write_bytes(content)
+            part.replace(f"{self._series}/{run_file(run)}")  # a Path for each run costs memory
+        finally:
+            part.unlink(missing_ok=True)
 
-    def _remove_half_written_files(self) -> None:
-        """Clear away what a killed attempt left."""
-        for folder in (self.path, self.path / SERIES):
-            for leftover in list(folder.glob(".*.part")):
-                leftover.unlink()
 
-    def _require_clear(self, names: Iterable[str], ours: list[str]) -> None:
-        """Refuse to write over a user's own file."""
-        for name in names:
-            if name not in ours and (self.path / name).exists():
-                raise InputError(
-                    f"{self.path / name} is in the way, and Thorndike did not write it."
-                )
+class _Attempt(NamedTuple):
+    """Where a sweep's runs so far are, and its scenario with their seed."""
 
-    def _file(self, run: int) -> str:
-        """A run's file. It is text, since a Path for each of very many runs costs memory."""
-        return f"{self.path / SERIES}/run-{run:07d}.parquet"
+    home: Path
+    scenario: Scenario
 
-    def _add(self, files: Mapping[str, bytes]) -> None:
-        """Bring run.json up to date, listing these files as ours, and then write them."""
-        ours = read_manifest(self.path)["files"]
-        self._require_clear(files, ours)
-        manifest = manifest_text(self.info, sorted({*ours, *files})).encode()
-        for name, content in {MANIFEST: manifest, **files}.items():
-            with _written_whole(self.path / name) as part:
-                part.write_bytes(content)
 
-    def _write_summary(
-        self, runs: int, failures: Mapping[int, Outcome], columns: list[str]
-    ) -> None:
-        """Write summary.csv, a batch of runs at a time."""
-        with _written_whole(self.path / SUMMARY) as part, part.open("w", encoding="utf-8") as file:
-            for first in range(0, runs, _RUNS_PER_WRITE):
-                rows = []
-                for run in range(first, min(first + _RUNS_PER_WRITE, runs)):
-                    rows += self._summary_rows(run, failures)
-                text = csv_text(pd.DataFrame(rows, columns=columns))
-                _header, _, body = text.partition("\n")
-                file.write(text if first == 0 else body)
+def _earlier_attempt(path: Path, scenario: Scenario) -> _Attempt:
+    """The sweep to resume: one that was to replace the folder's result, or that result itself."""
+    stage = stage_of(path)
+    holds_sweep = (stage / SERIES).is_dir()  # and not just files on their way into the folder
+    for home in (stage, path) if holds_sweep else (path,):
+        settle(home)
+        resumed = resumed_in(home, scenario)
+        if resumed:
+            return _Attempt(home, resumed)
+    raise holds_another(path)
 
-    def _summary_rows(self, run: int, failures: Mapping[int, Outcome]) -> list[dict[str, Any]]:
-        """Each group's row for a run's last trial, or one row with the run's error."""
-        if run in failures:
-            failure = failures[run]
-            return [{**failure.run.columns(), "error": failure.error}]
-        table = pq.ParquetFile(self._file(run)).read(use_threads=False)
-        trials = table["trial"].to_numpy()
-        earlier_rows = int((trials < trials[-1]).sum())
-        return list(table.slice(earlier_rows).to_pylist())
 
-    def _unify_columns(self, runs: list[int]) -> list[str]:
-        """Give every run's file all the columns, and return their names.
+def _require_room_for_sweep(path: Path, ours: list[str]) -> None:
+    """Refuse, before any run, to write over a user's own file or into their own data set."""
+    series = path / SERIES
+    if series.is_dir():
+        theirs = [] if SERIES in ours else list(series.glob("*.parquet"))
+    else:
+        theirs = [] if SERIES in ours else [series]
+    theirs += [path / name for name in (SCENARIO_FILE, SUMMARY) if name not in ours]
+    for file in theirs:
+        if file.exists():
+            raise in_the_way(file)
 
-        Readers of a data set go by its first file, and would drop what only later ones have.
-        """
-        fields: dict[str, Any] = {}
-        files_differ = False
-        for run in runs:
-            schema = pq.read_schema(self._file(run))
-            if fields and schema.names != list(fields):
-                files_differ = True
-            for field in schema:
-                fields.setdefault(field.name, field)
-        if files_differ:
-            common = pa.schema(fields.values())
-            for run in runs:
-                table = pq.read_table(self._file(run), schema=common)
-                with _written_whole(Path(self._file(run))) as part:
-                    pq.write_table(table, part)
-        return list(fields)
+
+def _as_toml(scenario: Scenario) -> str:
+    """The text of scenario.toml."""
+    try:
+        return scenario.to_toml()
+    except TypeError as error:
+        raise InputError(f"has a value that TOML cannot hold: {error}.", "sweep.vary") from None
+
+
+def _remove(path: Path) -> None:
+    """Remove a file or an empty folder."""
+    if path.is_dir():
+        path.rmdir()
+    else:
+        path.unlink()

@@ -6,53 +6,48 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
-from ...core.registry import PLUGINS
 from ...core.values import lower_keys
 from ...model import Scenario
 from ...model.scenario.settings import dotted
-from ..results.folders import replaceable_files
 from ..results.manifest import MANIFEST, read_manifest
-from .job import classes_in
+from .users_code import Parts
 
 # The keys of [sweep] that say only what to draw, and so change no run.
 _DRAWING_KEYS = ("measures", "theory")
 
 
-def starts_afresh(path: Path, force: bool) -> bool:
-    """Whether a sweep into this folder begins anew, and does not resume."""
-    return force or not (path / MANIFEST).exists()
-
-
 def unfinished_info(scenario: Scenario) -> dict[str, Any]:
-    """What run.json says of a sweep that has just begun."""
-    modules = {kind.__module__ for kind in classes_in(scenario)}
+    """What run.json says of a sweep, as far as its scenario tells."""
+    parts = Parts()
+    parts.add(scenario)
     return {
         "command": "sweep",
         "seed": scenario.seed,
         "finished": False,
         "scenario": scenario.to_data(),
-        "plugins": sorted(modules & PLUGINS.keys()),
+        "plugins": parts.plugins(),
     }
 
 
-def seeded_for(scenario: Scenario, path: Path, force: bool) -> Scenario:
-    """The scenario with its seed, which is the recorded one if the folder holds this sweep.
+def resumed_in(folder: Path, scenario: Scenario) -> Scenario | None:
+    """The scenario with the recorded seed, if the folder holds this sweep."""
+    if not (folder / MANIFEST).exists():
+        return None
+    held = read_manifest(folder)
+    if held.get("command") != "sweep":
+        return None
+    if scenario.seed is None:
+        scenario = scenario.replace(seed=held["seed"])
+    is_same = _identity(held) == _identity(unfinished_info(scenario))
+    return scenario if is_same else None
 
-    Raises:
-        InputError: If the sweep may not go in that folder.
-    """
-    if starts_afresh(path, force):
-        replaceable_files(path, force)  # refuse before any work
-        return scenario.seeded()
-    held = read_manifest(path)
-    if held.get("command") == "sweep":
-        if scenario.seed is None:
-            scenario = scenario.replace(seed=held["seed"])
-        if _identity(held) == _identity(unfinished_info(scenario)):
-            return scenario
-    raise InputError(
-        f"{path} holds a different {held.get('command', 'result')}. Choose another folder, or add "
-        "--force to replace it."
+
+def holds_another(folder: Path) -> InputError:
+    """The refusal of a folder whose result is not this sweep."""
+    command = read_manifest(folder).get("command", "result")
+    return InputError(
+        f"{folder} holds a different {command}. Choose another folder, or add --force to "
+        "replace it."
     )
 
 

@@ -1,22 +1,34 @@
 """Where a sweep's runs are done: here, on local processes, or on a Dask cluster."""
 
-from collections.abc import Iterable, Iterator
+import logging
+import queue
+import time
+from collections.abc import Generator, Iterable
 from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from itertools import islice
 from typing import Any
 
 from ...core import InputError
 from .design import Run
 from .job import Job, Outcome
+from .lifeline import deaf_children, follower_of_parent
+
+# How long a scheduler may have no workers, unless the user says otherwise.
+SECONDS_TO_WAIT = 30
 
 _SECONDS_TO_CONNECT = 10
+# While no run ends, a cluster's workers are counted this often.
+_SECONDS_BETWEEN_COUNTS = 1
 # The runs that are out on a cluster at a time: enough that no thread waits for its next one,
 _RUNS_PER_THREAD = 2
 # and a few more, so that a cluster with no workers yet has work to give them.
 _SPARE_RUNS = 2
 
+_SCHEDULER_LOST = "the Dask scheduler was lost. Finished runs are kept: give the same folder again"
 
-def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Iterator[Outcome]:
+
+def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Generator[Outcome, None, None]:
     """Each run's outcome as it ends. A single worker is this process, with all its threads.
 
     Raises:
@@ -29,9 +41,15 @@ def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Iterator[Outcome
     import joblib  # slow to import
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+    parallel = joblib.Parallel(
+        workers, return_as="generator_unordered", batch_size=1, initializer=follower_of_parent()
+    )
     try:
-        yield from parallel(joblib.delayed(job)(run) for run in runs)
+        with ExitStack() as stack:
+            with deaf_children():
+                outcomes = parallel(joblib.delayed(job)(run) for run in runs)
+                stack.callback(outcomes.close)  # which kills the workers, if runs are left
+            yield from outcomes
     except TerminatedWorkerError:
         raise ChildProcessError(
             "a worker was killed, perhaps for lack of memory. Finished runs are kept: give the "
@@ -58,30 +76,69 @@ def connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
 
 
-def run_on_cluster(job: Job, runs: Iterable[Run], client: Any) -> Iterator[Outcome]:
+def run_on_cluster(
+    job: Job, runs: Iterable[Run], client: Any, wait: float
+) -> Generator[Outcome, None, None]:
     """Each run's outcome as it ends.
 
     Only a few runs for each thread are out at a time, so memory does not grow with the sweep.
 
     Raises:
-        ConnectionError: If the scheduler is lost.
+        ConnectionError: If the scheduler is lost, or has no workers for `wait` seconds on end.
     """
-    import distributed
-
     waiting = iter(runs)
     submitted: dict[Any, Run] = {}
-    completed = distributed.as_completed(loop=client.loop)
+    completed: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    patience = _Patience(wait)
     while True:
-        threads = sum(client.nthreads().values())  # asked each time, as workers come and go
+        threads = _threads_of(client)  # asked each time, as workers come and go
         room = _RUNS_PER_THREAD * threads + _SPARE_RUNS - len(submitted)
         for run in islice(waiting, max(room, 0)):
             future = client.submit(job, run, pure=False)
             submitted[future] = run
-            completed.add(future)
+            future.add_done_callback(completed.put)
         if not submitted:
             return
-        future = next(completed)
-        yield _outcome_of(future, submitted.pop(future))
+        try:
+            future = completed.get(timeout=_SECONDS_BETWEEN_COUNTS)
+        except queue.Empty:
+            patience.note(threads)
+        else:
+            patience = _Patience(wait)
+            yield _outcome_of(future, submitted.pop(future))
+
+
+class _Patience:
+    """Says when a scheduler has no workers, and gives up if none comes in `seconds`."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._without_workers_since: float | None = None
+
+    def note(self, threads: int) -> None:
+        """Take in how many threads the cluster has now."""
+        if threads:
+            self._without_workers_since = None
+        elif self._without_workers_since is None:
+            self._without_workers_since = time.monotonic()
+            logging.getLogger(__name__).warning(
+                "The Dask scheduler has no workers. Waiting up to %g s for one.", self._seconds
+            )
+        elif time.monotonic() - self._without_workers_since >= self._seconds:
+            raise ConnectionError(
+                f"the Dask scheduler has had no workers for {self._seconds:g} s. Start some, or "
+                "raise --wait. Finished runs are kept: give the same folder again"
+            )
+
+
+def _threads_of(client: Any) -> int:
+    """The number of threads that a cluster's workers have."""
+    if client.status != "running":
+        raise ConnectionError(_SCHEDULER_LOST)
+    try:
+        return int(sum(client.nthreads().values()))
+    except OSError:
+        raise ConnectionError(_SCHEDULER_LOST) from None
 
 
 def _outcome_of(future: Any, run: Run) -> Outcome:
@@ -93,7 +150,5 @@ def _outcome_of(future: Any, run: Run) -> Outcome:
     except distributed.KilledWorker as error:
         return Outcome(run, error=f"KilledWorker: {error}")
     except CancelledError:
-        raise ConnectionError(
-            "the Dask scheduler was lost. Finished runs are kept: give the same folder again"
-        ) from None
+        raise ConnectionError(_SCHEDULER_LOST) from None
     return outcome

@@ -1,6 +1,5 @@
 import errno
 import json
-from pathlib import Path
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -8,6 +7,7 @@ from pandas.testing import assert_frame_equal
 from thorndike.core import InputError
 from thorndike.model import Scenario
 from thorndike.studies import load_result, simulate
+from thorndike.studies.results.folders import reserved_folder
 
 
 def result(**changes):
@@ -64,20 +64,39 @@ def test_a_failure_while_writing_leaves_nothing_and_harms_nothing(tmp_path, fail
     assert [path.name for path in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize("moves", range(12))
-def test_an_interrupt_while_replacing_puts_the_old_result_back(tmp_path, monkeypatch, moves):
-    result().save(tmp_path)
-    before, rename, calls = contents(tmp_path), Path.rename, iter(range(100))
+def test_a_result_can_replace_the_one_in_the_current_folder_or_behind_a_link(tmp_path, monkeypatch):
+    result().save(tmp_path / "real")
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.chdir(tmp_path / "real")
+    for seed, folder in enumerate([".", tmp_path / "link"]):
+        result(seed=seed).save(folder, force=True)
+        assert load_result(".").info["seed"] == seed
+    assert (tmp_path / "link").is_symlink()
 
-    def interrupted(source, target):
-        rename(source, target)
-        if next(calls) == moves:
-            raise KeyboardInterrupt
 
-    monkeypatch.setattr(Path, "rename", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        result(seed=2).save(tmp_path, force=True)
-    assert contents(tmp_path) == before
+def test_force_keeps_a_users_file_in_a_folder_of_figures(tmp_path):
+    def frames(_, folder):
+        (folder / "frames").mkdir()
+        (folder / "frames/1.png").write_text("drawn")
+
+    result().save(tmp_path, figures=frames)
+    (tmp_path / "frames/notes.txt").write_text("mine")
+    result().save(tmp_path, force=True, figures=frames)
+    result().save(tmp_path, force=True)
+    assert [path.name for path in (tmp_path / "frames").iterdir()] == ["notes.txt"]
+
+
+def test_a_folder_made_during_the_writing_gets_the_result(tmp_path):
+    result().save(tmp_path / "out", figures=lambda *_: (tmp_path / "out").mkdir())
+    assert len(load_result(tmp_path / "out").population) == 6
+    assert not list(tmp_path.rglob(".*"))
+
+
+def test_commands_that_begin_together_get_folders_of_their_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with reserved_folder(None, "a") as first, reserved_folder(None, "a") as second:
+        assert first != second
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

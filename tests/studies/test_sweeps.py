@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -11,10 +12,14 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from thorndike.core import InputError, load_plugin
-from thorndike.model import Scenario
+from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
 from thorndike.studies import load_result, simulate, sweep
+from thorndike.studies.sweeps.design import Run
+from thorndike.studies.sweeps.job import time_series
+from thorndike.studies.sweeps.tables import unify_columns
 
 RATES = {"groups.0.rate": [0.25, 1]}
+SPAN = {"low": 1, "high": 100}
 PLUGIN = """
 from thorndike.agents import LinearOperator
 
@@ -167,6 +172,15 @@ def test_the_rate_sweep_draws_the_theory(command):
         ({"vary": {"groups.0.rate": np.ones(999), "task.sd": np.ones(999)}}, "The limits are"),
         ({"vary": RATES, "replicate": 2}, "Did you mean 'replicates'"),
         ({"vary": RATES, "method": "lhs"}, "samples"),
+        ({"vary": {"groups.0.rate.x": [1]}}, "point groups.0.rate.x = 1"),
+        ({"vary": {"groups.0.rule": ["delta", ["delta"]]}}, "point groups.0.rule = "),
+        ({"vary": {"changes": [[{"after": 1, "set": {"task.x.y": 1}}]]}}, "point changes = "),
+        ({"vary": {"groups.0.rate": [object()]}}, "only numbers"),
+        ({"vary": {"groups.7.rate": SPAN}, "method": "lhs", "samples": 3}, "point groups.7.rate"),
+        ({"vary": {"groups.0.rate": SPAN}, "method": "sobol", "samples": 8}, "point groups.0.rate"),
+        ({"vary": {}, "method": "lhs", "samples": 3}, "at least one key"),
+        ({"vary": RATES, "measures": ["total_rewrd"]}, "Did you mean 'total_reward'"),
+        ({"vary": RATES, "measures": ["group"]}, "unknown measure"),
         ({}, r"no \[sweep\] table"),
     ],
 )
@@ -207,3 +221,168 @@ def test_force_keeps_a_users_figure(tmp_path):
     (tmp_path / "theory.png").write_text("mine")
     sweep(small(), RATES, out=tmp_path, workers=1, force=True)
     assert (tmp_path / "theory.png").read_text() == "mine"
+
+
+def test_a_users_files_are_neither_deleted_nor_read_as_runs(tmp_path):
+    sweep(small(), RATES, out=tmp_path, workers=1)
+    names = [".notes.part", "series.parquet/.a.part", "series.parquet/run-0000009.parquet"]
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    for force in (False, True):
+        sweep(small(), RATES, out=tmp_path, workers=1, force=force)
+        assert load_result(tmp_path).series["run"].unique().tolist() == [0, 1]
+    simulate(small()).save(tmp_path, force=True)
+    assert [(tmp_path / name).read_text() for name in names] == ["mine"] * 3
+    assert len(list((tmp_path / "series.parquet").iterdir())) == 2
+
+
+def test_a_sweeps_tables_can_be_saved_over_it_and_swept_over_again(tmp_path):
+    sweep(small(), RATES, out=tmp_path, workers=1)
+    series = load_result(tmp_path).series
+    load_result(tmp_path).save(tmp_path, force=True)
+    assert_frame_equal(load_result(tmp_path).series, series)
+    sweep(small(), RATES, out=tmp_path, workers=1, force=True)
+    assert_frame_equal(load_result(tmp_path).series, series)
+
+
+@pytest.mark.parametrize("name", [".", "new"])
+def test_no_one_else_writes_a_folder_during_its_sweep(tmp_path, name):
+    out = tmp_path / name
+
+    def intrude(*_):
+        with pytest.raises(InputError, match="in use"):
+            sweep(small(), RATES, out=out, workers=1)
+        with pytest.raises(InputError, match="in use"):
+            simulate(small()).save(out, force=True)
+
+    sweep(small(), RATES, out=out, workers=1, progress=intrude)
+    assert len(load_result(out).summary) == 2
+    assert not list(tmp_path.rglob(".*"))
+
+
+def test_a_forced_sweep_keeps_the_old_result_and_can_be_resumed(tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    sweep(small(seed=1), RATES, out=tmp_path, workers=1)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(small(seed=2), RATES, out=tmp_path, workers=1, force=True, progress=interrupt)
+    assert load_result(tmp_path).info["seed"] == 1
+    reached = []
+    sweep(small(seed=2), RATES, out=tmp_path, workers=1, progress=lambda n, _: reached.append(n))
+    assert reached == [2]
+    assert load_result(tmp_path).info["seed"] == 2
+
+
+def test_the_tables_are_saved_if_the_figures_fail(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        sweep(small(), RATES, out=tmp_path, workers=1, figures=lambda *_: 1 / 0)
+    assert len(load_result(tmp_path).summary) == 2
+
+
+def test_a_changed_plugin_that_only_a_varied_key_reaches_makes_another_sweep(tmp_path, plugin):
+    vary = {"groups.0.rule": ["linear-operator", "edited"]}
+    (tmp_path / "edited.py").write_text(PLUGIN.replace("fragile", "edited"))
+    load_plugin(tmp_path / "edited.py")
+    sweep(small(), vary, out=tmp_path / "out", workers=1)
+    (tmp_path / "edited.py").write_text(PLUGIN.replace("fragile", "edited") + "# changed")
+    load_plugin(tmp_path / "edited.py")
+    with pytest.raises(InputError, match="different sweep"):
+        sweep(small(), vary, out=tmp_path / "out", workers=1)
+
+
+def test_any_error_at_a_point_is_a_mistake_that_names_it(monkeypatch):
+    monkeypatch.setattr(Scenario, "check", lambda self: 1 / (self.groups[0].rule.rate - 1))
+    with pytest.raises(InputError, match=r"point groups\.0\.rate = 1: ZeroDivisionError"):
+        sweep(small(), RATES)
+
+
+def test_a_bad_value_at_the_end_of_a_large_grid_is_among_the_first_checked(monkeypatch):
+    checked = []
+    check = Scenario.check
+    monkeypatch.setattr(Scenario, "check", lambda self: (checked.append(1), check(self)))
+    vary = {"groups.0.rate": [*np.linspace(0.1, 1, 299), 100], "trials": range(1, 301)}
+    with pytest.raises(InputError, match=r"groups\.0\.rate = 100"):
+        sweep(small(), vary)
+    assert len(checked) < 10
+
+
+@pytest.mark.parametrize("name", built_in_scenarios())
+def test_the_measures_can_be_known_before_the_first_trial(name):
+    model = ScenarioModel(name)
+    run = Run(0, 0, 0, {}, {})
+    before = list(time_series(model, run).select_dtypes("number"))
+    model.step()
+    assert before == list(time_series(model, run).select_dtypes("number"))
+
+
+def test_columns_of_one_name_get_one_type(tmp_path):
+    pd.DataFrame({"x": [1], "y": [None], "z": [1]}).to_parquet(tmp_path / "run-0000000.parquet")
+    pd.DataFrame({"x": [0.5], "y": [2.0], "z": ["a"]}).to_parquet(tmp_path / "run-0000001.parquet")
+
+    def rewrite(run, content):
+        (tmp_path / f"run-000000{run}.parquet").write_bytes(content)
+
+    unify_columns(tmp_path, [0, 1], rewrite)
+    expected = pd.DataFrame({"x": [1, 0.5], "y": [np.nan, 2], "z": ["1", "a"]})
+    assert_frame_equal(pd.read_parquet(tmp_path), expected)
+
+
+def test_a_scheduler_without_workers_is_reported_and_given_up(tmp_path, caplog):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        with pytest.raises(ConnectionError, match="no workers for 1 s"):
+            sweep(small(), RATES, out=tmp_path, scheduler=cluster.scheduler_address, wait=1)
+        assert "has no workers" in caplog.text
+        threading.Timer(2, cluster.close).start()
+        with pytest.raises(ConnectionError, match="was lost"):
+            sweep(small(), RATES, out=tmp_path, scheduler=cluster.scheduler_address, wait=600)
+
+
+SCRIPT = """
+import distributed
+import gymnasium
+
+from thorndike.agents import Fixed
+from thorndike.core import load_plugin
+from thorndike.model import Scenario
+from thorndike.studies import sweep
+
+ENVIRONMENT
+
+class Stubborn(Fixed):
+    name = "stubborn"
+
+if __name__ == "__main__":
+    load_plugin("plugin.py")
+    gymnasium.register("Class-v0", Pays, kwargs={"pay": 1})
+    gymnasium.register("Text-v0", "__main__:Pays", kwargs={"pay": 2})
+    task = {"kind": "gymnasium", "id": "FrozenLake-v1"}
+    scenario = Scenario(seed=1, trials=5, task=task, groups=[{"rule": "fixed", "size": 2}])
+    vary = {"groups.0.rule": ["stubborn"], "task.id": ["Class-v0", "Text-v0", "Plugin-v0"]}
+    print(sweep(scenario, vary, workers=2)["total_reward"].tolist())
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        print(sweep(scenario, vary, scheduler=cluster.scheduler_address)["total_reward"].tolist())
+"""
+ENVIRONMENT = """
+class Pays(gymnasium.Env):
+    def __init__(self, pay):
+        self.pay = pay
+        self.action_space = self.observation_space = gymnasium.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.pay, False, False, {}
+"""
+
+
+def test_workers_get_the_environments_and_rules_of_a_script_and_a_plugin(tmp_path):
+    pytest.importorskip("distributed")
+    pytest.importorskip("gymnasium")
+    register = 'gymnasium.register("Plugin-v0", Pays, kwargs={"pay": 3})'
+    (tmp_path / "plugin.py").write_text(f"import gymnasium\n{ENVIRONMENT}\n{register}")
+    (tmp_path / "script.py").write_text(SCRIPT.replace("ENVIRONMENT", ENVIRONMENT))
+    printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
+    assert printed.splitlines() == ["[5.0, 10.0, 15.0]"] * 2
