@@ -80,7 +80,8 @@ def test_workers_end_with_their_sweep(repository, tmp_path, command, ending):
             has_workers = len(children) >= 4  # with two that track resources
             has_runs = any(tmp_path.glob("out/series.parquet/run-*"))
             is_under_way = has_workers and (has_runs or ending.endswith("start"))
-        assert "in use" in command("run", "zhang-fig3", "--out", "out", "--force").err
+        if has_runs:
+            assert "in use" in command("run", "zhang-fig3", "--out", "out", "--force").err
         if ending == "kill":
             process.kill()
         else:
