@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # A longer table would not be read on a terminal, so it is left to the files.
 _MOST_ROWS = 60
+# The last decimal place that a table shows.
+_LAST_PLACE = 1e-4
 
 
 def predict(
@@ -26,7 +28,7 @@ def predict(
     force: options.Force = False,
     plugins: options.Plugins = None,
 ) -> None:
-    """Predict a scenario's mean, spread and absorption without simulating it."""
+    """Predict a scenario's mean, spread and absorption, each with its error."""
     from .. import studies
 
     scenario = options.load_scenario(source, settings, None, plugins)
@@ -65,6 +67,8 @@ def _summarise(result: "Result") -> None:
 
 def _show_actions(result: "Result") -> None:
     """Print a row for each group and action."""
+    import numpy as np
+
     last_rows = result.prediction.groupby("group", sort=False).tail(1).set_index("group")
     lines = []
     for ending in result.absorption.itertuples(index=False):
@@ -72,5 +76,8 @@ def _show_actions(result: "Result") -> None:
         mean = last[f"p_{ending.action}"]
         sd = last[f"sd_{ending.action}"]
         bayes = last[f"bayes_{ending.action}"]
-        lines.append([ending.group, ending.action, mean, sd, bayes, ending.probability])
-    show_table(["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end"], lines)
+        # Rounded up, so that a small error is not shown as none.
+        error = np.ceil(ending.error / _LAST_PLACE) * _LAST_PLACE
+        lines.append([ending.group, ending.action, mean, sd, bayes, ending.probability, error])
+    header = ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end", "Error"]
+    show_table(header, lines)

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ..core import InputError
 from ..core.arrays import Floats
 from .grid import GRID_ACTIONS, Grid
-from .likeness import three_action_likeness
-from .refinement import ERROR_GOAL, finer_grids, refined
+from .living import living_actions
+from .refinement import ERROR_GOAL, TRUSTED, finer_grids, refined
 from .starts import as_columns
 from .steps import Stretch
 
@@ -19,10 +19,8 @@ _NEGLIGIBLE = ERROR_GOAL / 10
 # For each number of actions, the nodes along a side of the grid that `absorption_map` uses.
 _MAP_SIDE = {2: 2_000, 3: 63}
 
-# Each rival of the best action costs a solution on the grid, so only so many are tried,
-_MOST_RIVALS = 5
-# and no more once the error is too large for the answer to be of use.
-_HOPELESS_ERROR = 0.1
+# Where the mean step is below this share of the best action's, organisms are all but at rest.
+_AT_REST = 1e-3
 
 # The bound costs a search for each stretch, so it is not tried with this many.
 _TOO_MANY_STRETCHES = 100
@@ -30,6 +28,8 @@ _TOO_MANY_STRETCHES = 100
 _EXPONENTS = np.geomspace(50, 1e-3, 200)
 # The best action's probabilities at which an exponent is tested, as a column.
 _TEST_POINTS = np.linspace(1e-6, 1 - 1e-6, 101)[:, None]
+# The step sizes that stand for a normal reward in the bound, which feels the far tail.
+_BOUND_STEP_SIZES = 8
 # Added to the bound's error, to cover rounding.
 _ROUNDING_ERROR = 1e-9
 
@@ -40,8 +40,8 @@ class Absorption:
 
     Attributes:
         probability: Each action's chance of being the one that remains.
-        error: The estimated error of each chance.
-        method: How they were found: "bound", "grid" or "likeness".
+        error: How far each chance may be off.
+        method: How they were found, such as "bound" or "grid". With "none", they are NaN.
     """
 
     probability: Floats
@@ -49,30 +49,38 @@ class Absorption:
     method: str
 
 
+def no_absorption(n_actions: int) -> Absorption:
+    """The answer where no method applies."""
+    return Absorption(np.full(n_actions, np.nan), np.ones(n_actions), "none")
+
+
 def absorption(starts: ArrayLike, stretches: Sequence[Stretch]) -> Absorption:
     """Where a population of linear operators ends, if the last of the stretches goes on for ever.
 
-    A bound serves at small rates, a grid for two or three actions, and likenesses of three
-    actions for more. The method with the smallest error is used.
+    A bound serves at small rates, and a grid for two or three actions, not counting those that
+    nobody starts with. The method with the smaller error is used. Nothing is simulated here:
+    `studies.predict` does that where both fail.
 
     Args:
         starts: The first action probabilities: one start, or many with shape (actions, starts).
         stretches: The rewards and the rate, in order from trial 1.
 
     Returns:
-        A record with each action's `probability` of being the one that remains, the estimated
-        `error` of each, and the `method`. Look at the error before you use the numbers.
+        A record with each action's `probability` of being the one that remains, the `error` of
+        each, and the `method`: "bound" or "grid". If neither comes within 0.05, the method is
+        "none", the probabilities are NaN and the errors are 1.
     """
     starts = as_columns(starts)
-    by_bound = _by_bound(starts, stretches)
-    candidates = [by_bound]
-    if by_bound.error.max() > _NEGLIGIBLE:
-        by_grid = _by_grid(starts, stretches)
-        if by_grid is not None:
-            candidates.append(by_grid)
-    if len(starts) > max(GRID_ACTIONS) and by_bound.error.max() > ERROR_GOAL:
-        candidates.append(_by_likeness(starts, stretches))
-    return min(candidates, key=lambda found: found.error.max())
+    living = living_actions(starts, stretches)
+    found = _by_bound(living.starts, living.stretches)
+    if found.error.max() > _NEGLIGIBLE:
+        by_grid = _by_grid(living.starts, living.stretches)
+        if by_grid is not None and by_grid.error.max() < found.error.max():
+            found = by_grid
+    if found.error.max() > TRUSTED:
+        return no_absorption(len(starts))
+    error = np.maximum(living.among_all(found.error), _ROUNDING_ERROR)
+    return Absorption(living.among_all(found.probability), error, found.method)
 
 
 def absorption_map(points: ArrayLike, stretch: Stretch) -> Floats:
@@ -99,39 +107,26 @@ def absorption_map(points: ArrayLike, stretch: Stretch) -> Floats:
 
 def _by_grid(starts: Floats, stretches: Sequence[Stretch]) -> Absorption | None:
     """Γ of the last stretch, averaged over where the earlier ones leave the population."""
-    *earlier, last = stretches
-    estimate = refined(
-        grid.absorption(last) @ grid.final_weights(starts, earlier)
-        for grid in finer_grids(len(starts), earlier)
-    )
+    grids = finer_grids(len(starts), stretches[:-1])
+    estimate = refined(_chances_on(grid, starts, stretches) for grid in grids)
     if estimate is None:
         return None
-    return Absorption(estimate.value.clip(0, 1), estimate.error, "grid")
+    chances = estimate.value[:-1]
+    share_at_rest = estimate.value[-1]
+    return Absorption(chances.clip(0, 1), estimate.error[:-1] + share_at_rest, "grid")
 
 
-def _by_likeness(starts: Floats, stretches: Sequence[Stretch]) -> Absorption:
-    """Each rival's chance of beating the best action, from the grid with the rest as one.
+def _chances_on(grid: Grid, starts: Floats, stretches: Sequence[Stretch]) -> Floats:
+    """Each action's Γ on one grid, followed by the share of organisms that the grid cannot place.
 
-    Rivals are taken from the strongest down, until one has next to no chance.
+    Γ jumps at the corner of an action that never pays: an organism in it stays, and one that is
+    ever so near leaves in the end. No grid tells the two apart, however fine it is.
     """
-    n_actions = len(starts)
-    n_rivals = n_actions - 1
-    probability = np.zeros(n_actions)
-    error = ERROR_GOAL
-    for rank in range(1, min(n_rivals, _MOST_RIVALS) + 1):
-        likeness = three_action_likeness(starts, stretches, rank)
-        best, rival = likeness.order[:2]
-        found = absorption(likeness.starts, likeness.stretches)
-        chance = found.probability[1]
-        probability[rival] = chance
-        # Merging the rest is taken to put a rival's chance off by up to half.
-        error += chance / 2 + found.error[1]
-        if chance < _NEGLIGIBLE or error > _HOPELESS_ERROR:
-            break
-    probability[best] = max(1 - probability.sum(), 0)
-    # Each rival that was not tried may have as much chance as the last one that was.
-    error += chance * (n_rivals - rank)
-    return Absorption(probability, np.full(n_actions, error), "likeness")
+    *earlier, last = stretches
+    weights = grid.final_weights(starts, earlier)
+    steps = last.moments().mean
+    at_rest = steps @ grid.p <= _AT_REST * steps.max()
+    return np.append(grid.absorption(last) @ weights, abs(weights[at_rest]).sum())
 
 
 def _by_bound(starts: Floats, stretches: Sequence[Stretch]) -> Absorption:
@@ -162,7 +157,7 @@ def _most_chance_of_losing(best: int, starts: Floats, stretches: Sequence[Stretc
 
 def _steepest_exponent(stretch: Stretch, best: int) -> float:
     """The largest x, of those tried, for which exp(−x p_best) never rises on average. Else 0."""
-    rivals = stretch.steps()
+    rivals = stretch.steps(_BOUND_STEP_SIZES)
     largest_step = max(steps.sizes.max() for steps in rivals)
     own = rivals.pop(best)
     if own.chances @ own.sizes == 0:

@@ -15,7 +15,9 @@ import numpy as np
 from ..core.arrays import Array, Floats, compiled
 from .steps import Stretch
 
-# This many times the strain covers the true error, in tests against the grid and simulation.
+# Up to this error, so many times the strain covers the true one. benchmarks/prediction_coverage.py
+# measures that. Beyond it, the expansion is not to be used.
+MOST_ERROR = 0.01
 _ERROR_PER_STRAIN = 2.5
 # At this strain the expansion has broken down, and going on would overflow.
 _BREAKING_STRAIN = 1.0
@@ -41,17 +43,18 @@ def expand(starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Expan
     n_actions, n_starts = starts.shape
     sum_of_means = np.zeros((len(trials), n_actions))
     sum_of_squares = np.zeros_like(sum_of_means)
-    sum_of_strains = np.zeros_like(sum_of_means)
+    sum_of_squared_strains = np.zeros_like(sum_of_means)
     for start in starts.T:
         means, variances, strains = _follow(start.copy(), mean_steps, square_steps, ends, trials)
         sum_of_means += means
         sum_of_squares += variances
         sum_of_squares += means**2
-        sum_of_strains += strains
+        sum_of_squared_strains += strains**2
 
     mean = sum_of_means.T / n_starts
     variance = sum_of_squares.T / n_starts - mean**2
-    strain = sum_of_strains.T / n_starts
+    # The root mean square, since a few starts that go wrong move the sd more than the mean.
+    strain = np.sqrt(sum_of_squared_strains.T / n_starts)
     return Expansion(mean, np.sqrt(np.maximum(variance, 0)), _ERROR_PER_STRAIN * strain)
 
 

@@ -9,21 +9,15 @@ from numpy.typing import ArrayLike
 
 from ..core import InputError
 from ..core.arrays import Array, Floats
-from .expansion import Expansion, expand
+from .expansion import MOST_ERROR, expand
 from .grid import GRID_ACTIONS, Grid
-from .likeness import three_action_likeness
-from .refinement import ERROR_GOAL, LEAST_ERROR, MOST_WORK, finer_grids, refined
+from .living import living_actions
+from .refinement import ERROR_GOAL, LEAST_ERROR, MOST_WORK, TRUSTED, finer_grids, refined
 from .starts import as_columns
 from .steps import Stretch
 
 # The expansion's multiplications for one entry of the covariance on one trial.
 _WORK_PER_COVARIANCE = 10
-# A likeness corrects the expansion only if the grid solves it this well.
-_LIKENESS_ERROR_GOAL = 2 * ERROR_GOAL
-# The correction is taken to cut the error of the best two actions by this factor.
-_LIKENESS_IMPROVEMENT = 3
-# Keeps the other actions' shares from being 0 / 0.
-_ALMOST_ZERO = 1e-300
 # For each number of actions, the nodes along a side of the grid that `distribution` uses.
 _DISTRIBUTION_SIDE = {2: 4_000, 3: 300}
 
@@ -35,8 +29,8 @@ class Forecast:
     Attributes:
         mean: Their mean over organisms, with shape (actions, trials).
         sd: Their standard deviation over organisms, with the same shape.
-        error: For each trial, the estimated largest error of any mean or sd.
-        method: How they were found, such as "grid" or "expansion". With "none", they are NaN.
+        error: For each trial, how far any mean or sd may be off. Where it is 1, they are NaN.
+        method: How they were found, such as "grid" or "expansion", or else "none".
     """
 
     mean: Floats
@@ -61,8 +55,9 @@ def no_forecast(n_actions: int, n_trials: int) -> Forecast:
 def forecast(starts: ArrayLike, stretches: Sequence[Stretch], trials: ArrayLike) -> Forecast:
     """The mean and spread of p in a population of linear operators, after each of some trials.
 
-    Two or three actions are solved on a grid. With more, or where the grid's error is large, an
-    expansion in the rate is tried, and the method with the smaller error is used.
+    Two or three actions are solved on a grid, not counting those that nobody starts with. With
+    more, or where the grid's error is large, an expansion in the rate serves while organisms stay
+    close together. Nothing is simulated here: `studies.predict` does that where both fail.
 
     Args:
         starts: The first action probabilities: one start, or many with shape (actions, starts).
@@ -70,9 +65,9 @@ def forecast(starts: ArrayLike, stretches: Sequence[Stretch], trials: ArrayLike)
         trials: Rising numbers of trials. Trial 0 is the start.
 
     Returns:
-        A record with `mean` and `sd`, each with shape (actions, trials), the estimated `error` of
-        both on each trial, and the `method`: "grid", "expansion", or "none" if both would take
-        too long. Look at the error before you use the numbers.
+        A record with `mean` and `sd`, each with shape (actions, trials), the `error` of both on
+        each trial, and the `method`: "grid", "expansion" or "none". On trials that the method
+        cannot reach, the mean and the sd are NaN and the error is 1.
 
     Raises:
         InputError: If `trials` do not rise, or lie outside the stretches.
@@ -83,14 +78,16 @@ def forecast(starts: ArrayLike, stretches: Sequence[Stretch], trials: ArrayLike)
     if trials[0] < 0 or trials[-1] > last_trial or (np.diff(trials) <= 0).any():
         raise InputError("must rise, and lie within the stretches.", "trials")
 
-    by_grid = _by_grid(starts, stretches, trials)
-    if by_grid is not None and by_grid.error.max() <= ERROR_GOAL:
-        return by_grid
-    by_expansion = _by_expansion(starts, stretches, trials)
-    candidates = [found for found in (by_grid, by_expansion) if found is not None]
-    if not candidates:
+    living = living_actions(starts, stretches)
+    found = _by_best_method(living.starts, living.stretches, trials)
+    if found is None:
         return no_forecast(len(starts), len(trials))
-    return min(candidates, key=lambda found: found.error.max())
+    mean = living.among_all(found.mean)
+    sd = living.among_all(found.sd)
+    unknown = found.error > TRUSTED
+    mean[:, unknown] = np.nan
+    sd[:, unknown] = np.nan
+    return Forecast(mean, sd, np.where(unknown, 1.0, found.error), found.method)
 
 
 def distribution(
@@ -119,6 +116,21 @@ def distribution(
     # Linear weights, since cubic ones can give a node a negative share.
     grid = Grid(n_actions, side or _DISTRIBUTION_SIDE[n_actions], degree=1)
     return Distribution(grid.p, grid.final_weights(starts, stretches))
+
+
+def _by_best_method(starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Forecast | None:
+    """The forecast that reaches furthest, and then has the least error. None if there is none."""
+    by_grid = _by_grid(starts, stretches, trials)
+    if by_grid is not None and by_grid.error.max() <= ERROR_GOAL:
+        return by_grid
+    by_expansion = _by_expansion(starts, stretches, trials)
+    candidates = [found for found in (by_grid, by_expansion) if found is not None]
+    return min(candidates, key=shortfall, default=None)
+
+
+def shortfall(found: Forecast) -> tuple[int, float]:
+    """What ranks forecasts: the trials that have no number, and then the largest error."""
+    return int((found.error > TRUSTED).sum()), float(found.error.max())
 
 
 def _by_grid(starts: Floats, stretches: Sequence[Stretch], trials: Array) -> Forecast | None:
@@ -154,33 +166,6 @@ def _by_expansion(starts: Floats, stretches: Sequence[Stretch], trials: Array) -
     if work > MOST_WORK:
         return None
     expansion = expand(starts, stretches, trials)
-    if n_actions > max(GRID_ACTIONS) and expansion.error.max() > ERROR_GOAL:
-        _correct_by_likeness(expansion, starts, stretches, trials)
     error = expansion.error.max(axis=0) + LEAST_ERROR
-    return Forecast(expansion.mean.clip(0, 1), expansion.sd, error, "expansion")
-
-
-def _correct_by_likeness(
-    expansion: Expansion, starts: Floats, stretches: Sequence[Stretch], trials: Array
-) -> None:
-    """Take from the expansion, in place, the error that it makes on a likeness of three actions.
-
-    Most of the error lies between the best two actions, where the grid can measure it.
-    """
-    likeness = three_action_likeness(starts, stretches)
-    exact = _by_grid(likeness.starts, likeness.stretches, trials)
-    if exact is None or exact.error.max() >= _LIKENESS_ERROR_GOAL:
-        return
-    rough = expand(likeness.starts, likeness.stretches, trials)
-
-    mean, sd, error = expansion
-    best_two = likeness.order[:2]
-    mean[best_two] += (exact.mean - rough.mean)[:2]
-    sd[best_two] = np.maximum(sd[best_two] + (exact.sd - rough.sd)[:2], 0)
-    error[best_two] = error[best_two] / _LIKENESS_IMPROVEMENT + exact.error
-
-    # The other actions share what is left, in the proportions that they had.
-    others = likeness.order[2:]
-    left_over = 1 - mean[best_two].sum(axis=0)
-    proportions = mean[others].clip(_ALMOST_ZERO)
-    mean[others] = proportions / proportions.sum(axis=0) * left_over
+    holds = error <= MOST_ERROR
+    return Forecast(expansion.mean.clip(0, 1), expansion.sd, np.where(holds, error, 1), "expansion")

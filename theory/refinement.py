@@ -12,6 +12,8 @@ from .steps import Stretch
 
 # An answer whose estimated error is below this needs no finer grid and no other method.
 ERROR_GOAL = 1e-3
+# A number whose error is larger than this is left out.
+TRUSTED = 0.05
 # Added to every estimate of an error, since two answers that agree may both be slightly off.
 LEAST_ERROR = 1e-5
 # The multiplications that one method may take: some tens of seconds.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from ..core import RewardLaw
 from ..core.arrays import Floats
@@ -78,6 +78,27 @@ class Stretch:
     def _sizes(self, rewards: Floats) -> Floats:
         """The step after each of these rewards."""
         return np.clip(self.rate * (rewards - self.floor), 0, 1)
+
+
+def mean_steps(law: RewardLaw, rates: Floats, floor: float) -> Floats:
+    """Each action's mean step at each of many rates, with shape (actions, rates)."""
+    means = law.means[:, None]
+    if law.binary:
+        unpaid = np.clip(rates * (0 - floor), 0, 1)
+        paid = np.clip(rates * (1 - floor), 0, 1)
+        return np.asarray(unpaid + means * (paid - unpaid))
+    centres = rates * (means - floor)
+    spreads = rates * law.sds[:, None]
+    return _mean_above_0(centres, spreads) - _mean_above_0(centres - 1, spreads)
+
+
+def _mean_above_0(centres: Floats, spreads: Floats) -> Floats:
+    """The mean of max(x, 0), where x is normal with these means and standard deviations."""
+    is_sure = spreads == 0
+    scores = centres / np.where(is_sure, 1, spreads)
+    density = np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
+    if_noisy = spreads * density + centres * special.ndtr(scores)
+    return np.asarray(np.maximum(np.where(is_sure, centres, if_noisy), 0))
 
 
 def _gauss_rule(steps: Steps, points: int) -> Steps:

@@ -1,33 +1,34 @@
-"""What theory predicts of one group of a scenario."""
+"""What is predicted of one group of a scenario, and by which method."""
 
 from dataclasses import replace
-from itertools import pairwise
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ... import theory
-from ...agents import Bayesian, ProbabilityRule
-from ...core import streams
+from ...agents import Bayesian, LinearOperator, ProbabilityRule
 from ...core.arrays import Array, Floats
 from ...model import Scenario
-from ...model.engine.bayes_path import BayesPath
-from ...theory.finite_rate import Forecast, no_forecast
-from ...theory.grid import GRID_ACTIONS
-from .stages import stages_of, stretches_of
+from ...theory.corners import Absorption, no_absorption
+from ...theory.finite_rate import Forecast, no_forecast, shortfall
+from ...theory.refinement import TRUSTED
+from . import notes
+from .bayes_line import bayes_line, bayes_rates, exact_bayesians
+from .endings import SimulatedAbsorption, simulated_absorption
+from .lives import Plan
+from .members import Members, Sample
+from .simulated import MOST_ORGANISMS, SimulatedForecast, simulated_forecast
+from .stages import obstacle_of, stages_of, stretches_of
 
-# A number whose estimated error is larger than this is left out.
-TRUSTED = 0.05
+# Where theory's error is larger than this, a simulation may do better, so one is tried.
+_GOOD_ENOUGH = 0.01
 
-# The points that stand for an even spread. The grid takes them all at once, but the expansion,
-# which serves for more actions, must follow each.
-_STARTS_FOR_GRID = 2**14
-_STARTS_FOR_EXPANSION = 2**12
-# The error of standing for an even spread by finitely many points.
-_EVEN_STARTS_ERROR = 5e-4
-# The organisms whose rates stand for a distribution of rates.
-_SAMPLED_ORGANISMS = 2**14
+# An even sample stands for organisms that are drawn with at most so many random numbers each,
+_MOST_EVEN_DRAWS = 2
+# and adds this to the error. With more, its error is not known, and the group is simulated.
+_EVEN_SAMPLE_ERROR = 5e-4
 
 
 class GroupTheory:
@@ -36,35 +37,29 @@ class GroupTheory:
     Args:
         scenario: Its task's rewards must depend on the action alone.
         index: The group's place in the scenario.
+        starts: Each organism's first probabilities, in place of those of the rule.
 
     Attributes:
         stretches: What the finite-rate theory needs, or a sentence on why it does not apply.
-        start: The rule's first action probabilities, as a `ProbabilityRule` declares them.
+        obstacle: Why the group is not simulated either, or None.
         notes: Sentences for the user, which `table` and `absorption` add to.
     """
 
-    def __init__(self, scenario: Scenario, index: int) -> None:
+    def __init__(self, scenario: Scenario, index: int, starts: Floats | None = None) -> None:
         group = scenario.groups[index]
         self.scenario = scenario
         self.index = index
         self.name = group.name
         self.rule = group.rule
-        self.size = group.size
-        self.task = scenario.task
         self.actions = scenario.task.repertoire().actions
+        self.members = Members(scenario, index, starts)
         self.stretches = stretches_of(scenario, index, scenario.trials)
-        self.start = self.rule.start if isinstance(self.rule, ProbabilityRule) else "equal"
+        self.obstacle = obstacle_of(scenario, index)
         self.notes: list[str] = []
 
     def starts(self) -> Floats:
         """Starting probabilities that stand for the group, with shape (actions, starts)."""
-        n_actions = len(self.actions)
-        if self.start == "uniform":
-            fits_grid = n_actions <= max(GRID_ACTIONS)
-            count = _STARTS_FOR_GRID if fits_grid else _STARTS_FOR_EXPANSION
-            return theory.even_starts(n_actions, count)
-        rows = np.ones((1, n_actions)) if self.start == "equal" else np.atleast_2d(self.start)
-        return np.asarray(rows.T / rows.sum(axis=1))
+        return self._sample.starts
 
     def table(self, trials: Array) -> pd.DataFrame:
         """The group's rows of prediction.csv, for rising trials from 0."""
@@ -85,100 +80,101 @@ class GroupTheory:
         else:
             columns["method"] = np.where(trusted, forecast.method, "untrusted")
         columns["error"] = np.where(trusted, forecast.error, np.nan)
-        self.notes += self._notes_on(forecast, trials, trusted)
+        columns["standard_error"] = np.nan
+        if isinstance(forecast, SimulatedForecast):
+            columns["standard_error"] = np.where(trusted, forecast.standard_error, np.nan)
+
+        if self.obstacle:
+            self.notes.append(f"No mean or spread: {self.obstacle}. Simulate it with `run`.")
+        else:
+            self.notes += notes.on_forecast(forecast, trials)
         return pd.DataFrame(columns)
 
     def absorption(self) -> pd.DataFrame:
         """The group's rows of absorption.csv. They are empty where no number can be trusted."""
-        table = pd.DataFrame(
-            {"group": self.name, "action": self.actions, "probability": np.nan, "error": np.nan}
-        )
-        if isinstance(self.stretches, str) or self.stretches[-1].rate == 0:
-            return table
-        found = theory.absorption(self.starts(), self.stretches)
-        if found.error.max() <= TRUSTED:
-            table["probability"] = found.probability
-            table["error"] = found.error + self._error_of_starts()
-            self.notes.append(f"Absorption, by the {found.method}: if the last rewards go on.")
-        else:
-            self.notes.append("No absorption: neither the grid nor the bound can be trusted here.")
-        return table
+        found = no_absorption(len(self.actions))
+        if type(self.rule) is LinearOperator and not self.obstacle:
+            found = self._ending()
+            self.notes.append(notes.on_absorption(found))
+        columns = {
+            "group": self.name,
+            "action": self.actions,
+            "probability": found.probability,
+            "error": np.nan if found.method == "none" else found.error,
+            "method": found.method,
+            "standard_error": np.nan,
+        }
+        if isinstance(found, SimulatedAbsorption):
+            columns["standard_error"] = found.standard_error
+        return pd.DataFrame(columns)
 
     def bayes(self, trials: Array) -> Floats | None:
         """The mean of Eq. 10, with shape (actions, trials), or None if the rule has no Eq. 10."""
-        if self._bayes_rates(self.scenario) is None:
+        if not isinstance(self.rule, ProbabilityRule):
             return None
-        starts = self.starts()
-        path = BayesPath(starts, rates=np.zeros(1))
-        means = [starts.mean(axis=1)]
         for stage in stages_of(self.scenario, trials[-1]):
-            rates = self._bayes_rates(stage.scenario)
-            if (rates != rates[0]).any():
-                # Each rate needs a start of its own, so go round the starts as often as it takes.
-                n_priors = path.priors.shape[1]
-                path.priors = path.priors[:, np.arange(len(rates)) % n_priors]
-            path = path.with_rates(rates)
-            in_stage = trials[(trials > stage.after) & (trials <= stage.end)]
-            means += [path.at(trial, stage.scenario.task) for trial in in_stage]
-            path.at(stage.end, stage.scenario.task)  # the next stage goes on from here
-        return np.array(means).T
+            if bayes_rates(stage.scenario, self.index, self._sample) is None:
+                return None
+        return bayes_line(self.scenario, self.index, self._sample, trials)
 
-    def forecast(self, trials: Array) -> Forecast:
-        """The mean and spread of p at the group's finite rate, by whatever method applies."""
-        if isinstance(self.stretches, str):
-            found = self._exact_bayesian(trials) or no_forecast(len(self.actions), len(trials))
-        else:
+    def forecast(self, trials: Array, most_organisms: int = MOST_ORGANISMS) -> Forecast:
+        """The mean and spread of p at the group's finite rate, by theory or by simulation."""
+        if self.obstacle:
+            return no_forecast(len(self.actions), len(trials))
+        by_theory = self._forecast_by_theory(trials)
+        if by_theory.error.max() <= _GOOD_ENOUGH:
+            return by_theory
+        simulated = simulated_forecast(self._plan, trials, most_organisms)
+        return min(simulated, by_theory, key=shortfall)
+
+    @cached_property
+    def _sample(self) -> Sample:
+        """The organisms that stand for the group in theory."""
+        return self.members.even_sample()
+
+    @cached_property
+    def _plan(self) -> Plan:
+        """What a simulation of the group needs."""
+        return Plan(self.scenario, self.index, self.members)
+
+    @property
+    def _error_of_sample(self) -> float:
+        """The error of letting `_sample` stand for the group. It is 1 where it is not known."""
+        if not self.members.n_draws:
+            return 0.0
+        draws_only_starts = self.members.n_listed == 1 and not self.members.drawn_traits
+        if draws_only_starts and self.members.n_draws <= _MOST_EVEN_DRAWS:
+            return _EVEN_SAMPLE_ERROR
+        return 1.0
+
+    def _forecast_by_theory(self, trials: Array) -> Forecast:
+        """The forecast without simulating, which may be none."""
+        found = no_forecast(len(self.actions), len(trials))
+        if self._error_of_sample > TRUSTED:
+            return found
+        if not isinstance(self.stretches, str):
             found = theory.forecast(self.starts(), self.stretches, trials)
-        return replace(found, error=found.error + self._error_of_starts())
+        elif type(self.rule) is Bayesian and self._rewards_are_sure():
+            found = exact_bayesians(self.scenario, self.index, self._sample, trials)
+        return replace(found, error=found.error + self._error_of_sample)
 
-    def _error_of_starts(self) -> float:
-        """The error of letting `starts` stand for the group."""
-        return _EVEN_STARTS_ERROR if self.start == "uniform" else 0.0
+    def _rewards_are_sure(self) -> bool:
+        """Whether each action pays its mean on every trial."""
+        return all(period.task.rewards.sure for period in self._plan.periods)
 
-    def _bayes_rates(self, settings: Scenario) -> Any:
-        """Each organism's rate in Eq. 10 under these settings, or None if the rule has none.
-
-        They are the group's own if any parameter is listed for each organism, else a sample.
-        """
-        rule = settings.groups[self.index].rule
-        if not isinstance(rule, ProbabilityRule):
-            return None
-        lists_starts = isinstance(rule.start[0], list)
-        lists_traits = any(isinstance(getattr(rule, name), list) for name in rule.traits())
-        size = self.size if lists_starts or lists_traits else _SAMPLED_ORGANISMS
-        traits = rule.draw_traits(size, 0)
-        organisms = rule.newborn(streams.keys(0, 0, size), self.task.repertoire(), traits)
-        return rule.bayes_rate(organisms)
-
-    def _exact_bayesian(self, trials: Array) -> Forecast | None:
-        """With sure rewards and one rate, each Bayesian is its own Eq. 10. Otherwise None."""
-        if type(self.rule) is not Bayesian or not isinstance(self.rule.rate, float):
-            return None
-        if self.scenario.changes:
-            return None
-        if not all(law.sure for _, law in self.task.spans(0, trials[-1])):
-            return None
-        starts = self.starts()
-        rewards = np.zeros(len(self.actions))
-        means = []
-        sds = []
-        for previous, trial in pairwise([0, *trials]):
-            rewards += sum(count * law.means for count, law in self.task.spans(previous, trial))
-            posteriors = theory.posterior(starts, self.rule.rate * rewards)
-            means.append(posteriors.mean(axis=1))
-            sds.append(posteriors.std(axis=1))
-        return Forecast(np.array(means).T, np.array(sds).T, np.zeros(len(trials)), "exact")
-
-    def _notes_on(self, forecast: Forecast, trials: Array, trusted: Array) -> list[str]:
-        """Which method gave the forecast and how far it holds, or why there is none."""
-        if forecast.method == "none":
-            reason = self.stretches if isinstance(self.stretches, str) else "it would take too long"
-            return [f"No mean or spread: {reason}. Simulate it with `run`."]
-        error = forecast.error[trusted].max()
-        notes = [f"Method: {forecast.method}. Estimated error: {error:.2g}."]
-        if not trusted.all():
-            notes.append(
-                f"From trial {trials[~trusted][0]} on, neither method can be trusted, so no mean "
-                "or spread is given. Lower the rate, or simulate with `run`."
-            )
-        return notes
+    def _ending(self) -> Absorption:
+        """Where the group's linear operators end, by theory or by simulation."""
+        candidates = [no_absorption(len(self.actions))]
+        if not isinstance(self.stretches, str) and self._error_of_sample <= TRUSTED:
+            if self.stretches[-1].rate == 0:
+                return candidates[0]
+            found = theory.absorption(self.starts(), self.stretches)
+            by_theory = replace(found, error=found.error + self._error_of_sample)
+            if by_theory.error.max() <= _GOOD_ENOUGH:
+                return by_theory
+            candidates.append(by_theory)
+        simulated = simulated_absorption(self._plan)
+        if simulated is not None:
+            candidates.append(simulated)
+        best = min(candidates, key=lambda found: found.error.max())
+        return best if best.error.max() <= TRUSTED else candidates[0]

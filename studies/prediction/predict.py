@@ -1,4 +1,4 @@
-"""What theory predicts of a scenario, without simulating it."""
+"""What is predicted of a scenario: by theory where it can, and else by simulation."""
 
 from pathlib import Path
 
@@ -16,21 +16,25 @@ _BYTES_PER_ACTION_AND_TRIAL = 200
 
 
 def predict(source: str | Path | Scenario) -> Result:
-    """What theory says of a scenario's groups, were they of unlimited size. Nothing is simulated.
+    """What a scenario's groups would do, were they of unlimited size.
+
+    Where no theory comes within 0.01, many organisms are simulated from the scenario's seed.
 
     Args:
         source: A built-in scenario's name, a TOML file, or a `Scenario`.
 
     Returns:
-        A result with two tables, in which a number is left empty if no method applies or its
-        estimated error is above 0.05. `info["notes"]` says, for each group, which method was used
-        or why none applies.
+        A result with two tables, in which a number is left empty if no method comes within 0.05.
+        `info["notes"]` says, for each group, which method was used or why none applies.
 
         - `prediction`: for each recorded trial and group, Eq. 10 as `bayes_<action>`, the mean and
           spread at the group's own rate as `p_<action>` and `sd_<action>`, and the `method` and
           `error` of those two.
         - `absorption`: for each group and action, the `probability` that an organism ends on that
-          action if the last rewards go on for ever, and its `error`.
+          action if the last rewards go on for ever, and its `error` and `method`.
+
+        An `error` is how far the number may be from the truth. A simulation's holds for all of a
+        group's rows at once with 99% confidence. Its plain `standard_error` is in both tables too.
 
     Raises:
         InputError: If the scenario has a mistake, has evolution, is too long, or has rewards that

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...agents import Fixed, LinearOperator
+from ...agents import Bayesian, Fixed, LinearOperator
+from ...core import Rule
+from ...core.traits import is_function
 from ...model import Scenario
 from ...theory import Stretch
 
@@ -23,6 +25,22 @@ def stages_of(scenario: Scenario, last: int) -> Iterator[Stage]:
         end = min(next_change, last)
         if after < end:
             yield Stage(after, end, settings)
+
+
+def rules_of(scenario: Scenario, index: int) -> list[Rule]:
+    """The rule of the group with this number, as it stands in each stage."""
+    return [stage.scenario.groups[index].rule for stage in stages_of(scenario, scenario.trials)]
+
+
+def obstacle_of(scenario: Scenario, index: int) -> str | None:
+    """Why a group's mean and spread are not predicted by any method, or None if they are."""
+    for rule in rules_of(scenario, index):
+        # Exact types, since a subclass may learn in some other way.
+        if type(rule) not in (LinearOperator, Fixed, Bayesian):
+            return f"the finite-rate theory is of the linear operator, not of {rule.label}"
+        if is_function(getattr(rule, "rate", None)):
+            return "the rate is a function of p"
+    return None
 
 
 def stretches_of(scenario: Scenario, index: int, last: int) -> list[Stretch] | str:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import special
 
 from thorndike.core import Rule, parameter
 from thorndike.model import Bandit, Group, Scenario
@@ -65,7 +66,8 @@ def test_five_actions_at_rate_0_01(start):
 def test_five_actions_with_a_close_second():
     case = scenario({"probabilities": [0.5, 0.85, 0.2, 0.9, 0.4]}, 1_500, rate=0.01)
     absorption = assert_predicted(case).iloc[3]
-    long = {"trials": 15_000, "groups.0.size": 20_000, "record.every": 15_000}
+    # Long enough for those who first favoured B to come back, as many have not by trial 15,000.
+    long = {"trials": 30_000, "groups.0.size": 20_000, "record.every": 30_000}
     late = simulate(Scenario.load(case, long)).population["p_D"].iloc[-1]
     assert abs(absorption["probability"] - late) < min(absorption["error"], 0.005)
 
@@ -75,12 +77,17 @@ def test_a_reward_range_and_a_bayesian_are_predicted():
     assert_predicted(scenario({"means": [0.2, 0.1]}, 50, rule="bayesian", start="uniform"))
 
 
-def test_what_cannot_be_trusted_gets_no_number():
-    result = predict(scenario({"probabilities": [0.6, 0.55, 0.5, 0.4]}, 500, rate=0.3))
-    assert result.prediction.iloc[-1][["p_A", "sd_A"]].isna().all()
-    assert result.prediction["method"].iloc[-1] == "untrusted"
-    assert result.absorption["probability"].isna().all()
-    assert "neither method can be trusted" in " ".join(result.info["notes"]["linear-operator"])
+def test_a_bayesian_with_noisy_rewards_is_simulated():
+    result = predict(scenario({"means": [0.5, 0.2], "sd": 1}, 10, rule="bayesian", rate=0.5))
+    # After 10 trials the log odds are normal, with mean 1.5 and variance 5.
+    scores, weights = np.polynomial.hermite_e.hermegauss(60)
+    p = special.expit(1.5 + np.sqrt(5) * scores)
+    mean = np.average(p, weights=weights)
+    sd = np.sqrt(np.average((p - mean) ** 2, weights=weights))
+    last = result.prediction.iloc[-1]
+    assert last["method"] == "simulation"
+    assert last[["p_A", "sd_A"]].tolist() == pytest.approx([mean, sd], abs=4 * sd / 512)
+    assert last["standard_error"] == pytest.approx(sd / 512, rel=0.01)
 
 
 def test_the_command_names_its_method_and_overlays_a_run(command):
@@ -97,10 +104,12 @@ def test_the_command_names_its_method_and_overlays_a_run(command):
     done = command("predict", "run", "--out", "out")
     assert "Method: grid" in done.out
     assert "not of reward-comparison" in done.out
+    assert "bayesian: Method: simulation" in done.out
     assert {"trial", "group", "bayes_A", "p_A", "sd_A", "method"} <= set(
         pd.read_csv("out/prediction.csv")
     )
-    assert list(pd.read_csv("out/absorption.csv")) == ["group", "action", "probability", "error"]
+    absorption = pd.read_csv("out/absorption.csv")
+    assert " ".join(absorption) == "group action probability error method standard_error"
     assert "Simulated mean" in Path("out/prediction.svg").read_text()
 
 

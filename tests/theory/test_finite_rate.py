@@ -8,6 +8,7 @@ from thorndike import theory
 from thorndike.core import RewardLaw
 from thorndike.theory import Stretch
 from thorndike.theory.expansion import expand
+from thorndike.theory.steps import mean_steps
 
 START, FIG2 = np.array([0.1, 0.3, 0.6]), RewardLaw.normal([0.05, 0.03, 0.02], 0.006)
 
@@ -97,3 +98,39 @@ def test_the_expansion_agrees_with_all_short_histories_through_three_stretches()
     assert found.error.max() < 1e-4
     assert (abs(found.mean[:, 0] - mean) < found.error[:, 0]).all()
     assert (abs(found.sd[:, 0] - np.sqrt(mean_square - mean**2)) < found.error[:, 0]).all()
+
+
+def test_theory_gives_no_number_where_it_has_no_method():
+    before = Stretch(RewardLaw.bernoulli([0.6, 0.5, 0.4, 0.3]), 0.03, 50)
+    after = Stretch(RewardLaw.bernoulli([0.3, 0.1, 0.4, 0.9]), 0.03, 250)
+    ending = theory.absorption([0.25] * 4, [before, after])
+    assert ending.method == "none"
+    assert np.isnan(ending.probability).all()
+    found = theory.forecast([0.25] * 4, [before, after], [10, 300])
+    assert found.error[0] < 0.001
+    assert found.error[1] == 1
+    assert np.isnan([found.mean[:, 1], found.sd[:, 1]]).all()
+
+
+def test_an_action_at_0_never_comes_back():
+    stretch = Stretch(RewardLaw.normal([0.9, 0.2, 0.8, 0.1]), 1, 5)
+    found = theory.absorption([0, 0.1, 0, 0.9], [stretch])
+    assert found.probability == pytest.approx([0, 0.5646, 0, 0.4354], abs=1e-4)
+    assert not theory.forecast([0, 0.1, 0, 0.9], [stretch], [5]).mean[[0, 2]].any()
+    assert theory.absorption([0, 0, 0, 1], [stretch]).probability == pytest.approx([0, 0, 0, 1])
+
+
+@pytest.mark.parametrize("last_rewards", [[0, 1], [0, 0]])
+def test_the_grid_does_not_take_organisms_at_rest_for_absorbed(last_rewards):
+    first = Stretch(RewardLaw.bernoulli([1, 0]), 0.1, 500)
+    last = Stretch(RewardLaw.bernoulli(last_rewards), 0.1, 10)
+    assert theory.absorption([0.5, 0.5], [first, last]).method == "none"
+
+
+@pytest.mark.parametrize(
+    "law", [RewardLaw.normal([-0.2, 0.5, 0.9], [0.5, 0, 2]), RewardLaw.bernoulli([0, 0.3, 1])]
+)
+def test_mean_steps_in_closed_form_agree_with_quadrature(law):
+    rates = np.array([0, 0.1, 0.7, 3])
+    by_quadrature = [Stretch(law, rate, floor=-0.1).moments().mean for rate in rates]
+    assert_allclose(mean_steps(law, rates, -0.1).T, by_quadrature, atol=1e-4)

@@ -162,7 +162,15 @@ def prediction_figures(result: Result) -> dict[str, Figure]:
     predicted = counts.index[has_path].tolist()[:MOST_GROUPS]
     if predicted:
         figures["prediction"] = panel_each(plot_prediction, result, predicted, width=6)
-    absorbed = result.absorption.dropna()["group"].unique().tolist()[:_MOST_MAPS]
+    absorbed = _groups_with_maps(result)[:_MOST_MAPS]
     if absorbed and len(actions_of(result)) in (2, 3):
         figures["absorption-map"] = panel_each(plot_absorption_map, result, absorbed, width=4)
     return figures
+
+
+def _groups_with_maps(result: Result) -> list[str]:
+    """The groups whose absorption theory gave. A map needs the grid, which failed the others."""
+    known = result.absorption.dropna(subset="probability")
+    if "method" in known:  # results of version 0.1.0 have no such column
+        known = known[known["method"] != "simulation"]
+    return list(known["group"].unique())

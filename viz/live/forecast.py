@@ -2,24 +2,26 @@
 
 import numpy as np
 
-from ... import theory
+from ...agents import Bayesian
 from ...model import Scenario
-from ...studies.prediction.group_theory import TRUSTED, GroupTheory
+from ...studies.prediction.group_theory import GroupTheory
+from ...studies.prediction.simulated import FEWEST_ORGANISMS
+from ...theory.refinement import TRUSTED
 from .watch import Prediction, Watch
 
 _PREDICTED_POINTS = 200  # along a dotted line
 
 
 def prediction_of(watch: Watch, scenario: Scenario, group: int) -> Prediction | None:
-    """A group's mean at the finite rate, on the trials where the theory can be trusted."""
-    known = GroupTheory(scenario, group)
-    if isinstance(known.stretches, str):
-        return None
+    """A group's mean at the finite rate, on the trials where it can be trusted."""
+    if isinstance(scenario.groups[group].rule, Bayesian):
+        return None  # the page has its Bayes line
     # A small group's own starts, so that the prediction begins where its mean does.
     starts = watch.tracked_starts(group)
-    if starts is None or starts.shape[1] != known.size:
-        starts = known.starts()
+    if starts is not None and starts.shape[1] != scenario.groups[group].size:
+        starts = None
     trials = np.unique(np.linspace(0, scenario.trials, _PREDICTED_POINTS).astype(int))
-    forecast = theory.forecast(starts, known.stretches, trials)
+    # Each edit asks anew, so a simulation is kept short.
+    forecast = GroupTheory(scenario, group, starts).forecast(trials, FEWEST_ORGANISMS)
     trusted = forecast.error <= TRUSTED
     return Prediction(trials[trusted], forecast.mean[:, trusted]) if trusted.any() else None

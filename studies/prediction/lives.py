@@ -1,0 +1,130 @@
+"""Sampled organisms of one group, taken through a scenario by the engine's own trial cycle."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import Batch, Repertoire, RewardLaw, Rule, limits, parameter, streams
+from ...core.arrays import Array, Floats
+from ...model import Scenario
+from ...model.engine.cycle import Players, Scene, play
+from ...model.tasks.payoff_task import PayoffTask
+from .members import Members
+from .stages import stages_of
+
+# Organisms are simulated a tile at a time, which bounds the memory.
+_WIDEST_TILE = 2**14
+_MOST_CELLS_IN_TILE = 2**20
+
+# Work is counted in updates of one probability, which take about a nanosecond each.
+_WORK_TO_CHOOSE_AND_PAY = 2  # for one organism
+_WORK_TO_CALL = 15_000  # a trial's functions, however few the organisms
+
+
+class Steady(PayoffTask):
+    """A task that keeps one law of rewards for ever."""
+
+    rewards: Any = parameter(..., "The law.")
+    told: Any = parameter(..., "The repertoire.")
+
+    def repertoire(self) -> Repertoire:
+        """That of the task which this stands for."""
+        repertoire: Repertoire = self.told
+        return repertoire
+
+    def law(self, trial: int) -> RewardLaw:
+        """The same on every trial."""
+        law: RewardLaw = self.rewards
+        return law
+
+
+class Period(NamedTuple):
+    """The rule and the task that hold after trial `after`, up to and including trial `end`."""
+
+    after: int
+    end: int
+    rule: Rule
+    task: Steady
+
+
+class Plan:
+    """What one group goes through, and who its organisms are.
+
+    Attributes:
+        periods: In order. The last goes on past the scenario's end.
+        width: The organisms in a tile.
+    """
+
+    def __init__(self, scenario: Scenario, index: int, members: Members) -> None:
+        self.members = members
+        self.n_actions = members.n_actions
+        self.width = min(_WIDEST_TILE, _MOST_CELLS_IN_TILE // self.n_actions)
+        self.seed = [scenario.seed or 0, index]
+        self.periods: list[Period] = []
+        for stage in stages_of(scenario, scenario.trials):
+            rule = stage.scenario.groups[index].rule
+            repertoire = stage.scenario.task.repertoire()
+            after = stage.after
+            for count, law in stage.scenario.task.spans(stage.after, stage.end):
+                task = Steady(rewards=law, told=repertoire)
+                self.periods.append(Period(after, after + count, rule, task))
+                after += count
+
+    def work(self, organisms: int, trials: int) -> float:
+        """The cost of giving so many organisms of one tile so many trials."""
+        per_organism = self.n_actions + _WORK_TO_CHOOSE_AND_PAY
+        return float(trials) * (organisms * per_organism + _WORK_TO_CALL)
+
+
+class Lives:
+    """One tile of independent organisms. Those of each `number` are the same on every call.
+
+    Attributes:
+        organisms: Their rule's state.
+        trial: The trials that they have had.
+    """
+
+    def __init__(self, plan: Plan, number: int) -> None:
+        rng = np.random.default_rng([*plan.seed, number])
+        self._sample = plan.members.random_sample(plan.width, rng)
+        self._periods = deque(plan.periods)
+        first = plan.periods[0]
+        rule_seed, task_seed = rng.integers(limits.SEED, size=2).tolist()
+        repertoire = first.task.repertoire()
+        keys = streams.keys(rule_seed, 0, plan.width)
+        self.organisms = first.rule.newborn(keys, repertoire, self._sample.traits(first.rule))
+        self._world = Batch(streams.keys(task_seed, 0, plan.width), repertoire)
+        self.trial = 0
+
+    @property
+    def p(self) -> Floats:
+        """Their action probabilities, with shape (actions, organisms)."""
+        p: Floats = self.organisms.p
+        return p
+
+    def run_to(self, last: int) -> None:
+        """Go on until they have had `last` trials, and take up the period that follows."""
+        while self.trial < last:
+            period = self._periods[0]
+            is_final = len(self._periods) == 1
+            until = last if is_final else min(last, period.end)
+            players = Players(period.rule, self.organisms)
+            play(Scene(period.task, self._world, [players], self.trial), until - self.trial)
+            self.trial = until
+            if until == period.end and not is_final:
+                self._next_period()
+
+    def keep(self, columns: Array) -> None:
+        """Go on with only some of the organisms. For use in the last period."""
+        self.organisms = self.organisms.take(columns)
+        self._world = self._world.take(columns)
+
+    def _next_period(self) -> None:
+        """Give the organisms the traits of the next period."""
+        old_rule = self._periods.popleft().rule
+        rule = self._periods[0].rule
+        if rule is not old_rule:
+            traits = self._sample.traits(rule)
+            for name in rule.traits():
+                setattr(self.organisms, name, traits[name])
