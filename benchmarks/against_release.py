@@ -1,6 +1,6 @@
 """This checkout beside release c97abf5, each in a process of its own, taking turns.
 
-python benchmarks/against_release.py [WORD...]    # only the workloads with such a word
+python benchmarks/against_release.py [WORD...]    # only workloads with such a word; "commands"
 """
 
 import os
@@ -16,6 +16,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+from timing import processor
 
 RELEASE = "c97abf5"
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -53,6 +54,25 @@ def fitting() -> Work:
     return lambda: fit(read_choices(trials, "organism", "action", "reward"), "delta")
 
 
+def likelihood(candidates: int) -> Work:
+    """One batch of a sampler, on the grackles if GRACKLES names their file, else on their like."""
+    import pandas as pd
+
+    from thorndike.agents import Delta
+    from thorndike.studies import read_choices
+    from thorndike.studies.fitting.likelihood import losses
+    from thorndike.studies.fitting.space import spaces_of
+
+    rng = np.random.default_rng(1)
+    birds = np.repeat(np.arange(49), rng.integers(47, 251, 49))
+    guesses = rng.integers(2, size=(2, len(birds)))
+    made_up = pd.DataFrame({"id": birds, "Choice": guesses[0], "Correct": guesses[1]})
+    choices = read_choices(os.environ.get("GRACKLES", made_up), "id", "Choice", "Correct")
+    (space,) = spaces_of([Delta()], choices, {}, {})
+    subjects = np.arange(candidates) % len(choices.subjects)
+    return partial(losses, space, choices, subjects, rng.random((candidates, 2)))
+
+
 def predicting() -> Work:
     from thorndike.studies import predict
 
@@ -71,6 +91,7 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "linear-operator, normal rewards": partial(population, "linear-operator", NORMAL),
     "linear-operator, schedules": partial(population, "linear-operator", SCHEDULES, trials=50),
     "delta": partial(population, "delta", BANDIT, trials=100),
+    "delta, two threads": partial(population, "delta", BANDIT, trials=100, threads=2),
     "recording every trial, 100,000": partial(
         population, "linear-operator", BANDIT, trials=50, record=EVERY_TRIAL
     ),
@@ -83,9 +104,49 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "history-q": partial(population, "history-q", {"kind": "aabb"}, 10_000),
     "schema": partial(population, "schema", {"kind": "aabb"}, 10, 500),
     "schema-planner": partial(population, "schema-planner", {"kind": "small-loop"}, 10, 500),
+    "likelihood, 400 candidates": partial(likelihood, 400),
+    "likelihood, 400 for each subject": partial(likelihood, 400 * 49),
     "fit": fitting,
     "predict": predicting,
 }
+
+
+def whole_commands(environments: list[dict[str, str]], folder: Path) -> None:
+    """What a user waits for, from a new process. A cold run starts with no compiled code."""
+
+    def measure(environment: dict[str, str], code: str, cache: str) -> tuple[float, float]:
+        peak = "import atexit, resource; atexit.register(lambda: print(resource.getrusage(0)[2]))"
+        caches = {"NUMBA_CACHE_DIR": str(folder / cache)}
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-c", f"{peak}; {code}"],
+            env=environment | caches,
+            cwd=folder,
+            capture_output=True,
+            check=True,
+        )
+        return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1e3
+
+    def command(words: str) -> str:
+        return f"from thorndike.cli import main; main({words.split()})"
+
+    run = command("run zhang-fig2")
+    million = command("run zhang-fig3 --set groups.0.size=1000000")
+    for name, code, repeats, column in (
+        ("run zhang-fig2, cold", run, 1, 0),
+        ("run zhang-fig2, warm", run, REPEATS, 0),
+        ("--help", command("--help"), REPEATS, 0),
+        ("a million organisms, peak MB", million, 2, 1),
+    ):
+        rounds = [
+            [measure(each, code, f"cache-{n}")[column] for n, each in enumerate(environments)]
+            for _ in range(repeats)
+        ]
+        show(name, *np.min(rounds, axis=0) * (1 if column else 1e3))
+
+
+def show(name: str, before: float, now: float) -> None:
+    print(f"{name:<36}{before:>14,.1f}{now:>12,.1f}{before / now:>8.2f} ×", flush=True)
 
 
 def serve() -> None:
@@ -117,20 +178,23 @@ def main(words: list[str]) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         command = [sys.executable, __file__, "--serve"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        environments = list(both_versions(folder).values())
         workers = [
             stack.enter_context(subprocess.Popen(command, env=environment, **pipes))
-            for environment in both_versions(folder).values()
+            for environment in environments
         ]
 
         def seconds(worker: subprocess.Popen, name: str) -> float:
             print(name, file=worker.stdin, flush=True)
             return float(worker.stdout.readline())
 
+        print(processor())
         print(f"{'Best of ' + str(REPEATS):<36}{RELEASE + ', ms':>14}{'now, ms':>12}{'speed':>10}")
         for name in names:
             rounds = [[seconds(worker, name) for worker in workers] for _ in range(REPEATS)]
-            before, now = 1e3 * np.min(rounds, axis=0)
-            print(f"{name:<36}{before:>14,.1f}{now:>12,.1f}{before / now:>8.2f} ×", flush=True)
+            show(name, *1e3 * np.min(rounds, axis=0))
+        if not words or "commands" in words:
+            whole_commands(environments, folder)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The linear operator's speed beside ordinary Mesa, NumPy and C."""
+"""The linear operator's and the delta rule's speed beside ordinary Mesa, NumPy and C."""
 
 import ctypes
 import shutil
@@ -9,26 +9,27 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from ordinary_mesa import Ordinary
-from timing import best_seconds, report
+from ordinary_mesa import Ordinary, OrdinaryDelta
+from timing import best_seconds, compiler_target, processor, report
 
-from thorndike.agents import LinearOperator
+from thorndike.agents import Delta, LinearOperator
+from thorndike.core import Rule
 from thorndike.model import Bandit, Group, Population, Record
 
-SIZE, TRIALS, RATE = 200_000, 300, 0.01
+SIZE, TRIALS, RATE, BETA = 100_000, 300, 0.01, 5.0
 CHANCES, MEANS, SD = np.array([0.8, 0.5, 0.2]), np.array([0.05, 0.03, 0.02]), 0.006
+BERNOULLI = Bandit(probabilities=CHANCES)
 OURS = "Thorndike, one thread"
 
 Side = tuple[Callable[[], object], int]  # something to time, and its organism-trials
 
 
-def thorndike(task: Bandit, threads: int) -> Side:
-    record = Record(every=TRIALS)
-    model = Population(task, [Group(LinearOperator(rate=RATE), SIZE)], 1, record=record)
+def thorndike(rule: Rule, task: Bandit, threads: int) -> Side:
+    model = Population(task, [Group(rule, SIZE)], 1, record=Record(every=TRIALS))
     return partial(model.run, TRIALS, threads), SIZE * TRIALS
 
 
-def vectorised(normal: bool, trials: int = 30) -> Side:
+def numpy_linear_operator(normal: bool, trials: int = 30) -> Side:
     rng, p = np.random.default_rng(1), np.full((3, SIZE), 1 / 3)
 
     def run() -> None:
@@ -45,15 +46,34 @@ def vectorised(normal: bool, trials: int = 30) -> Side:
     return run, SIZE * trials
 
 
-def c_loop(folder: str) -> Side:
-    source, library = Path(__file__).with_name("linear_operator.c"), Path(folder) / "loop.so"
-    flags = ["-O3", "-march=native", "-mprefer-vector-width=512", "-fno-trapping-math"]
+def numpy_delta(trials: int = 30) -> Side:
+    rng, value = np.random.default_rng(1), np.full((3, SIZE), 0.5)
+
+    def run() -> None:
+        for _ in range(trials):
+            weight = np.exp(BETA * value)
+            u = rng.random(SIZE) * weight.sum(axis=0)
+            action = (u >= weight[0]).astype(np.intp) + (u >= weight[0] + weight[1])
+            reward = rng.random(SIZE) < CHANCES[action]
+            for k in range(3):
+                value[k] += RATE * (action == k) * (reward - value[k])
+
+    return run, SIZE * trials
+
+
+def c_library(folder: str) -> ctypes.CDLL:
+    source, library = Path(__file__).with_name("loops.c"), Path(folder) / "loops.so"
+    flags = ["-O3", *compiler_target(), "-fno-trapping-math", "-ffinite-math-only"]
     subprocess.run(["cc", *flags, "-shared", "-fPIC", source, "-o", library], check=True)
+    return ctypes.CDLL(str(library))
+
+
+def c_loop(run: Callable[..., None]) -> Side:
     keys = np.random.default_rng(1).integers(2**63, size=SIZE, dtype=np.uint64)
-    arrays = [*np.full((3, SIZE), 1 / 3), np.zeros(SIZE), keys]
-    scalars = ctypes.c_long(SIZE), ctypes.c_long(TRIALS), ctypes.c_double(RATE)
-    run = ctypes.CDLL(str(library)).run
-    return lambda: run(*(array.ctypes for array in arrays), *scalars), SIZE * TRIALS
+    traits = np.full(SIZE, RATE), np.full(SIZE, BETA)
+    arrays = [*np.full((3, SIZE), 1 / 3), np.zeros(SIZE), *traits, keys]
+    sizes = ctypes.c_long(SIZE), ctypes.c_long(TRIALS)
+    return lambda: run(*(array.ctypes for array in arrays), *sizes), SIZE * TRIALS
 
 
 def compare(title: str, sides: dict[str, Side]) -> None:
@@ -62,23 +82,30 @@ def compare(title: str, sides: dict[str, Side]) -> None:
 
 
 def main() -> None:
-    bernoulli = Bandit(probabilities=CHANCES)
+    print(processor())
+    linear_operator = LinearOperator(rate=RATE)
+    rules = [
+        (linear_operator, Ordinary, numpy_linear_operator(normal=False)),
+        (Delta(rate=RATE, beta=BETA), OrdinaryDelta, numpy_delta()),
+    ]
     with tempfile.TemporaryDirectory() as folder:
-        sides = {
-            "Mesa with Python lists": (Ordinary(SIZE, RATE).step, SIZE),
-            "Vectorised NumPy": vectorised(normal=False),
-            OURS: thorndike(bernoulli, 1),
-            "Thorndike, two threads": thorndike(bernoulli, 2),
-        }
-        if shutil.which("cc"):
-            sides["C, one fused loop"] = c_loop(folder)
-        compare(f"Bernoulli rewards, {SIZE:,} organisms: one organism's trial", sides)
+        library = c_library(folder) if shutil.which("cc") else None
+        for rule, ordinary, in_numpy in rules:
+            sides = {
+                "Mesa with Python lists": (ordinary(SIZE, RATE).step, SIZE),
+                "Vectorised NumPy": in_numpy,
+                OURS: thorndike(rule, BERNOULLI, 1),
+                "Thorndike, two threads": thorndike(rule, BERNOULLI, 2),
+            }
+            if library:
+                sides["C, one loop"] = c_loop(library[rule.name.replace("-", "_")])
+            compare(f"{rule.name}, {SIZE:,} organisms: one organism's trial", sides)
 
-    normal = thorndike(Bandit(means=MEANS, sd=SD), 1)
-    compare("Normal rewards", {"Vectorised NumPy": vectorised(normal=True), OURS: normal})
+    normal = thorndike(linear_operator, Bandit(means=MEANS, sd=SD), 1)
+    compare("Normal rewards", {"Vectorised NumPy": numpy_linear_operator(True), OURS: normal})
 
     ordinary = Ordinary(100, RATE, collect=True)
-    small = Population(bernoulli, [Group(LinearOperator(rate=RATE, start="uniform"), 100)], 1)
+    small = Population(BERNOULLI, [Group(LinearOperator(rate=RATE, start="uniform"), 100)], 1)
     compare(
         "100 organisms, recording every trial",
         {

@@ -1,5 +1,6 @@
-"""The linear operator as a Mesa user would write it, with Python lists."""
+"""The linear operator and the delta rule as a Mesa user would write them, with Python lists."""
 
+import math
 from typing import Any
 
 import mesa
@@ -38,3 +39,26 @@ class Ordinary(mesa.Model):
         self.agents.do("step")
         if self.collect:
             self.datacollector.collect(self)
+
+
+class DeltaLearner(mesa.Agent):
+    def __init__(self, model: "OrdinaryDelta") -> None:
+        super().__init__(model)
+        self.values = [0.5] * len(model.chances)
+
+    def step(self) -> None:
+        model = self.model
+        weights = [math.exp(model.beta * value) for value in self.values]
+        action = self.random.choices(range(len(weights)), weights)[0]
+        reward = float(self.random.random() < model.chances[action])
+        self.values[action] += model.rate * (reward - self.values[action])
+
+
+class OrdinaryDelta(mesa.Model):
+    def __init__(self, size: int, rate: float) -> None:
+        super().__init__(rng=1)
+        self.chances, self.rate, self.beta = [0.8, 0.5, 0.2], rate, 5.0
+        DeltaLearner.create_agents(self, size)
+
+    def step(self) -> None:
+        self.agents.do("step")

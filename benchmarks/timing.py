@@ -1,5 +1,6 @@
 """Timing that is fair to every side: all are run in turn, several times, in one process."""
 
+import os
 import time
 from collections.abc import Callable, Mapping
 
@@ -21,3 +22,20 @@ def report(title: str, figures: Mapping[str, float], unit: str, ours: str) -> No
     print(f"\n{title}")
     for name, figure in figures.items():
         print(f"  {name:<38}{figure:>12,.2f} {unit}{figure / figures[ours]:>12,.2f} ×")
+
+
+def processor() -> str:
+    """The processor, and the widest vector instructions that are compiled for."""
+    import llvmlite.binding as llvm
+
+    name = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    features = os.environ.get("NUMBA_CPU_FEATURES") or llvm.get_host_cpu_features().flatten()
+    widest = next((kind for kind in ("avx512f", "avx2", "neon") if f"+{kind}" in features), "")
+    return f"Compiled for {name}, with {widest or 'no known vector instructions'}"
+
+
+def compiler_target() -> list[str]:
+    """The C compiler's flags for the processor that Numba compiles for."""
+    name = os.environ.get("NUMBA_CPU_NAME", "native")
+    wide = ["-mprefer-vector-width=512"] if "avx512f" in processor() else []
+    return [f"-march={name}", *wide]
