@@ -7,6 +7,7 @@ from .registry import load_plugin
 from .repertoire import Repertoire
 from .rewards import RewardLaw
 from .rule import RULES, Rule
+from .steps import step
 from .task import TASKS, Task
 from .traits import Distribution, Trait
 
@@ -23,4 +24,5 @@ __all__ = [
     "Trait",
     "load_plugin",
     "parameter",
+    "step",
 ]

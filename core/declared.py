@@ -11,6 +11,7 @@ from .errors import InputError, unknown
 from .parameters import Parameter
 from .registry import is_built_in
 from .saving import State, up_to_date, with_version
+from .steps import Step
 from .values import lower_keys, numbers_in
 
 
@@ -18,7 +19,11 @@ class Declared(pydantic.BaseModel):
     """An immutable set of declared parameters, whose mistakes raise `InputError`."""
 
     model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", arbitrary_types_allowed=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        arbitrary_types_allowed=True,
+        defer_build=True,
+        ignored_types=(Step,),
     )
 
     def __init__(self, /, **values: Any) -> None:

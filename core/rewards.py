@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import streams
-from .arrays import Floats, Ints
+from .arrays import Array, Floats, Ints, Keys, compiled
 from .batch import Batch, context_of
+from .steps import SCRATCH_ROWS
+from .vector_math import threshold_of
+
+_SURE, _NORMAL, _BINARY = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +50,64 @@ class RewardLaw:
     def draw(self, world: Batch, action: Ints, purpose: int | None = None) -> tuple[Ints, Floats]:
         """The outcome and the reward of each organism's action. `purpose` is as for `Batch`."""
         context = context_of(world)
-        if self.sure and not self.binary:
-            return np.zeros(context.size, np.int32), streams.lookup(self.means, action)
-        stream = context.key, context.trial, context.purpose_of_draw(purpose)
-        if self.binary:
-            return streams.bernoulli(*stream, self.means, action)
-        return np.zeros(context.size, np.int32), streams.normal(
-            *stream, self.means, self.sds, action
-        )
+        outcome = np.empty(context.size, np.int32)
+        reward = np.empty(context.size)
+        scratch = np.empty((SCRATCH_ROWS, context.size))
+        law = self.as_constants(world, purpose)
+        buffers: dict[str, Any] = {
+            "action": action,
+            "outcome": outcome,
+            "reward": reward,
+            "scratch": scratch,
+        }
+        fill_rewards(key=context.key, trial=context.trial, **law, **buffers)
+        return outcome, reward
+
+    def as_constants(self, world: Batch, purpose: int | None = None) -> dict[str, Any]:
+        """The first arguments of `fill_rewards`, for one draw."""
+        is_drawn = self._tables["kind"] != _SURE
+        return {
+            **self._tables,
+            "purpose": context_of(world).purpose_of_draw(purpose) if is_drawn else 0,
+        }
+
+    @cached_property
+    def _tables(self) -> dict[str, Any]:
+        kind = _BINARY if self.binary else _SURE if self.sure else _NORMAL
+        thresholds = threshold_of(self.means.clip(0, 1))
+        return {"kind": kind, "means": self.means, "sds": self.sds, "thresholds": thresholds}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"means": self.means, "sds": self.sds, "binary": self.binary}
+
+
+@compiled
+def fill_rewards(
+    kind: int,
+    means: Floats,
+    sds: Floats,
+    thresholds: Array,
+    purpose: int,
+    key: Keys,
+    trial: int,
+    action: Ints,
+    outcome: Ints,
+    reward: Floats,
+    scratch: Floats,
+) -> None:
+    """Draw the outcome and the reward of each organism's action."""
+    if kind == _BINARY:
+        own_threshold = scratch[0].view(np.int64)
+        streams.fill_lookup(thresholds, action, own_threshold)
+        streams.fill_bernoulli(key, trial, purpose, own_threshold, outcome, reward)
+        return
+    streams.fill_lookup(means, action, reward)
+    if kind == _NORMAL:
+        sd = scratch[0]
+        z = scratch[1]
+        streams.fill_lookup(sds, action, sd)
+        streams.fill_normal(key, trial, purpose, outcome, z)
+        for i in range(len(action)):
+            reward[i] += sd[i] * z[i]
+    for i in range(len(action)):
+        outcome[i] = 0

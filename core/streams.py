@@ -3,6 +3,8 @@
 A number is `mix(key + offset)`. `mix` is the output function of SplitMix64 (Steele, Lea and
 Flood 2014), `key` stands for the seed and the organism, and `offset` for the trial and the
 purpose. Nothing is carried from one draw to the next, so threads and order change nothing.
+
+A function whose name begins with `fill` writes into an array, for the compiled loop's sake.
 """
 
 import math
@@ -10,7 +12,8 @@ import secrets
 
 import numpy as np
 
-from .arrays import BLOCK, Floats, Ints, Keys, compiled
+from .arrays import BLOCK, Array, Floats, Ints, Keys, compiled
+from .vector_math import is_below, unit
 
 PURPOSES = 2**20
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -39,12 +42,6 @@ def _offset(trial: int, purpose: int) -> np.uint64:
 
 
 @compiled
-def _unit(bits: np.uint64) -> float:
-    """The top 53 bits, as a number in [0, 1)."""
-    return float(np.int64(bits >> np.uint64(11))) * 2.0**-53
-
-
-@compiled
 def keys(seed: int, first: int, size: int) -> Keys:
     """The keys of `size` organisms from number `first` on: SplitMix64's own sequence."""
     out = np.empty(size, np.uint64)
@@ -54,62 +51,72 @@ def keys(seed: int, first: int, size: int) -> Keys:
 
 
 @compiled
-def uniform(key: Keys, trial: int, purpose: int) -> Floats:
+def fill_uniform(key: Keys, trial: int, purpose: int, out: Floats) -> None:
     """A number in [0, 1) for each key."""
     offset = _offset(trial, purpose)
-    out = np.empty(key.size)
-    for i in range(key.size):
-        out[i] = _unit(_mix(key[i] + offset))
+    for i in range(len(key)):
+        out[i] = unit(_mix(key[i] + offset))
+
+
+def uniform(key: Keys, trial: int, purpose: int) -> Floats:
+    """A number in [0, 1) for each key."""
+    out = np.empty(len(key))
+    fill_uniform(key, trial, purpose, out)
     return out
+
+
+@compiled
+def fill_categorical(draw: Floats, p: Floats, first: int, out: Ints) -> None:
+    """A row of `p` for each column from `first` on, by inverting the cumulative sum.
+
+    It uses up `draw`, which holds a uniform number for each.
+    """
+    if len(p) == 1:
+        out[:] = 0
+    for k in range(len(p) - 1):
+        p_k = p[k][first:]
+        for i in range(len(out)):
+            draw[i] -= p_k[i]
+            out[i] = (out[i] if k else 0) + (draw[i] >= 0)
 
 
 @compiled
 def categorical(key: Keys, trial: int, purpose: int, p: Floats) -> Ints:
-    """Draw a row of `p` for each column, by inverting the cumulative sum."""
-    offset = _offset(trial, purpose)
-    out = np.empty(key.size, np.int32)
-    rest = np.empty(min(BLOCK, key.size))
-    for first in range(0, key.size, BLOCK):
-        span = slice(first, first + BLOCK)
-        block, drawn = key[span], out[span]
-        for i in range(block.size):
-            rest[i] = _unit(_mix(block[i] + offset))
-            drawn[i] = 0
-        for k in range(len(p) - 1):
-            row = p[k][span]
-            for i in range(block.size):
-                rest[i] -= row[i]
-                drawn[i] += rest[i] >= 0
+    """Draw a row of `p` for each column."""
+    out = np.empty(len(key), np.int32)
+    draw = np.empty(BLOCK)
+    for first in range(0, len(key), BLOCK):
+        fill_uniform(key[first : first + BLOCK], trial, purpose, draw)
+        fill_categorical(draw, p, first, out[first : first + BLOCK])
     return out
 
 
 @compiled
-def lookup(table: Floats, which: Ints) -> Floats:
+def fill_lookup(table: Array, which: Ints, out: Array) -> None:
     """`table[which]`. Comparisons vectorise and indexing does not, so a short table uses them."""
-    out = np.empty(which.size)
-    if table.size <= 4:
-        a, b, c, d = table[0], table[1 % table.size], table[2 % table.size], table[-1]
-        for i in range(which.size):
+    if len(table) <= 4:
+        first = table[0]
+        second = table[1 % len(table)]
+        third = table[2 % len(table)]
+        last = table[-1]
+        for i in range(len(which)):
             k = which[i]
-            out[i] = (a if k == 0 else b) if k < 2 else (c if k == 2 else d)
+            out[i] = (first if k == 0 else second) if k < 2 else (third if k == 2 else last)
     else:
-        for i in range(which.size):
+        for i in range(len(which)):
             out[i] = table[np.uint32(which[i])]
-    return out
 
 
 @compiled
-def bernoulli(
-    key: Keys, trial: int, purpose: int, chances: Floats, which: Ints
-) -> tuple[Ints, Floats]:
-    """1 with probability `chances[which]`, else 0: as whole numbers, and as floats."""
+def fill_bernoulli(
+    key: Keys, trial: int, purpose: int, thresholds: Array, whole: Ints, real: Floats
+) -> None:
+    """1 with the chance that each threshold stands for, else 0: as whole numbers, and as floats."""
     offset = _offset(trial, purpose)
-    whole, real = np.empty(key.size, np.int32), lookup(chances, which)
-    for i in range(key.size):
-        hit = _unit(_mix(key[i] + offset)) < real[i]
+    for i in range(len(key)):
+        hit = is_below(_mix(key[i] + offset), thresholds[i])
         whole[i] = hit
-        real[i] = hit
-    return whole, real
+        real[i] = 1.0 if hit else 0.0
 
 
 _LAYERS = 256
@@ -135,44 +142,39 @@ def _ziggurat(bits: np.uint64) -> float:
     """One standard normal number, by the ziggurat of Marsaglia and Tsang (2000)."""
     while True:
         layer = np.int64(bits & np.uint64(_LAYERS - 1))
-        x: float = (2 * _unit(bits) - 1) * _WIDTH[layer]
+        x: float = (2 * unit(bits) - 1) * _WIDTH[layer]
         if abs(x) < _WIDTH[layer + 1]:
             return x
         bits = _mix(bits + _GAMMA)
         while layer == 0:
-            beyond = -math.log1p(-_unit(bits)) / _TAIL
+            beyond = -math.log1p(-unit(bits)) / _TAIL
             bits = _mix(bits + _GAMMA)
-            if -2 * math.log1p(-_unit(bits)) > beyond**2:
+            if -2 * math.log1p(-unit(bits)) > beyond**2:
                 return math.copysign(_TAIL + beyond, x)
             bits = _mix(bits + _GAMMA)
-        height = _HEIGHT[layer] + _unit(bits) * (_HEIGHT[layer + 1] - _HEIGHT[layer])
+        height = _HEIGHT[layer] + unit(bits) * (_HEIGHT[layer + 1] - _HEIGHT[layer])
         if height < math.exp(-x * x / 2):
             return x
         bits = _mix(bits + _GAMMA)
 
 
 @compiled
-def normal(key: Keys, trial: int, purpose: int, means: Floats, sds: Floats, which: Ints) -> Floats:
-    """Normal numbers with mean `means[which]` and standard deviation `sds[which]`."""
+def fill_normal(key: Keys, trial: int, purpose: int, layers: Ints, out: Floats) -> None:
+    """A standard normal number for each key. `layers` is working space."""
     offset = _offset(trial, purpose)
-    out, spread = lookup(means, which), lookup(sds, which)
-    bits, z = np.empty(min(BLOCK, key.size), np.uint64), np.empty(min(BLOCK, key.size))
-    for first in range(0, key.size, BLOCK):
-        span = slice(first, first + BLOCK)
-        block, mean, sd = key[span], out[span], spread[span]
-        for i in range(block.size):
-            bits[i] = _mix(block[i] + offset)
-            z[i] = 2 * _unit(bits[i]) - 1
-        # The ziggurat's first test settles 98.5% of draws, so it is worth making in line.
-        for i in range(block.size):
-            layer = bits[i] & np.uint64(_LAYERS - 1)
-            x = z[i] * _WIDTH[layer]
-            z[i] = x if abs(x) < _WIDTH[layer + np.uint64(1)] else _ziggurat(bits[i])
-        for i in range(block.size):
-            mean[i] += sd[i] * z[i]
-    return out
+    for i in range(len(key)):
+        bits = _mix(key[i] + offset)
+        layers[i] = bits & np.uint64(_LAYERS - 1)
+        out[i] = 2 * unit(bits) - 1
+    # The ziggurat's first test settles 98.5% of draws, so it is worth making in line.
+    for i in range(len(key)):
+        layer = np.uint32(layers[i])
+        x = out[i] * _WIDTH[layer]
+        out[i] = x if abs(x) < _WIDTH[layer + np.uint32(1)] else _ziggurat(_mix(key[i] + offset))
 
 
 def standard_normal(key: Keys, trial: int, purpose: int) -> Floats:
     """A standard normal number for each key."""
-    return normal(key, trial, purpose, np.zeros(1), np.ones(1), np.zeros(key.size, np.int32))
+    out = np.empty(len(key))
+    fill_normal(key, trial, purpose, np.empty(len(key), np.int32), out)
+    return out

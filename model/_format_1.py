@@ -20,7 +20,9 @@ keep_importable("thorndike.model.tile", tile, history)
 @upgrade(tile.Tile, from_version=1)
 def _tile(state: State) -> State:
     ledger = state.pop("ledger")
-    tally = history.Tally(ledger.number, ledger.trials, ledger.total, ledger.action, ledger.reward)
+    # The last action and reward are now written in place, and a rule may hold the same arrays.
+    latest = ledger.action.copy(), ledger.reward.copy()
+    tally = history.Tally(ledger.number, ledger.trials, ledger.total, *latest)
     return state | {"tally": tally}
 
 

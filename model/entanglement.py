@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from ..agents import AgentRule, Fixed
 from ..core import InputError, Rule, Task
+from ..core.arrays import BLOCK
 from ..core.registry import is_built_in
 from .engine.cohort import TILE_BYTES, Cohort, Newborns
+from .engine.cycle import all_steps
 from .engine.sharing import Rehearsal, Sharing
 from .group import Group
 
@@ -44,12 +46,17 @@ def find_entangled(
     def is_entangled(index: int, rule: Rule) -> bool:
         if _can_reach_model(rule):
             return True
-        if is_built_in(type(rule)) or not is_large[index]:
+        is_cut_up = is_large[index] or (all_steps(type(rule), type(task)) and everyone > BLOCK)
+        if is_built_in(type(rule)) or not is_cut_up:
             return False
         if task.together:  # it cannot be rehearsed without the other groups
             return True
         size, traits = founders[index]
-        return Rehearsal(rule, task, index, traits, size).sharing() is not Sharing.NOTHING
+        sharing = Rehearsal(rule, task, index, traits, size).sharing()
+        if sharing in (Sharing.ORDER, Sharing.OTHERS) and all_steps(type(rule), type(task)):
+            problem = "must work out each organism's state from its own column and `draw` alone."
+            raise InputError(f"the steps of {rule.label} {problem}", f"groups.{index}")
+        return sharing is not Sharing.NOTHING
 
     return [index for index, group in enumerate(groups) if is_entangled(index, group.rule)]
 

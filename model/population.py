@@ -115,7 +115,7 @@ class Population(LazyAgents):
     @property
     def trial(self) -> int:
         """The number of trials that every organism has had."""
-        return self.born_at + min(cohort.trials() for cohort in self.cohorts if cohort.size)
+        return self.born_at + min([t.fewest_trials() for c in self.cohorts for t in c.tiles])
 
     def step(self) -> None:
         """One trial for everyone, and a row in the `DataCollector`."""

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 
-import numpy as np
+from ...core import Batch, InputError, Repertoire, Trait, parameter, step
+from ...core.arrays import TINY, Floats, Ints
+from .probability_rule import ProbabilityRule, fill_others
 
-from ...core import Batch, InputError, Repertoire, Trait, parameter
-from ...core.arrays import TINY, Floats, Ints, compiled
-from .probability_rule import ProbabilityRule
+
+def _range_of_rewards(rule: "Aspiration", batch: Batch) -> dict[str, float]:
+    lowest, highest = batch.repertoire.rewards or (0, 1)
+    return {"lowest": float(lowest), "highest": float(highest)}
 
 
 class Aspiration(ProbabilityRule):
@@ -28,36 +31,32 @@ class Aspiration(ProbabilityRule):
         if repertoire.rewards is None:
             raise InputError("aspiration needs a task that knows its range of rewards.", "rule")
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step(constants=_range_of_rewards)
+    @staticmethod
+    def learn(
+        p: Floats,
+        rate: Floats,
+        aspiration: Floats,
+        lowest: float,
+        highest: float,
+        action: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> None:
         """Move the chosen p by the satisfaction s."""
-        lowest, highest = map(float, batch.repertoire.rewards or (0, 1))
-        _adjust(batch.p, action, reward, batch.rate, batch.aspiration, lowest, highest)
-
-
-@compiled
-def _adjust(
-    p: Floats,
-    action: Ints,
-    reward: Floats,
-    rate: Floats,
-    aspiration: Floats,
-    lowest: float,
-    highest: float,
-) -> None:
-    if len(p) == 1:
-        return
-    others = np.zeros(action.size)  # 1 − the chosen p, without the rounding of a subtraction
-    for k in range(len(p)):
-        for i in range(action.size):
-            others[i] += p[k, i] * (action[i] != k)
-    others_after = np.empty(action.size)
-    for i in range(action.size):
-        surplus = reward[i] - aspiration[i]
-        furthest = max(highest - aspiration[i], aspiration[i] - lowest, abs(surplus), TINY)
-        s = rate[i] * surplus / furthest
-        gain = s * others[i] if s >= 0 else s * (1 - others[i])
-        others_after[i] = max(others[i] - gain, 0.0)
-    for k in range(len(p)):
-        for i in range(action.size):
-            share = p[k, i] / others[i] if others[i] > TINY else 1 / (len(p) - 1)
-            p[k, i] = max(1 - others_after[i], 0.0) if action[i] == k else others_after[i] * share
+        if len(p) == 1:
+            return
+        others = scratch[0]
+        others_after = scratch[1]
+        fill_others(p, action, others)
+        for i in range(len(action)):
+            surplus = reward[i] - aspiration[i]
+            furthest = max(highest - aspiration[i], aspiration[i] - lowest, abs(surplus), TINY)
+            s = rate[i] * surplus / furthest
+            gain = s * others[i] if s >= 0 else s * (1 - others[i])
+            others_after[i] = max(others[i] - gain, 0.0)
+        for k in range(len(p)):
+            for i in range(len(action)):
+                share = p[k, i] / others[i] if others[i] > TINY else 1 / (len(p) - 1)
+                chosen = max(1 - others_after[i], 0.0)
+                p[k, i] = chosen if action[i] == k else others_after[i] * share

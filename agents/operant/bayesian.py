@@ -1,11 +1,10 @@
 """The learner that Zhang's populations resemble."""
 
-import math
-
 import numpy as np
 
-from ...core import Batch, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core import Batch, Trait, parameter, step
+from ...core.arrays import Floats
+from ...core.vector_math import LEAST_EXPONENT, exp, larger
 from .probability_rule import ProbabilityRule
 
 
@@ -34,26 +33,27 @@ class Bayesian(ProbabilityRule):
         with np.errstate(divide="ignore"):
             batch.log_p = np.log(batch.p)
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step
+    @staticmethod
+    def learn(p: Floats, log_p: Floats, rate: Floats, payoffs: Floats, scratch: Floats) -> None:
         """Apply Bayes' formula."""
-        _update(batch.p, batch.log_p, batch.payoffs, batch.rate)
+        top = scratch[0]
+        total = scratch[1]
+        top[:] = -np.inf
+        total[:] = 0.0
+        for k in range(len(p)):
+            for i in range(len(rate)):
+                log_p[k, i] += rate[i] * payoffs[k, i]
+                top[i] = larger(top[i], log_p[k, i])
+        for k in range(len(p)):
+            for i in range(len(rate)):
+                log_p[k, i] -= top[i]
+                p[k, i] = exp(log_p[k, i]) if log_p[k, i] >= LEAST_EXPONENT else 0.0
+                total[i] += p[k, i]
+        for k in range(len(p)):
+            for i in range(len(rate)):
+                p[k, i] /= total[i]
 
     def bayes_rate(self, batch: Batch) -> Floats:
         """The rate itself."""
         return np.asarray(batch.rate)
-
-
-@compiled
-def _update(p: Floats, log_p: Floats, payoffs: Floats, rate: Floats) -> None:
-    for i in range(rate.size):
-        top = -np.inf
-        total = 0.0
-        for k in range(len(p)):
-            log_p[k, i] += rate[i] * payoffs[k, i]
-            top = max(top, log_p[k, i])
-        for k in range(len(p)):
-            log_p[k, i] -= top
-            p[k, i] = math.exp(log_p[k, i])
-            total += p[k, i]
-        for k in range(len(p)):
-            p[k, i] /= total

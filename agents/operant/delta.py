@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ...core import Batch, Rule, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
-
-_LEAST_EXPONENT = -700.0  # below this, the exponential is a subnormal number
+from ...core import Batch, Rule, Trait, parameter, step
+from ...core.arrays import Floats, Ints
+from .softmax import softmax
 
 
 class Delta(Rule):
@@ -23,44 +22,17 @@ class Delta(Rule):
         """Set every value to `initial`."""
         batch.value = np.tile(batch.initial, (batch.n_actions, 1))
 
-    def probabilities(self, batch: Batch) -> Floats:
+    @step
+    @staticmethod
+    def probabilities(value: Floats, beta: Floats, probabilities: Floats, scratch: Floats) -> None:
         """The softmax of the values."""
-        weights = _exponents(batch.value, batch.beta)
-        return _normalise(np.exp(weights, out=weights))  # NumPy's exp is vectorised, Numba's not
+        softmax(value, beta, probabilities, scratch)
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step
+    @staticmethod
+    def learn(value: Floats, rate: Floats, action: Ints, reward: Floats) -> None:
         """Move the chosen value toward the reward."""
-        _update(batch.value, action, reward, batch.rate)
-
-
-@compiled
-def _update(value: Floats, action: Ints, reward: Floats, rate: Floats) -> None:
-    for k in range(len(value)):
-        for i in range(action.size):
-            value[k, i] += (action[i] == k) * rate[i] * (reward[i] - value[k, i])
-
-
-@compiled
-def _exponents(value: Floats, beta: Floats) -> Floats:
-    """beta · value, less its greatest, so that no exponential overflows."""
-    top = value[0].copy()
-    out = np.empty(value.shape)
-    for k in range(1, len(value)):
-        for i in range(beta.size):
-            top[i] = max(top[i], value[k, i])
-    for k in range(len(value)):
-        for i in range(beta.size):
-            out[k, i] = max(beta[i] * (value[k, i] - top[i]), _LEAST_EXPONENT)
-    return out
-
-
-@compiled
-def _normalise(weights: Floats) -> Floats:
-    total = np.zeros(weights.shape[1])
-    for k in range(len(weights)):
-        for i in range(total.size):
-            total[i] += weights[k, i]
-    for k in range(len(weights)):
-        for i in range(total.size):
-            weights[k, i] /= total[i]
-    return weights
+        for k in range(len(value)):
+            for i in range(len(action)):
+                error = reward[i] - value[k, i]
+                value[k, i] += rate[i] * error if action[i] == k else 0.0

@@ -1,7 +1,6 @@
 """The control that does not learn."""
 
-from ...core import Batch
-from ...core.arrays import Floats, Ints
+from ...core import step
 from .probability_rule import ProbabilityRule
 
 
@@ -10,5 +9,7 @@ class Fixed(ProbabilityRule):
 
     name = "fixed"
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step
+    @staticmethod
+    def learn() -> None:
         """Nothing changes."""

@@ -4,13 +4,24 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...core import Batch, InputError, Repertoire, Trait, parameter
-from ...core.arrays import BLOCK, TINY, Floats, Ints, compiled
+from ...core import Batch, InputError, Repertoire, Trait, parameter, step
+from ...core.arrays import TINY, Floats, Ints, compiled
+from ...core.steps import FOR_EVER
 from ...core.traits import is_function
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule
+from .reward_range import RangedRule, ends_of_range, in_range
 
 CLIPPED = "steps clipped to [0, 1]"
+
+
+def _constants(rule: "LinearOperator", batch: Batch) -> dict[str, float]:
+    if is_function(rule.rate):
+        batch.rate = rule._rates_at(batch.p)
+    return ends_of_range(rule, batch)
+
+
+def _steady(rule: "LinearOperator", trial: int) -> int:
+    return 1 if is_function(rule.rate) else FOR_EVER
 
 
 class LinearOperator(RangedRule, ProbabilityRule):
@@ -25,13 +36,20 @@ class LinearOperator(RangedRule, ProbabilityRule):
         0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
     )
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step(constants=_constants, steady=_steady, counts=CLIPPED)
+    @staticmethod
+    def learn(
+        p: Floats,
+        rate: Floats,
+        low: float,
+        high: float,
+        action: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> int:
         """Apply Eq. 3."""
-        if self._rate_is_function:
-            batch.rate = self._rates_at(batch.p)
-        clipped = reinforce(batch.p, action, self.scaled(reward), batch.rate)
-        if clipped:
-            batch.events[CLIPPED] += clipped
+        r = in_range(reward, low, high, scratch[0])
+        return reinforce(p, action, r, rate, scratch[1])
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Refuse rewards below 0, and steps above 1."""
@@ -41,15 +59,11 @@ class LinearOperator(RangedRule, ProbabilityRule):
     def bayes_rate(self, batch: Batch) -> Floats | None:
         """The rate for the task's own rewards, unless it is a function."""
         low, high = self.reward_range or (0, 1)
-        return None if self._rate_is_function else batch.rate / (high - low)
+        return None if is_function(self.rate) else batch.rate / (high - low)
 
     def trait_from_function(self, name: str, size: int) -> Floats:
         """Zeros, since `learn` works out the rates on each trial."""
         return np.zeros(size)
-
-    @property
-    def _rate_is_function(self) -> bool:
-        return is_function(self.rate)
 
     def _rates_at(self, p: Floats) -> Floats:
         rates = np.fromiter(map(self.rate, p.T.copy()), np.float64, p.shape[1])
@@ -59,21 +73,16 @@ class LinearOperator(RangedRule, ProbabilityRule):
 
 
 @compiled
-def reinforce(p: Floats, action: Ints, reward: Floats, rate: Floats) -> int:
-    """Apply Eq. 3 in place, and return how many steps were clipped."""
-    step = np.empty(BLOCK)
+def reinforce(p: Floats, action: Ints, reward: Floats, rate: Floats, size: Floats) -> int:
+    """Apply Eq. 3 in place, and return how many steps were clipped. `size` is working space."""
     clipped = 0
-    for first in range(0, action.size, BLOCK):
-        span = slice(first, first + BLOCK)
-        chosen = action[span]
-        r = reward[span]
-        epsilon = rate[span]
-        for i in range(chosen.size):
-            step[i] = min(max(epsilon[i] * r[i], 0.0), 1.0)
-            clipped += step[i] != epsilon[i] * r[i]
-        for k in range(len(p)):
-            p_k = p[k][span]
-            for i in range(chosen.size):
-                moved = p_k[i] + step[i] * ((1.0 if chosen[i] == k else 0.0) - p_k[i])
-                p_k[i] = moved if moved > TINY else 0.0
+    for i in range(len(action)):
+        wanted = rate[i] * reward[i]
+        size[i] = min(max(wanted, 0.0), 1.0)
+        clipped += size[i] != wanted
+    for k in range(len(p)):
+        for i in range(len(action)):
+            e = 1.0 if action[i] == k else 0.0
+            moved = p[k, i] + size[i] * (e - p[k, i])
+            p[k, i] = moved if moved > TINY else 0.0
     return clipped

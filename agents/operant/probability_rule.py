@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, Rule, parameter
-from ...core.arrays import Floats
+from ...core.arrays import Floats, Ints, compiled
 from ...core.errors import unknown
 
 _ROWS = pydantic.TypeAdapter(list[list[float]])
@@ -101,3 +101,12 @@ def starts_listed(rule: Rule) -> bool:
 def starts_spread(rule: Rule) -> bool:
     """Whether a rule draws each organism's first probabilities at random."""
     return has_start(rule) and rule.start == "uniform"
+
+
+@compiled
+def fill_others(p: Floats, action: Ints, others: Floats) -> None:
+    """1 − the chosen action's p, as the sum of the rest, which keeps the digits near 0."""
+    others[:] = 0.0
+    for k in range(len(p)):
+        for i in range(len(action)):
+            others[i] += p[k, i] * (action[i] != k)

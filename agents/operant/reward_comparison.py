@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core import Batch, Trait, parameter
-from ...core.arrays import TINY, Floats, Ints, compiled
-from .probability_rule import ProbabilityRule
+from ...core import Batch, Trait, parameter, step
+from ...core.arrays import TINY, Floats, Ints
+from .probability_rule import ProbabilityRule, fill_others
 
 
 class RewardComparison(ProbabilityRule):
@@ -32,31 +32,33 @@ class RewardComparison(ProbabilityRule):
         super().begin(batch)
         batch.baseline = np.zeros(batch.size)
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step
+    @staticmethod
+    def learn(
+        p: Floats,
+        baseline: Floats,
+        rate: Floats,
+        baseline_rate: Floats,
+        action: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> None:
         """Step by the reward less the baseline, and then move the baseline."""
-        _compare(batch.p, batch.baseline, action, reward, batch.rate, batch.baseline_rate)
+        # A negative step would amplify any rounding error in the sum of p, so work from the
+        # others' own sum and leave the rest to the chosen action.
+        others = scratch[0]
+        shrink = scratch[1]
+        fill_others(p, action, others)
+        for i in range(len(action)):
+            surprise = reward[i] - baseline[i]
+            size = min(rate[i] * surprise, 1.0)
+            shrink[i] = min(1 - size, 1 / others[i])
+            baseline[i] += baseline_rate[i] * surprise
+        for k in range(len(p)):
+            for i in range(len(action)):
+                moved = 1 - shrink[i] * others[i] if action[i] == k else shrink[i] * p[k, i]
+                p[k, i] = min(moved, 1.0) if moved > TINY else 0.0
 
     def bayes_rate(self, batch: Batch) -> Floats:
         """The rate itself, since the baseline drops out of the mean step."""
         return np.asarray(batch.rate)
-
-
-@compiled
-def _compare(
-    p: Floats, baseline: Floats, action: Ints, reward: Floats, rate: Floats, baseline_rate: Floats
-) -> None:
-    # A negative step would amplify any rounding error in the sum of p, so work from the others'
-    # own sum and leave the rest to the chosen action.
-    others = np.zeros(action.size)
-    shrink = np.empty(action.size)
-    for k in range(len(p)):
-        for i in range(action.size):
-            others[i] += p[k, i] * (action[i] != k)
-    for i in range(action.size):
-        step = min(rate[i] * (reward[i] - baseline[i]), 1.0)
-        shrink[i] = min(1 - step, 1 / others[i])
-        baseline[i] += baseline_rate[i] * (reward[i] - baseline[i])
-    for k in range(len(p)):
-        for i in range(action.size):
-            moved = 1 - shrink[i] * others[i] if action[i] == k else shrink[i] * p[k, i]
-            p[k, i] = min(moved, 1.0) if moved > TINY else 0.0

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
-from ...core import Batch, Repertoire, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core import Repertoire, Trait, parameter, step
+from ...core.arrays import Floats, Ints
 from .linear_operator import reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule
+from .reward_range import RangedRule, ends_of_range, in_range
 
 
 class RewardPenalty(RangedRule, ProbabilityRule):
@@ -22,19 +20,27 @@ class RewardPenalty(RangedRule, ProbabilityRule):
         super().check(repertoire, traits)
         self.require_steps_within_1(repertoire, traits["rate"])
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step(constants=ends_of_range)
+    @staticmethod
+    def learn(
+        p: Floats,
+        rate: Floats,
+        low: float,
+        high: float,
+        action: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> None:
         """Reinforce a rewarded action, and penalise an unrewarded one."""
-        reward = self.scaled(reward)
-        reinforce(batch.p, action, reward, batch.rate)
-        _penalise(batch.p, action, reward, batch.rate)
-
-
-@compiled
-def _penalise(p: Floats, action: Ints, reward: Floats, rate: Floats) -> None:
-    lost = np.zeros(action.size)
-    for k in range(len(p) if len(p) > 1 else 0):
-        for i in range(action.size):
-            lost[i] += rate[i] * p[k, i] * ((action[i] == k) & (reward[i] <= 0))
-    for k in range(len(p)):
-        for i in range(action.size):
-            p[k, i] += -lost[i] if action[i] == k else lost[i] / (len(p) - 1)
+        r = in_range(reward, low, high, scratch[0])
+        reinforce(p, action, r, rate, scratch[1])
+        if len(p) == 1:
+            return
+        lost = scratch[1]
+        lost[:] = 0.0
+        for k in range(len(p)):
+            for i in range(len(action)):
+                lost[i] += rate[i] * p[k, i] * ((action[i] == k) & (r[i] <= 0))
+        for k in range(len(p)):
+            for i in range(len(action)):
+                p[k, i] += -lost[i] if action[i] == k else lost[i] / (len(p) - 1)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import pydantic
 
-from ...core import InputError, Repertoire, Rule, parameter
-from ...core.arrays import Floats
+from ...core import Batch, InputError, Repertoire, Rule, parameter
+from ...core.arrays import Floats, compiled
 
 
 def _rising(ends: list[float]) -> list[float]:
@@ -60,3 +60,19 @@ class RangedRule(Rule):
             "map them to [0, 1].",
             "reward_range",
         )
+
+
+def ends_of_range(rule: RangedRule, batch: Batch) -> dict[str, float]:
+    """The rewards that count as 0 and 1, as the constants of a step."""
+    low, high = rule.reward_range or (0.0, 1.0)
+    return {"low": low, "high": high}
+
+
+@compiled
+def in_range(reward: Floats, low: float, high: float, room: Floats) -> Floats:
+    """The rewards after the map, which are put in `room` unless they stay as they are."""
+    if low == 0 and high == 1:
+        return reward
+    for i in range(len(reward)):
+        room[i] = (reward[i] - low) / (high - low)
+    return room

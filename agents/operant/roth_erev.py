@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
-from ...core import Batch, Repertoire, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core import Batch, Repertoire, Trait, parameter, step
+from ...core.arrays import Floats, Ints
 from .linear_operator import CLIPPED, reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule
+from .reward_range import RangedRule, ends_of_range, in_range
 
 
 class RothErev(RangedRule, ProbabilityRule):
@@ -32,18 +30,21 @@ class RothErev(RangedRule, ProbabilityRule):
         super().begin(batch)
         batch.total = batch.strength.copy()
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step(constants=ends_of_range, counts=CLIPPED)
+    @staticmethod
+    def learn(
+        p: Floats,
+        total: Floats,
+        low: float,
+        high: float,
+        action: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> int:
         """Add the reward to the chosen propensity."""
-        reward = self.scaled(reward)
-        clipped = reinforce(batch.p, action, reward, _shrinking_rate(batch.total, reward))
-        if clipped:
-            batch.events[CLIPPED] += clipped
-
-
-@compiled
-def _shrinking_rate(total: Floats, reward: Floats) -> Floats:
-    rate = np.empty(total.size)
-    for i in range(total.size):
-        total[i] += max(reward[i], 0.0)
-        rate[i] = 1 / total[i]
-    return rate
+        r = in_range(reward, low, high, scratch[0])
+        rate = scratch[1]
+        for i in range(len(action)):
+            total[i] += max(r[i], 0.0)
+            rate[i] = 1 / total[i]
+        return reinforce(p, action, r, rate, scratch[2])

@@ -1,7 +1,7 @@
 """A memory of one trial."""
 
-from ...core import Batch, Trait, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core import Trait, parameter, step
+from ...core.arrays import Floats, Ints
 from .probability_rule import ProbabilityRule
 
 
@@ -16,16 +16,15 @@ class WinStayLoseShift(ProbabilityRule):
         0.0, "A reward above this is a win.", live=True, fitted=False, unit="reward"
     )
 
-    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+    @step
+    @staticmethod
+    def learn(
+        p: Floats, stay: Floats, shift: Floats, aspiration: Floats, action: Ints, reward: Floats
+    ) -> None:
         """Set p from this trial alone."""
-        _react(batch.p, action, reward, batch.stay, batch.shift, batch.aspiration)
-
-
-@compiled
-def _react(
-    p: Floats, action: Ints, reward: Floats, stay: Floats, shift: Floats, aim: Floats
-) -> None:
-    for k in range(len(p) if len(p) > 1 else 0):
-        for i in range(action.size):
-            repeat = stay[i] if reward[i] > aim[i] else 1 - shift[i]
-            p[k, i] = repeat if action[i] == k else (1 - repeat) / (len(p) - 1)
+        if len(p) == 1:
+            return
+        for k in range(len(p)):
+            for i in range(len(action)):
+                repeat = stay[i] if reward[i] > aspiration[i] else 1 - shift[i]
+                p[k, i] = repeat if action[i] == k else (1 - repeat) / (len(p) - 1)

@@ -31,11 +31,12 @@ class Arena(Saved):
         scribes = []
         for cohort in cohorts:
             for tile in cohort.tiles:
-                scribe = Scribe(tile.tally, tile.tracked, trials)
+                scribe = Scribe(tile.tally, tile.tracked)
+                done = scribe.start(trials)
                 scribes.append((cohort, scribe))
                 place = _columns_of(tile)
-                players.append(Players(cohort.rule, tile.organisms, place, note=scribe.write))
-        play(Scene(task, self.world, players, scribe.trials_before), trials)
+                players.append(Players(cohort.rule, tile.organisms, place, scribe=scribe))
+        play(Scene(task, self.world, players, done), trials)
         for cohort, scribe in scribes:
             cohort.keep(scribe.finish())
         self._share_world(cohorts)

@@ -232,10 +232,6 @@ class Cohort(Saved):
         """An array that the task keeps on `world`, for the first `count` organisms or for all."""
         return self.gather(lambda tile: getattr(tile.world, name), count)
 
-    def trials(self) -> int:
-        """The trials that every organism has had."""
-        return min(map(Tile.fewest_trials, self.tiles))
-
     def results(self) -> dict[str, Array]:
         """What the task has measured of each organism."""
         parts = [self.model.task.results(tile.world_now()) for tile in self.tiles]

@@ -2,17 +2,26 @@
 
 Stepping one organism, running a population, a game and the likelihood of recorded choices all go
 through `play`. They differ only in who is in the scene, and in who chooses and who responds.
+
+Where a scene's rule and task are made of compiled steps, `play` hands those same steps to one
+compiled loop. The result is the same, to the last bit.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from ...agents import ProbabilityRule
 from ...core import Batch, Rule, Task
-from ...core.arrays import Floats, Ints
+from ...core.arrays import Array, Floats, Ints
 from ...core.batch import context_of
+from ...core.registry import is_built_in
+from ...core.steps import Step
+from ...core.streams import fill_categorical
 from . import guards
+from .compiled_loop import Call, CompiledTrial
+from .history import WRITE, Scribe
 
 EVERYONE = slice(None)
 
@@ -52,8 +61,8 @@ class Players:
         rule: The rule.
         batch: Their traits and state.
         columns: Their place in the world.
-        choose: What gives their actions, in place of the rule's own `choose`.
-        note: Is shown what truly happened to them, at the end of each trial.
+        scribe: Writes down what truly happens to them.
+        chooser: Gives their actions from their probabilities, in place of the rule's `choose`.
     """
 
     def __init__(
@@ -61,21 +70,35 @@ class Players:
         rule: Rule,
         batch: Batch,
         columns: slice = EVERYONE,
-        choose: Callable[[Batch], Ints] | None = None,
-        note: Callable[[Interactions], None] | None = None,
+        scribe: Scribe | None = None,
+        chooser: Call | None = None,
     ) -> None:
         self.rule = rule
         self.batch = batch
         self.columns = columns
-        self.choose = choose or guards.choose_of(rule)
+        self.scribe = scribe
+        self.chooser = chooser
+        self.choose = self._ask_chooser if chooser else guards.choose_of(rule)
         self.learn = guards.learn_of(rule)
-        self.note = note
+
+    def _ask_chooser(self, batch: Batch) -> Ints:
+        assert self.chooser
+        step, owner, state, _ = self.chooser
+        action = np.zeros(context_of(batch).size, np.int32)
+        p = guards.probabilities(self.rule, batch)
+        step.run(owner, state, {"probabilities": p, "action": action})
+        return action
 
 
 class Scene:
-    """One world, and the players in it, who have all had `trial` trials."""
+    """One world, and the players in it, who have all had `trial` trials.
 
-    def __init__(self, task: Task, world: Batch, players: Sequence[Players], trial: int) -> None:
+    A scene that is `brief` is not worth setting up a compiled loop for.
+    """
+
+    def __init__(
+        self, task: Task, world: Batch, players: Sequence[Players], trial: int, brief: bool = False
+    ) -> None:
         self.task = task
         self.world = world
         self.players = players
@@ -83,6 +106,7 @@ class Scene:
         self._respond = guards.respond_of(task)
         self._perceive = guards.perceive_of(task)
         self._needs_payoffs = any(each.rule.full_feedback for each in players)
+        self.compiled = None if brief else _compiled_trial(self)
 
     def choose(self) -> Ints:
         """Start the next trial, and get everyone's action."""
@@ -100,7 +124,7 @@ class Scene:
         payoffs = None
         if self._needs_payoffs:
             payoffs = guards.every_reward(self.task, self.world)
-            payoffs[action, np.arange(action.size)] = truth.reward
+            OWN_PAYOFF.kernel(payoffs, action, truth.reward)
         told = Interactions(*self._perceive(self.world, *truth))
         return Response(truth, told, payoffs)
 
@@ -115,13 +139,77 @@ class Scene:
                 own_payoffs = response.payoffs[: len(batch.repertoire.actions), players.columns]
                 batch.payoffs = np.ascontiguousarray(own_payoffs)
             players.learn(batch, *response.told.of(players.columns))
-            if players.note:
-                players.note(response.truth.of(players.columns))
+            if players.scribe:
+                players.scribe.write(self.trial, *response.truth.of(players.columns))
 
 
-def play(scene: Scene, trials: int) -> None:
-    """Run some trials. Everyone chooses before anyone is paid."""
+def play(scene: Scene, trials: int, lifetimes: Array | None = None) -> None:
+    """Run some trials. Everyone chooses before anyone is paid.
+
+    With `lifetimes`, which fall, organisms that have had that many trials may be left out.
+    """
+    if scene.compiled:
+        scene.compiled.run(scene.trial, trials, lifetimes)
+        scene.trial += trials
+        return
     for _ in range(trials):
         action = scene.choose()
         response = scene.respond(action)
         scene.learn(response)
+
+
+def _compiled_trial(scene: Scene) -> CompiledTrial | None:
+    """The steps of one trial in order, or None if any part of it needs Python."""
+    players, *others = scene.players
+    rule, batch, task, world = players.rule, players.batch, scene.task, scene.world
+    if others or not all_steps(type(rule), type(task), players.chooser is None):
+        return None
+    kind = type(rule)
+    calls = []
+    chooser = players.chooser or Call(DRAW_ACTION, rule, batch)
+    if isinstance(kind.probabilities, Step):
+        calls += [Call(kind.probabilities, rule, batch), chooser]
+    else:
+        calls.append(chooser._replace(probabilities=batch))
+    calls.append(Call(cast(Step, type(task).respond), task, world))
+    if rule.full_feedback:
+        calls += [
+            Call(cast(Step, type(task).every_reward), task, world),
+            Call(OWN_PAYOFF, task, world),
+        ]
+    calls.append(Call(cast(Step, kind.learn), rule, batch))
+    if players.scribe:
+        calls.append(Call(WRITE, players.scribe, batch))
+    return CompiledTrial(calls)
+
+
+def all_steps(rule: type[Rule], task: type[Task], draws: bool = True) -> bool:
+    """Whether a trial of this rule on this task is made of compiled steps alone."""
+    has_probabilities = (
+        isinstance(rule.probabilities, Step) or rule.probabilities is ProbabilityRule.probabilities
+    )
+    return (
+        has_probabilities
+        and (rule.choose is Rule.choose or not draws)
+        and isinstance(rule.learn, Step)
+        # What a user's task returns has to be checked, since compiled code trusts its indices.
+        and is_built_in(task)
+        and not task.together
+        and isinstance(task.respond, Step)
+        and (isinstance(task.every_reward, Step) or not rule.full_feedback)
+        and task.perceive is Task.perceive
+    )
+
+
+def _draw_action(draw: Floats, probabilities: Floats, action: Ints) -> None:
+    fill_categorical(draw, probabilities, 0, action)
+
+
+def _own_payoff(payoffs: Floats, action: Ints, reward: Floats) -> None:
+    """What the chosen action would have paid is what it did pay."""
+    for i in range(len(action)):
+        payoffs[action[i], i] = reward[i]
+
+
+DRAW_ACTION = Step(_draw_action)
+OWN_PAYOFF = Step(_own_payoff)

@@ -1,12 +1,14 @@
 """What has happened to organisms: a running tally of all, and every trial of the tracked ones."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ...core import Batch
 from ...core.arrays import Array, Floats, Ints
 from ...core.saving import Saved
-from .cycle import Interactions
+from ...core.steps import Step
 
 NO_ACTION = -1
 
@@ -74,28 +76,75 @@ class TrialBlock(Saved):
         return cls(organisms, first_trial, action, outcome, np.empty(shape))
 
 
+def _records(scribe: "Scribe", batch: Batch) -> dict[str, Any]:
+    tally, block = scribe.tally, scribe.block
+    return {
+        "total_reward": tally.total_reward,
+        "last_action": tally.last_action,
+        "last_reward": tally.last_reward,
+        "actions": block.action,
+        "outcomes": block.outcome,
+        "rewards": block.reward,
+        "first_trial": block.first_trial,
+    }
+
+
+def _write(
+    total_reward: Floats,
+    last_action: Ints,
+    last_reward: Floats,
+    actions: Ints,
+    outcomes: Ints,
+    rewards: Floats,
+    first_trial: int,
+    first: int,
+    trial: int,
+    action: Ints,
+    outcome: Ints,
+    reward: Floats,
+) -> None:
+    """Write down one trial of the organisms from column `first` on."""
+    total = total_reward[first:]
+    for i in range(len(action)):
+        total[i] += reward[i]
+    row = trial - first_trial
+    n_trials, tracked = actions.shape
+    for i in range(min(len(action), tracked - first)):
+        actions[row, first + i] = action[i]
+        outcomes[row, first + i] = outcome[i]
+        rewards[row, first + i] = reward[i]
+    if row == n_trials - 1:
+        own_action = last_action[first:]
+        own_reward = last_reward[first:]
+        for i in range(len(action)):
+            own_action[i] = action[i]
+            own_reward[i] = reward[i]
+
+
+WRITE = Step(_write, _records)
+
+
 class Scribe:
     """Writes some trials into a tally, and those of its first `tracked` organisms into a block."""
 
-    def __init__(self, tally: Tally, tracked: int, trials: int) -> None:
+    def __init__(self, tally: Tally, tracked: int) -> None:
         self.tally = tally
-        self.tracked = tracked
-        self.trials_before = int(tally.trials[0])
-        self.written = 0
-        self.block = TrialBlock.empty(tally.number[:tracked], self.trials_before + 1, trials)
+        self.tracked = tally.number[:tracked]
 
-    def write(self, happened: Interactions) -> None:
+    def start(self, trials: int) -> int:
+        """Make room for some trials. Returns how many the organisms have had before them."""
+        done = int(self.tally.trials[0])
+        self.block = TrialBlock.empty(self.tracked, done + 1, trials)
+        return done
+
+    def write(self, trial: int, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Add one trial."""
-        self.tally.total_reward += happened.reward
-        self.tally.last_action = happened.action
-        self.tally.last_reward = happened.reward
-        if self.tracked:
-            self.block.action[self.written] = happened.action[: self.tracked]
-            self.block.outcome[self.written] = happened.outcome[: self.tracked]
-            self.block.reward[self.written] = happened.reward[: self.tracked]
-        self.written += 1
+        tally, block = self.tally, self.block
+        lives = tally.total_reward, tally.last_action, tally.last_reward
+        log = block.action, block.outcome, block.reward, block.first_trial
+        WRITE.kernel(*lives, *log, 0, trial, action, outcome, reward)
 
     def finish(self) -> list[TrialBlock]:
         """Count the trials. Returns the block, if anyone is tracked."""
-        self.tally.trials += self.written
-        return [self.block] if self.tracked else []
+        self.tally.trials += len(self.block.reward)
+        return [self.block] if len(self.tracked) else []

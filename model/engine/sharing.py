@@ -31,11 +31,13 @@ class Sharing(Enum):
         NOTHING: It can go in any tile, at any time.
         ORDER: The size of its batch or the order of calls, as with a generator of the code's own.
         OTHERS: What the other organisms do.
+        UNKNOWN: The rehearsal failed. It may need its real size, or have a fault.
     """
 
     NOTHING = auto()
     ORDER = auto()
     OTHERS = auto()
+    UNKNOWN = auto()
 
 
 class Life(NamedTuple):
@@ -82,14 +84,14 @@ class Rehearsal:
             if not in_crowd.same_as(self._life(other_keys)):
                 return Sharing.OTHERS
             return Sharing.NOTHING if in_crowd.same_as(self._life(keys[:_FEW])) else Sharing.ORDER
-        except Exception:  # it may need its real size. A true fault will show in the real run.
-            return Sharing.ORDER
+        except Exception:  # a true fault will show in the real run
+            return Sharing.UNKNOWN
 
     def can_step_alone(self) -> bool:
         """Whether organisms that take turns live as they would together."""
         sharing = self.sharing()
         if sharing is not Sharing.NOTHING:
-            return sharing is Sharing.ORDER
+            return sharing is not Sharing.OTHERS
         keys = streams.keys(0, 0, _FEW)
         together = self._life(keys).numbers[:3]
         return Life(together).same_as(Life(self._life(keys, in_turns=True).numbers[:3]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Tile(Saved):
     tally: Tally
     tracked: int
     in_step: bool = True
+    _scene: Scene | None = None
 
     _saved = ("organisms", "world", "tally", "tracked", "in_step")
 
@@ -66,10 +67,24 @@ class Tile(Saved):
             if len(parts) > 1:
                 return [b for part in parts for b in self.advance_some(part, rule, task, trials)]
             self.in_step = True
-        scribe = Scribe(self.tally, self.tracked, trials)
-        players = Players(rule, self.organisms, note=scribe.write)
-        play(Scene(task, self.world, [players], scribe.trials_before), trials)
+        scene = self._scene_of(rule, task)
+        scribe = cast(Scribe, scene.players[0].scribe)
+        scene.trial = scribe.start(trials)
+        play(scene, trials)
         return scribe.finish()
+
+    def _scene_of(self, rule: Rule, task: Task) -> Scene:
+        """The scene is kept, since a run that records every trial comes back for each."""
+        scene = self._scene
+        if scene is None or scene.task is not task or scene.players[0].rule is not rule:
+            players = Players(rule, self.organisms, scribe=Scribe(self.tally, self.tracked))
+            scene = self._scene = Scene(task, self.world, [players], 0, brief=self.size == 1)
+        return scene
+
+    @property
+    def size(self) -> int:
+        """The number of organisms."""
+        return len(self.tally.number)
 
     def advance_some(self, columns: Array, rule: Rule, task: Task, trials: int) -> list[TrialBlock]:
         """As `advance`, for some columns in rising order."""

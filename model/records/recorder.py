@@ -93,10 +93,11 @@ class Recorder(Saved):
         self.collector.collect(model)
         if model.datacollector is not self.collector:
             model.datacollector.collect(model)
+        trial = model.trial
         for cohort, path in zip(model.cohorts, self.paths, strict=True):
             if cohort.tracked and cohort.rule.has_probabilities():
                 organisms = _tracked_numbers(cohort, path)
-                path.append(Snapshot(model.trial, organisms, cohort.probabilities(cohort.tracked)))
+                path.append(Snapshot(trial, organisms, cohort.probabilities(cohort.tracked)))
 
     def add_up(self, cohort: Cohort, tile: Tile) -> None:
         """Add up a tile for the coming collection. Any thread may call this."""
@@ -143,10 +144,25 @@ def _tracked_numbers(cohort: Cohort, path: list[Snapshot]) -> Array:
 
 
 class _Collector(mesa.DataCollector):  # type: ignore[misc]
+    """Adds the groups' rows whole. One reporter at a time, they cost more than a small trial."""
+
+    model_reporters: dict[str, Any]
+
     def collect(self, model: Recorded) -> None:
+        everything = self.model_reporters
+        others = dict(everything)
         try:
+            measures = {}
+            for row, columns in zip(model.recorder.rows(), model.recorder.columns, strict=True):
+                for measure, column in columns.items():
+                    measures[column] = row.get(measure, math.nan)
+                    others.pop(column, None)
+            self.model_reporters = others
             super().collect(model)
+            for column, value in measures.items():
+                self.model_vars[column].append(value)
         finally:
+            self.model_reporters = everything
             model.recorder.forget()
 
 

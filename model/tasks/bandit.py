@@ -9,6 +9,7 @@ import pydantic
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.errors import within
+from ...core.steps import FOR_EVER
 from ...core.values import NUMBERS, Name
 from .action_names import action_names
 from .payoff_task import PayoffTask, Spread, repertoire_of, returned_numbers
@@ -78,6 +79,12 @@ class Bandit(PayoffTask):
             return self._law_from_function(trial, n_actions)
         phases_begun = bisect_left(self._afters, trial)
         return self._laws[phases_begun]
+
+    def _trials_of_law(self, trial: int) -> int:
+        if self._function:
+            return 1
+        phase = bisect_left(self._afters, trial)
+        return self._afters[phase] - trial + 1 if phase < len(self._afters) else FOR_EVER
 
     @cached_property
     def _key(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.arrays import Floats
 from ...core.declared import Declared
+from ...core.steps import FOR_EVER
 from .payoff_task import PayoffTask, repertoire_of, returned_numbers
 
 _ROUNDING_ERROR = 1e-9  # of the grid's spacing. A point this near to 0 is named "0".
@@ -67,6 +68,9 @@ class Continuum(PayoffTask):
             return self._constant_law
         means = returned_numbers(self.reward(self.x, trial), self.points, "reward", trial)
         return RewardLaw.normal(means, self.sd)
+
+    def _trials_of_law(self, trial: int) -> int:
+        return FOR_EVER if self.reward is None else 1
 
     @cached_property
     def _constant_law(self) -> RewardLaw:

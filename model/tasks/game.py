@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, parameter
-from ...core.arrays import Array, Floats, Ints
+from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.errors import unknown
 from ...core.values import Name
 from .action_names import action_names
@@ -194,11 +194,7 @@ class Game(Task):
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """What each player's partner did, and the payoff of the two actions."""
-        others_action = action.take(self._partners(world))
-        # This is table[side, action, others_action], by a flat index, which is quicker.
-        n_actions = self.table.shape[1]
-        reward = self.table.take((world.side * n_actions + action) * n_actions + others_action)
-        return others_action, reward
+        return _pay(self.table, world.side, action, self._partners(world))
 
     def results(self, world: Batch) -> dict[str, Array]:
         """Each player's partner for life, numbered from 1 like organisms, or its node."""
@@ -220,3 +216,14 @@ def _matrix(rows: list[list[float]], columns: int, key: str) -> Floats:
                 key,
             )
     return np.array(rows)
+
+
+@compiled
+def _pay(table: Floats, side: Ints, action: Ints, partner: Array) -> tuple[Ints, Floats]:
+    """Each partner's action, and the payoff. Unsigned indices spare a test for negative ones."""
+    others_action = np.empty(len(action), np.int32)
+    reward = np.empty(len(action))
+    for i in range(len(action)):
+        others_action[i] = action[np.uint32(partner[i])]
+        reward[i] = table[np.uint32(side[i]), np.uint32(action[i]), np.uint32(others_action[i])]
+    return others_action, reward

@@ -17,13 +17,13 @@ def pair_up(draw: Floats, two_sides: bool) -> Ints:
     order = np.arange(players, dtype=np.int32)
     first_shuffled = half if two_sides else 0
     for i in range(players - 1, first_shuffled, -1):
-        j = first_shuffled + int(draw[i] * (i - first_shuffled + 1))
+        j = np.uint32(first_shuffled + int(draw[i] * (i - first_shuffled + 1)))
         order[i], order[j] = order[j], order[i]
 
     partner = np.empty(players, np.int32)
     for i in range(half):
-        one = order[i]
-        other = order[half + i]
+        one = np.uint32(order[i])
+        other = np.uint32(order[half + i])
         partner[one] = other
         partner[other] = one
     return partner

@@ -7,14 +7,27 @@ from typing import Annotated, Any
 import numpy as np
 import pydantic
 
-from ...core import Batch, InputError, Repertoire, RewardLaw, Task
-from ...core.arrays import Floats, Ints
+from ...core import Batch, InputError, Repertoire, RewardLaw, Task, step
+from ...core.arrays import Array, Floats, Keys
+from ...core.rewards import fill_rewards
 from ...core.values import one_or_many
 
 _FULL_FEEDBACK = 1  # plus the action's index: the purpose of what it would have paid
 
 Spread = Annotated[Any, pydantic.PlainValidator(one_or_many)]
 """One number, or one for each action."""
+
+
+def _present_law(task: "PayoffTask", world: Batch) -> dict[str, Any]:
+    return task.law(world.trial).as_constants(world)
+
+
+def _law_of_feedback(task: "PayoffTask", world: Batch) -> dict[str, Any]:
+    return task.law(world.trial).as_constants(world, _FULL_FEEDBACK)
+
+
+def _steady(task: "PayoffTask", trial: int) -> int:
+    return task._trials_of_law(trial)
 
 
 class PayoffTask(Task):
@@ -24,18 +37,43 @@ class PayoffTask(Task):
     def law(self, trial: int) -> RewardLaw:
         """The mean and the spread of each action's reward on a trial, counted from 1."""
 
-    def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        """Draw each organism's reward from this trial's law."""
-        return self.law(world.trial).draw(world, action)
+    def _trials_of_law(self, trial: int) -> int:
+        """For how many trials, from this one on, its law is known to hold."""
+        return 1
 
-    def every_reward(self, world: Batch) -> Floats:
-        """An independent draw of each action's reward, with shape (actions, organisms)."""
-        law = self.law(world.trial)
-        rewards = np.empty((world.n_actions, world.size))
-        for k in range(world.n_actions):
-            action = np.full(world.size, k, np.int32)
-            _, rewards[k] = law.draw(world, action, _FULL_FEEDBACK + k)
-        return rewards
+    respond = step(constants=_present_law, steady=_steady)(fill_rewards)
+
+    @step(constants=_law_of_feedback, steady=_steady)
+    @staticmethod
+    def every_reward(
+        kind: int,
+        means: Floats,
+        sds: Floats,
+        thresholds: Array,
+        purpose: int,
+        key: Keys,
+        trial: int,
+        payoffs: Floats,
+        scratch: Floats,
+    ) -> None:
+        """An independent draw of each action's reward."""
+        action = np.empty(len(key), np.int32)
+        outcome = np.empty(len(key), np.int32)
+        for k in range(len(payoffs)):
+            action[:] = k
+            fill_rewards(
+                kind,
+                means,
+                sds,
+                thresholds,
+                purpose + k,
+                key,
+                trial,
+                action,
+                outcome,
+                payoffs[k],
+                scratch,
+            )
 
 
 def repertoire_of(actions: Sequence[str], laws: Sequence[RewardLaw]) -> Repertoire:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core import Batch, InputError, limits, parameter
-from ...core.arrays import Array, Floats, Ints
+from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.declared import Declared
 from ...core.errors import unknown, within
 from ...core.values import Name
@@ -98,40 +98,66 @@ class Plan:
         world.spent = np.zeros(world.size, np.int64)
         world.took = np.full((len(self.after), world.size), np.nan)
 
-    def start_due_phases(self, world: Batch) -> None:
-        """Move on those who have not yet reached a phase that starts with this trial."""
-        for phase in np.flatnonzero(self.after == world.trial - 1):
-            _enter(world, world.phase < phase, phase)
+    def due_phase(self, trial: int) -> int:
+        """The latest phase that starts with this trial, or 0 if none does."""
+        return int(np.flatnonzero(self.after == trial - 1).max(initial=0))
 
-    def judge(self, world: Batch, action: Ints) -> None:
-        """Count this trial towards each organism's criterion, and move on those who meet it."""
-        if not self.window.any():
-            return
-        phase = world.phase
-        window = self.window[phase]
-        was_right = action == self.target[phase]
+    def trials_to_next_start(self, trial: int) -> int:
+        """The trials from this one on, before another phase starts by the clock."""
+        return int(self.after[self.after >= trial].min(initial=limits.TRIALS + trial)) - trial + 1
+
+
+@compiled
+def start_phase(due: int, phase: Ints, recent: Array, spent: Array, progress: Array) -> None:
+    """Move on those who have not yet reached a phase that is due."""
+    for i in range(len(phase)):
+        if phase[i] < due:
+            _enter(due, i, phase, recent, spent, progress)
+
+
+@compiled
+def judge(
+    goals: Array,
+    action: Ints,
+    phase: Ints,
+    recent: Array,
+    spent: Array,
+    took: Floats,
+    progress: Array,
+) -> None:
+    """Count this trial towards each organism's criterion, and move on those who meet it.
+
+    The rows of `goals` are a plan's `right`, `window` and `target`.
+    """
+    for i in range(len(phase)):
+        right, window, target = goals[0, phase[i]], goals[1, phase[i]], goals[2, phase[i]]
         bits_of_window = (1 << window) - 1
-        world.recent = ((world.recent << 1) | was_right) & bits_of_window
-        world.spent += 1
-
-        everyone = np.arange(world.size)
-        enough_right = np.bitwise_count(world.recent) >= self.right[phase]
-        window_is_full = world.spent >= window
-        not_met_before = np.isnan(world.took[phase, everyone])
-        met = enough_right & window_is_full & not_met_before
-        world.took[phase[met], everyone[met]] = world.spent[met]
-
-        has_next_phase = phase + 1 < len(self.after)
-        moving = met & has_next_phase
-        _enter(world, moving, phase[moving] + 1)
+        recent[i] = ((recent[i] << 1) | (action[i] == target)) & bits_of_window
+        spent[i] += 1
+        met = spent[i] >= window and _bits_set(recent[i]) >= right
+        if met and np.isnan(took[phase[i], i]):
+            took[phase[i], i] = spent[i]
+            if phase[i] + 1 < len(took):
+                _enter(phase[i] + 1, i, phase, recent, spent, progress)
 
 
-def _enter(world: Batch, who: Array, phase: Array | np.intp) -> None:
-    """Start a phase for some organisms, with its criterion and its schedules at zero."""
-    world.phase[who] = phase
-    world.recent[who] = 0
-    world.spent[who] = 0
-    world.progress[:, who] = 0
+@compiled
+def _bits_set(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+@compiled
+def _enter(new: int, i: int, phase: Ints, recent: Array, spent: Array, progress: Array) -> None:
+    """Start a phase for organism i, with its criterion and its schedules at zero."""
+    phase[i] = new
+    recent[i] = 0
+    spent[i] = 0
+    for k in range(len(progress)):
+        progress[k, i] = 0
 
 
 def _check_start(phase: SchedulePhase, previous: SchedulePhase, latest: int) -> None:

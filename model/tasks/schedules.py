@@ -5,15 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Batch, InputError, Repertoire, Task, parameter
-from ...core.arrays import Array, Floats, Ints, compiled
+from ...core import Batch, InputError, Repertoire, Task, parameter, step
+from ...core.arrays import Array, Floats, Ints, Keys, compiled
+from ...core.batch import context_of
+from ...core.streams import fill_uniform
 from ...core.values import Name
 from .action_names import action_names
-from .schedule_phases import Criterion, Plan, SchedulePhase
-from .schedule_text import FI, FR, RI, RR, Schedule
+from .schedule_phases import Criterion, Plan, SchedulePhase, judge, start_phase
+from .schedule_text import EXT, FI, FR, RI, Schedule
 
 _ARMING = 0  # plus the action's index: the purpose of the draw that arms a random schedule
+_NEVER = 2.0**62  # a count that no run reaches
 _NOT_YET = -1  # in place of the last action, or of the trials since the last switch
+
+
+def _constants(task: "Schedules", world: Batch) -> dict[str, Any]:
+    plan = task.plan
+    context_of(world).purpose_of_draw(_ARMING)
+    return {
+        "kinds": plan.kinds,
+        "sizes": plan.sizes,
+        "goals": task._goals,
+        "due": plan.due_phase(world.trial),
+        "due_on": world.trial,
+    }
+
+
+def _steady(task: "Schedules", trial: int) -> int:
+    return task.plan.trials_to_next_start(trial)
 
 
 class Schedules(Task):
@@ -56,6 +75,12 @@ class Schedules(Task):
         first = SchedulePhase(schedules=self.schedules, after=0, criterion=self.criterion)
         return Plan.of([first, *self.phases], self.repertoire().actions)
 
+    @cached_property
+    def _goals(self) -> Array:
+        """The criteria as `judge` takes them, or nothing if there is none."""
+        goals = np.array([self.plan.right, self.plan.window, self.plan.target])
+        return goals if self.plan.window.any() else goals[:0]
+
     def repertoire(self) -> Repertoire:
         """One action for each schedule, and rewards of 0 and 1."""
         actions = action_names(self.actions, len(self.schedules))
@@ -71,27 +96,58 @@ class Schedules(Task):
         world.stay = np.full(world.size, _NOT_YET, np.int32)  # the trials since the last switch
         self.plan.begin(world)
 
-    def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
+    @step(constants=_constants, steady=_steady)
+    @staticmethod
+    def respond(
+        kinds: Array,
+        sizes: Floats,
+        goals: Array,
+        due: int,
+        due_on: int,
+        changeover_delay: int,
+        warm_up: int,
+        progress: Array,
+        responses: Array,
+        rewards: Array,
+        last: Ints,
+        stay: Ints,
+        phase: Ints,
+        recent: Array,
+        spent: Array,
+        took: Floats,
+        key: Keys,
+        trial: int,
+        action: Ints,
+        outcome: Ints,
+        reward: Floats,
+        scratch: Floats,
+    ) -> None:
         """Advance every schedule, and pay the chosen one if it is armed."""
-        plan = self.plan
-        plan.start_due_phases(world)
-        may_collect = _past_changeover(world.last, world.stay, action, self.changeover_delay)
-        paid = np.zeros(world.size, np.int32)
-        for k in range(world.n_actions):
+        if due and trial == due_on:
+            start_phase(due, phase, recent, spent, progress)
+        _follow_switches(last, stay, action)
+        outcome[:] = 0
+        draw = scratch[0]
+        for k in range(len(kinds)):
+            fill_uniform(key, trial, _ARMING + k, draw)
             _run_schedule(
-                plan.kinds[k],
-                plan.sizes[k],
-                world.phase,
-                world.progress[k],
-                action == k,
-                may_collect,
-                world.uniform(_ARMING + k),
-                paid,
+                k,
+                kinds[k],
+                sizes[k],
+                phase,
+                progress[k],
+                action,
+                stay,
+                changeover_delay,
+                draw,
+                outcome,
             )
-        if world.trial > self.warm_up:
-            _tally(world.responses, world.rewards, action, paid)
-        plan.judge(world, action)
-        return paid, paid.astype(np.float64)
+            if trial > warm_up:
+                _tally(k, responses[k], rewards[k], action, outcome)
+        if len(goals):
+            judge(goals, action, phase, recent, spent, took, progress)
+        for i in range(len(action)):
+            reward[i] = outcome[i]
 
     def _take_over(self, old: Task, world: Batch, columns: Array) -> None:
         """A schedule of another kind starts from zero: a count of responses is no armed reward."""
@@ -127,55 +183,53 @@ class Schedules(Task):
 
 
 @compiled
-def _past_changeover(last: Ints, stay: Ints, action: Ints, delay: int) -> Array:
-    """Whether each organism's last switch, if it has made one, is `delay` trials or more behind."""
-    may_collect = np.empty(action.size, np.bool_)
-    for i in range(action.size):
-        switches = last[i] != _NOT_YET and action[i] != last[i]
+def _follow_switches(last: Ints, stay: Ints, action: Ints) -> None:
+    """Keep count of the trials since each organism's last switch, if it has made one."""
+    for i in range(len(action)):
+        switches = (last[i] != _NOT_YET) & (action[i] != last[i])
         longer_stay = _NOT_YET if stay[i] == _NOT_YET else stay[i] + 1
         stay[i] = 0 if switches else longer_stay
         last[i] = action[i]
-        may_collect[i] = stay[i] == _NOT_YET or stay[i] >= delay
-    return may_collect
 
 
 @compiled
 def _run_schedule(
+    k: int,
     kinds: Array,
     sizes: Floats,
     phase: Ints,
     progress: Array,
-    chosen: Array,
-    may_collect: Array,
+    action: Ints,
+    stay: Ints,
+    delay: int,
     draw: Floats,
     paid: Ints,
 ) -> None:
-    """Advance one action's schedule by a trial, and set `paid` for those who collect from it.
+    """Advance the schedule of action k by a trial, and set `paid` for those who collect from it.
 
     `progress` counts responses (FR) or trials (FI), or is 1 while armed (RI and RR).
     """
-    for i in range(phase.size):
-        kind = kinds[phase[i]]
-        n = sizes[phase[i]]
-        if kind == FR:
-            progress[i] += chosen[i]
-            armed = progress[i] >= n
-        elif kind == FI:
-            progress[i] += 1
-            armed = progress[i] >= n
-        else:
-            still_armed = kind == RI and progress[i] > 0
-            newly_armed = kind in (RI, RR) and draw[i] * n < 1
-            armed = still_armed or newly_armed
-            progress[i] = armed
-        if armed and chosen[i] and may_collect[i]:
-            paid[i] = 1
-            progress[i] = 0
+    # One phase at a time, so that the inner loop looks nothing up and can be vectorised.
+    for present in range(phase.min(), phase.max() + 1):
+        kind = kinds[present]
+        n = sizes[present]
+        is_fixed = kind in (FR, FI)
+        needed = int(min(n, _NEVER)) if is_fixed else 1
+        for i in range(len(action)):
+            chosen = action[i] == k
+            counted = progress[i] + (chosen | (kind == FI))
+            armed = ((kind == RI) & (progress[i] > 0)) | ((kind != EXT) & (draw[i] * n < 1))
+            advanced = counted if is_fixed else armed
+            may_collect = (stay[i] == _NOT_YET) | (stay[i] >= delay)
+            collects = (advanced >= needed) & chosen & may_collect
+            if phase[i] == present:
+                progress[i] = 0 if collects else advanced
+                paid[i] |= collects
 
 
 @compiled
-def _tally(responses: Array, rewards: Array, action: Ints, paid: Ints) -> None:
-    """Count each organism's response and its reward, under its action."""
-    for i in range(action.size):
-        responses[action[i], i] += 1
-        rewards[action[i], i] += paid[i]
+def _tally(k: int, responses: Array, rewards: Array, action: Ints, paid: Ints) -> None:
+    """Count the responses on action k, and their rewards."""
+    for i in range(len(action)):
+        responses[i] += action[i] == k
+        rewards[i] += (action[i] == k) & paid[i]

@@ -1,22 +1,28 @@
 """The likelihood of choices: the simulation's own trial cycle, with recorded actions for draws."""
 
 import math
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ...core import Batch
+from ...core import Batch, Rule
 from ...core.arrays import Array, Floats
 from ...core.machine import cores
-from ...model.engine.cycle import Players, Scene, play
+from ...model.engine import guards
+from ...model.engine.compiled_loop import Call
+from ...model.engine.cycle import Players, Scene, all_steps, play
 from ..choices.choices import Choices
-from .replay import Observer, RecordedTask, Replay
+from .replay import CHOOSE_AND_SCORE, RecordedTask, losses_in, replay_world
 from .space import Space
 
 _COLUMNS_PER_TILE = 16_000
 # Columns whose sequences have ended are dropped once fewer than this share go on.
 _LEAST_SHARE_GOING = 0.8
 _LOSS_OF_NAN = 1e300
+
+Observer = Callable[[Batch, Floats, Array], None]
+"""Is shown the rule's state, its probabilities and each column's row, before each choice."""
 
 
 def losses(
@@ -44,16 +50,21 @@ def losses(
 
     def tile_losses(columns: Array) -> Floats:
         traits = space.values(unit[candidate[columns]])
-        lapse = traits.pop("lapse")
-        replay = Replay(space.rule, choices, sequence[columns], lapse, counts, observe)
-        _play_through(space, traits, replay, len(columns))
-        return np.asarray(np.nan_to_num(replay.losses(), nan=_LOSS_OF_NAN))
+        world = replay_world(choices, sequence[columns], traits.pop("lapse"), counts)
+        batch = space.rule.newborn(world.key, space.repertoire, traits)
+        by_column = _play_through(space.rule, batch, world, observe)
+        return np.where(np.isfinite(by_column), by_column, _LOSS_OF_NAN)
 
     n_tiles = math.ceil(len(sequence) / _COLUMNS_PER_TILE)
-    tiles = np.array_split(np.arange(len(sequence)), n_tiles)
-    with ThreadPoolExecutor(cores()) as pool:
-        each = pool.map if n_tiles > 1 and not observe else map
-        by_column = np.concatenate(list(each(tile_losses, tiles)))
+    if n_tiles == 1 or observe:
+        by_column = tile_losses(np.arange(len(sequence)))
+    else:
+        # Dealt out in turn, so that each tile gets its share of the long sequences.
+        tiles = [np.arange(first, len(sequence), n_tiles) for first in range(n_tiles)]
+        by_column = np.empty(len(sequence))
+        with ThreadPoolExecutor(cores()) as pool:
+            for columns, of_tile in zip(tiles, pool.map(tile_losses, tiles), strict=True):
+                by_column[columns] = of_tile
     return np.asarray(np.bincount(candidate, by_column, len(subjects)), np.float64)
 
 
@@ -69,18 +80,29 @@ def _columns(choices: Choices, subjects: Array) -> tuple[Array, Array]:
     return candidate[order], sequence[order]
 
 
-def _play_through(space: Space, traits: dict[str, Floats], replay: Replay, size: int) -> None:
-    keys = np.zeros(size, np.uint64)
-    batch = space.rule.newborn(keys, space.repertoire, traits)
-    task = RecordedTask(told=space.repertoire)
-    world = Batch(keys, space.repertoire)
-    world.replay = replay
+def _play_through(rule: Rule, batch: Batch, world: Batch, observe: Observer | None) -> Floats:
+    """Each column's loss, once its whole sequence has been played."""
+    task = RecordedTask(told=batch.repertoire)
+    is_compiled = all_steps(type(rule), RecordedTask, draws=False)
+    by_column = np.empty(world.size)
+    longest = int(world.length[0])
     done = 0
-    while done < len(replay.going):
-        if replay.going[done] < size:
-            size = replay.going[done]
-            batch = Batch.take(batch, np.arange(size))
-        last = int(np.count_nonzero(replay.going >= _LEAST_SHARE_GOING * size))
-        players = Players(space.rule, batch, choose=replay.choose)
-        play(Scene(task, world, [players], done), last - done)
-        done = last
+    while done < longest:
+        going = int(np.count_nonzero(world.length > done))
+        if going < _LEAST_SHARE_GOING * world.size:
+            by_column[: world.size] = losses_in(world)
+            batch = Batch.take(batch, np.arange(going))
+            world = world.take(np.arange(going))
+        if observe:
+            batch.trial = done + 1
+            observe(batch, guards.probabilities(rule, batch), world.first_row[:going] + done)
+            end = done + 1
+        elif is_compiled:  # the loop itself leaves out those that have ended
+            end = longest
+        else:
+            end = int(world.length[math.ceil(_LEAST_SHARE_GOING * world.size) - 1])
+        players = Players(rule, batch, chooser=Call(CHOOSE_AND_SCORE, task, world))
+        play(Scene(task, world, [players], done), end - done, world.length)
+        done = end
+    by_column[: world.size] = losses_in(world)
+    return by_column

@@ -41,4 +41,6 @@ def test_sampling_follows_the_probabilities_and_never_draws_a_zero():
 @pytest.mark.parametrize("length", range(1, 8))
 def test_lookup_is_indexing(length):
     table, which = np.arange(length) * 1.5 + 1, np.arange(50, dtype=np.int32) % length
-    assert (streams.lookup(table, which) == table[which]).all()
+    found = np.empty(len(which))
+    streams.fill_lookup(table, which, found)
+    assert (found == table[which]).all()

@@ -1,0 +1,34 @@
+"""Choice in proportion to an exponential."""
+
+from ...core.arrays import Floats, compiled
+from ...core.vector_math import LEAST_EXPONENT, exp, larger
+
+
+@compiled
+def softmax(value: Floats, beta: Floats, p: Floats, scratch: Floats) -> None:
+    """Fill p_k ∝ exp(beta · value_k). `scratch` is working space."""
+    top = scratch[0]  # is taken from every value, so that no exponential overflows
+    for k in range(len(value)):
+        for i in range(len(beta)):
+            top[i] = larger(top[i], value[k, i]) if k else value[k, i]
+    for k in range(len(value)):
+        for i in range(len(beta)):
+            p[k, i] = max(beta[i] * (value[k, i] - top[i]), LEAST_EXPONENT)
+    weights = p.reshape(p.size)  # one long loop keeps more exponentials under way at once
+    for j in range(len(weights)):
+        weights[j] = exp(weights[j])
+    normalise(p, scratch[0])
+
+
+@compiled
+def normalise(p: Floats, total: Floats) -> None:
+    """Scale each column to a sum of 1. `total` is working space."""
+    for k in range(len(p)):
+        for i in range(len(total)):
+            total[i] = total[i] + p[k, i] if k else p[k, i]
+    scale = total
+    for i in range(len(total)):
+        scale[i] = 1 / total[i]
+    for k in range(len(p)):
+        for i in range(len(total)):
+            p[k, i] *= scale[i]

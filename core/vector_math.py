@@ -1,0 +1,103 @@
+"""Arithmetic that compiles to vector instructions on AVX2 and on ARM, where Numba's own does not.
+
+Each function takes one number. A compiled loop that calls it handles several at a time.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from .arrays import Array, Floats, compiled
+
+LEAST_EXPONENT = -700.0  # below this, the exponential is a subnormal number
+
+_MANTISSA_BITS = np.uint64(52)
+_ONE = np.float64(1).view(np.uint64)
+# Adding this rounds a number to a whole one, which then stands in the lowest bits.
+_ROUNDER = 1.5 * 2.0**52
+_LOG2_E = 1 / math.log(2)
+# ln 2 in two parts. The first has few digits, so that its multiples are exact.
+_LN2_HIGH = 6.93147180369123816490e-01
+_LN2_LOW = 1.90821492927058770002e-10
+_TAYLOR = tuple(1 / math.factorial(n) for n in range(14))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _as_float(typing: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(types.float64))
+
+    return types.float64(types.uint64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _as_bits(typing: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(types.uint64))
+
+    return types.uint64(types.float64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a · b + c, as one instruction where the processor has it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(arguments[0], arguments[1], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
+
+    return types.float64(types.float64, types.float64, types.float64), generate
+
+
+@compiled
+def larger(a: float, b: float) -> float:
+    """The larger of two numbers, to be stored in place of one of them.
+
+    With a bare `max` the compiler stores only what has changed, which is slow on AVX2.
+    """
+    return max(a, b) + 0.0
+
+
+@compiled
+def unit(bits: np.uint64) -> float:
+    """The top 53 bits, as a number in [0, 1).
+
+    AVX2 cannot convert a 64-bit integer to a float. So the top 52 bits become the mantissa of a
+    number in [1, 2), and the 53rd is added afterwards. Nothing is rounded.
+    """
+    from_52_bits: float = _as_float(bits >> np.uint64(12) | _ONE) - 1.0
+    return from_52_bits + (2.0**-53 if bits & np.uint64(1 << 11) else 0.0)
+
+
+def threshold_of(chance: Floats) -> Array:
+    """Whole numbers for `is_below`."""
+    return np.ceil(chance * 2.0**53).astype(np.int64)
+
+
+@compiled
+def is_below(bits: np.uint64, threshold: int) -> bool:
+    """Whether `unit(bits)` is below a chance, without making the float."""
+    return bool(np.int64(bits >> np.uint64(11)) < threshold)
+
+
+@compiled
+def exp(x: float) -> float:
+    """e to the x, for x from `LEAST_EXPONENT` to 700, with a relative error below 3e-16.
+
+    With n the whole number nearest to x / ln 2, it is 2ⁿ times a Taylor series in x − n ln 2.
+    """
+    rounded = _multiply_add(x, _LOG2_E, _ROUNDER)
+    n = rounded - _ROUNDER
+    rest = _multiply_add(n, -_LN2_LOW, _multiply_add(n, -_LN2_HIGH, x))
+    # The even and the odd terms are summed apart, so that neither waits for the other.
+    square = rest * rest
+    even = _TAYLOR[12]
+    odd = _TAYLOR[13]
+    for power in range(10, 0, -2):
+        even = _multiply_add(even, square, _TAYLOR[power])
+        odd = _multiply_add(odd, square, _TAYLOR[power + 1])
+    series = 1 + _multiply_add(_multiply_add(odd, rest, even), square, rest)
+    return float(_as_float(_as_bits(series) + (_as_bits(rounded) << _MANTISSA_BITS)))

@@ -1,0 +1,116 @@
+"""Several steps as one compiled loop: over blocks of organisms, and within each over trials.
+
+A block's state then stays in the first-level cache for all its trials, and Python is not called
+between them. This module gathers the loop's arguments, and `loop_source` writes the loop.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...core import Batch
+from ...core.arrays import BLOCK, Array
+from ...core.batch import context_of
+from ...core.steps import Step, call_compiled
+from .loop_source import Loop, Shape, loop_of
+
+# Narrow enough that few organisms of a block wait for its longest life.
+_WIDTH_FOR_UNEQUAL_LIVES = 128
+_NO_LIFETIMES = np.empty(0, np.int64)
+
+
+class Call(NamedTuple):
+    """A step, with the rule or the task that it belongs to, and that one's batch.
+
+    Attributes:
+        probabilities: A batch whose `p` it gets as `probabilities`, in place of that buffer.
+    """
+
+    step: Step
+    owner: Any
+    batch: Batch
+    probabilities: Batch | None = None
+
+
+class CompiledTrial:
+    """Some calls that make up a trial. It may be run again and again, while their batches live."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._calls = calls
+        self._batches = list(dict.fromkeys(call.batch for call in calls))
+        self._changing = [partial(c.step.steady, c.owner) for c in calls if c.step.steady]
+        self._loop: Loop | None = None
+
+    def run(self, done: int, trials: int, lifetimes: Array | None = None) -> None:
+        """Run `trials` trials after trial `done`.
+
+        With `lifetimes`, which fall, a block stops once its first organism has had that many.
+        """
+        end = done + trials
+        while done < end:
+            count = end - done
+            for steady in self._changing:
+                count = min(count, steady(done + 1))
+            self._run_with_constants_held(done, count, lifetimes)
+            done += count
+        for batch in self._batches:
+            batch.trial = end
+
+    def _run_with_constants_held(self, done: int, trials: int, lifetimes: Array | None) -> None:
+        for batch in self._batches:
+            batch.trial = done + 1
+        # The constants come first, since working them out may set state.
+        constants = list(map(_constants_of, self._calls))
+        if self._loop is None:
+            self._loop = loop_of(tuple(map(self._shape_of, self._calls, constants)))
+        inputs = [
+            constants[call][name] if name in constants[call] else _read(self._calls[call], name)
+            for call, name in self._loop.inputs
+        ]
+        context = context_of(self._batches[0])
+        width = BLOCK if lifetimes is None else _WIDTH_FOR_UNEQUAL_LIVES
+        lives = _NO_LIFETIMES if lifetimes is None else lifetimes
+        sizes = context.size, context.n_actions, width
+        counts = call_compiled(self._loop.function, (*sizes, done, trials, lives, *inputs))
+        for call, count in zip(self._calls, counts, strict=True):
+            if count:
+                call.step.note_count(count, call.batch)
+
+    def _shape_of(self, call: Call, constants: Mapping[str, Any]) -> Shape:
+        step = call.step
+        names = [name for name in step.own if name not in constants]
+        if "key" in step.parameters or "draw" in step.parameters:
+            names.append("key")
+        p_batch = None
+        if call.probabilities:
+            names.append("probabilities")
+            p_batch = self._batches.index(call.probabilities)
+        size = context_of(call.batch).size
+        axes = tuple((name, _axes(_read(call, name), size)) for name in names)
+        return Shape(step, self._batches.index(call.batch), tuple(constants), axes, p_batch)
+
+
+def _constants_of(call: Call) -> Mapping[str, Any]:
+    """With the purpose of its `draw`, handed out as when the steps are called one by one."""
+    step, owner, batch, _ = call
+    constants = step.constants(owner, batch) if step.constants else {}
+    if "draw" in step.parameters:
+        return {**constants, "draw": context_of(batch).purpose_of_draw(None)}
+    return constants
+
+
+def _read(call: Call, name: str) -> Any:
+    """Something that a call needs from its batch."""
+    if name == "key":
+        return context_of(call.batch).key
+    if name == "probabilities" and call.probabilities:
+        return call.probabilities.p
+    return call.step.state(name, call.owner, call.batch)
+
+
+def _axes(value: Any, size: int) -> int:
+    """Those of an array over organisms, or 0 for what is the same for all."""
+    by_organism = isinstance(value, np.ndarray) and value.shape[-1:] == (size,)
+    return value.ndim if by_organism else 0

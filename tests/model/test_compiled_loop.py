@@ -1,0 +1,144 @@
+"""The compiled loop gives what the same steps give when Python calls them, to the last bit."""
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+from thorndike.agents import LinearOperator, ProbabilityRule
+from thorndike.core import RULES, InputError, Rule, Trait, parameter, step
+from thorndike.core.arrays import BLOCK
+from thorndike.core.registry import is_built_in
+from thorndike.model import Bandit, Continuum, Group, Population, Record, Schedules, check_rule
+from thorndike.model.engine import cycle
+from thorndike.studies import fit, read_choices
+
+OPERANT = [name for name in RULES if is_built_in(RULES[name]) and RULES[name].has_probabilities()]
+SIZE = 2 * BLOCK + 7
+BANDIT = Bandit(probabilities=[0.8, 0.5, 0.2], phases=[{"after": 9, "probabilities": [0, 1, 0.5]}])
+CRITERION = {"right": 3, "of": 4}
+TASKS = {
+    "bernoulli": BANDIT,
+    "normal": Bandit(means=[0.5, 0.3, 0.2, 0.1, 0.6], sd=0.3),
+    "of time": Bandit(means=lambda trial: [0.5, 1 / trial]),
+    "one action": Bandit(means=[1]),
+    "continuum": Continuum(points=7, sd=0.01),
+    "schedules": Schedules(
+        schedules=["FR 2", "RR 3", "FI 3", "RI 4", "EXT"],
+        changeover_delay=1,
+        criterion={"right": 2, "of": 4},
+        phases=[{"schedules": ["RI 2", "EXT", "FR 1", "FI 2", "RR 2"], "after": 15}],
+    ),
+}
+
+
+def lived(task, rule, every):
+    model = Population(task, [Group(rule, SIZE)], 1, record=Record(every=every, organisms=600))
+    model.run(25)
+    return model
+
+
+def is_compiled(model):
+    return model.cohorts[0].tiles[0]._scene.compiled is not None
+
+
+def assert_same_in_python(task, rule, monkeypatch):
+    in_loop = lived(task, rule, 25)
+    monkeypatch.setattr(cycle, "_compiled_trial", lambda scene: None)
+    in_python = lived(task, rule, 4)
+    assert is_compiled(in_loop) and not is_compiled(in_python)
+    assert_frame_equal(in_loop.trials_table(), in_python.trials_table(), check_exact=True)
+    assert_frame_equal(in_loop.organisms_table(), in_python.organisms_table(), check_exact=True)
+    assert in_loop.cohorts[0].events() == in_python.cohorts[0].events()
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("name", OPERANT)
+def test_each_built_in_pair(name, task, monkeypatch):
+    if name == "bayesian" and task == "schedules":
+        pytest.skip("schedules give no full feedback")
+    assert_same_in_python(TASKS[task], RULES[name](), monkeypatch)
+
+
+def test_a_rate_that_is_a_function_of_p(monkeypatch):
+    assert_same_in_python(BANDIT, LinearOperator(rate=lambda p: p[0] / 2), monkeypatch)
+
+
+class Forgetful(Rule):
+    """Has a state with three axes, a plain parameter, and a draw of its own."""
+
+    rate: Trait = parameter(0.2, "The chance of remembering.", low=0, high=1)
+    bonus: float = parameter(0.5, "What a memory counts for.")
+
+    def begin(self, batch):
+        batch.counts = np.ones((2, batch.n_actions, batch.size))
+
+    @step
+    def probabilities(counts, probabilities):
+        for i in range(probabilities.shape[1]):
+            probabilities[:, i] = counts[1, :, i] / counts[1, :, i].sum()
+
+    @step
+    def learn(counts, rate, bonus, action, outcome, draw):
+        for i in range(len(action)):
+            counts[outcome[i], action[i], i] += bonus * (draw[i] < rate[i])
+
+
+class ForgetfulInNumPy(Forgetful):
+    def probabilities(self, batch):
+        return batch.counts[1] / batch.counts[1].sum(axis=0)
+
+    def learn(self, batch, action, outcome, reward):
+        remembers = batch.uniform() < batch.rate
+        batch.counts[outcome, action, np.arange(batch.size)] += self.bonus * remembers
+
+
+def test_a_users_steps_join_the_loop_and_agree_with_numpy(monkeypatch):
+    check_rule(Forgetful())
+    in_numpy = lived(BANDIT, ForgetfulInNumPy(), 25).organisms_table()
+    in_loop = lived(BANDIT, Forgetful(), 25).organisms_table()
+    assert_frame_equal(in_loop.drop(columns="group"), in_numpy.drop(columns="group"))
+    assert_same_in_python(BANDIT, Forgetful(), monkeypatch)
+
+
+def test_a_step_that_reads_other_organisms_is_refused():
+    class Herd(ProbabilityRule):
+        @step
+        def learn(p, action):
+            for k in range(len(p)):
+                p[k] = (action == k).mean()
+
+    with pytest.raises(InputError, match="from its own column"):
+        Population(BANDIT, [Group(Herd(), SIZE)])
+
+
+def test_a_name_that_a_step_cannot_have_is_explained():
+    class Misspelt(ProbabilityRule):
+        @step
+        def learn(p, rewards):
+            pass
+
+    with pytest.raises(InputError, match=r"Misspelt\.learn asks for 'rewards'"):
+        lived(BANDIT, Misspelt(), 1)
+
+
+def test_a_step_that_cannot_be_compiled_is_a_users_mistake():
+    class Wrong(ProbabilityRule):
+        @step
+        def learn(p):
+            p.mean_of_all()
+
+    with pytest.raises(InputError, match=r"(?s)cannot compile.*mean_of_all"):
+        lived(BANDIT, Wrong(), 1)
+
+
+@pytest.mark.parametrize("name", ["delta", "linear-operator"])
+def test_the_likelihood_of_unequal_sequences(name, monkeypatch):
+    trials = lived(BANDIT, RULES[name](), 25).trials_table()
+    trials = trials[trials["trial"] <= 1 + trials["organism"] % 25]
+    choices = read_choices(trials, "organism", "action", "reward")
+    fixed = dict.fromkeys(RULES[name].traits(), 0.3) | {"lapse": 0.01}
+    in_loop = fit(choices, name, fix=fixed)
+    by_trial = -np.log(in_loop.regressors["chosen_p"]).groupby(choices.subject).sum()
+    np.testing.assert_allclose(in_loop.fits["nll"], by_trial, rtol=1e-12)
+    monkeypatch.setattr(cycle, "_compiled_trial", lambda scene: None)
+    assert fit(choices, name, fix=fixed).fits["nll"].tolist() == in_loop.fits["nll"].tolist()
