@@ -97,8 +97,7 @@ def fit(
         missing=missing,
         task=task,
     )
-    _summarise_fit(result)
-    save(result, folder, force, csv)
+    save(result, _summarise_fit, folder, force, csv)
 
 
 def _summarise_fit(result: "Result") -> None:
@@ -175,8 +174,7 @@ def recover(
         result = studies.recover(
             scenario, names, fix=_fixed(fix), bound=_bounds(bound), progress=bar.advance
         )
-    _summarise_recovery(result)
-    save(result, folder, force)
+    save(result, _summarise_recovery, folder, force)
 
 
 def _summarise_recovery(result: "Result") -> None:

@@ -1,23 +1,22 @@
-"""What commands print. Users' names are never read as markup."""
+"""What commands print. Users' names are never read as markup.
+
+Rich is imported where it is used, since it would be a third of the time of `--help`.
+"""
 
 import math
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from rich import box
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress
-from rich.table import Table
 
 from . import interrupts
 from .terminal import Forgiving
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from ..studies import Result
 
 # The statuses with which a command ends, other than 0.
@@ -30,8 +29,10 @@ _UNLIMITED_WIDTH = 2_000
 _SECONDS_BEFORE_BAR = 1
 
 
-def _plain_console(**settings: Any) -> Console:
+def _plain_console(**settings: Any) -> "Console":
     """A console that prints text as it is."""
+    from rich.console import Console
+
     return Console(
         file=Forgiving.of(sys.stdout), markup=False, highlight=False, emoji=False, **settings
     )
@@ -46,6 +47,9 @@ def show_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], prose: bool = False
 ) -> None:
     """Print a table. Prose is wrapped to fit the terminal. Numbers and names are never split."""
+    from rich import box
+    from rich.table import Table
+
     table = Table(*header, box=box.SIMPLE_HEAD, collapse_padding=True)
     for column in table.columns:
         column.overflow = "fold"
@@ -71,6 +75,10 @@ class Bar:
     """A progress bar with the time left. It appears once the work has taken a second."""
 
     def __init__(self, label: str, total: int | None) -> None:
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
         self._progress = Progress(console=Console(file=Forgiving.of(sys.stderr)))
         self._task = self._progress.add_task(escape(label), total=total)
         self._begun = time.monotonic()
@@ -104,12 +112,15 @@ def progress_bar(label: str, total: int | None = None) -> AbstractContextManager
     return closing(Bar(label, total))
 
 
-def save(result: "Result", folder: Path, force: bool, csv: bool = False) -> None:
-    """Write a result with its figures, and say where they are."""
+def save(
+    result: "Result", summarise: Callable[["Result"], None], folder: Path, force: bool, csv: bool = False
+) -> None:
+    """Write a result with its figures. Only then print its summary, and where it is."""
     from ..studies.results.manifest import read_manifest
     from ..viz import save_figures
 
     result.save(folder, force=force, csv=csv, figures=save_figures)
+    summarise(result)
     say(f"Tables and figures are in {folder}")
     files = read_manifest(folder)["files"]
     figures = [name for name in files if name.endswith(".png")]

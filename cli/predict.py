@@ -37,8 +37,7 @@ def predict(
     result = studies.predict(scenario)
     if run is not None:
         result.tables["population"] = run.population
-    _summarise(result)
-    save(result, folder, force)
+    save(result, _summarise, folder, force)
 
 
 def _run_to_overlay(source: str, overlay: Path | None) -> "Result | None":

@@ -22,9 +22,9 @@ def reproduce(
     folder = options.checked_folder(out, "reproduce", force)
     with progress_bar("Checking claims", len(claims.CHECKS)) as bar:
         result = claims.reproduce(seed, bar.advance)
-    _show_verdicts(result.claims)
     say("Drawing the report…")
     result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))
+    _show_verdicts(result.claims)
     say(f"The report is {folder / 'report.html'}, beside claims.csv")
 
 

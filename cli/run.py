@@ -36,8 +36,7 @@ def run(
     folder = options.checked_folder(out, source, force)
     with progress_bar("Simulating", scenario.total_trials) as bar:
         result = simulate(scenario, threads, bar.advance)
-    _summarise(result)
-    save(result, folder, force, csv)
+    save(result, _summarise, folder, force, csv)
 
 
 def _summarise(result: "Result") -> None:
