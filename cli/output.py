@@ -113,7 +113,11 @@ def progress_bar(label: str, total: int | None = None) -> AbstractContextManager
 
 
 def save(
-    result: "Result", summarise: Callable[["Result"], None], folder: Path, force: bool, csv: bool = False
+    result: "Result",
+    summarise: Callable[["Result"], None],
+    folder: Path,
+    force: bool,
+    csv: bool = False,
 ) -> None:
     """Write a result with its figures. Only then print its summary, and where it is."""
     from ..studies.results.manifest import read_manifest

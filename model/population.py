@@ -12,7 +12,6 @@ from ..agents.operant.probability_rule import starts_spread
 from ..core import InputError, Task, limits
 from ..core.arrays import Array
 from ..core.interrupts import interrupts_held
-from ..core.machine import cores
 from ..core.registry import is_built_in
 from ..core.saving import State, up_to_date, with_version
 from ..core.values import whole_number
@@ -151,8 +150,8 @@ class Population(LazyAgents):
             InputError: The records would not fit in memory.
         """
         trials = whole_number(trials, "trials", 0, limits.TRIALS)
-        threads = cores() if threads is None else threads
-        threads = whole_number(threads, "threads", 1, limits.THREADS)
+        if threads is not None:
+            threads = whole_number(threads, "threads", 1, limits.THREADS)
         require_room(records=record_bytes(self.task, self.groups, self.record, trials))
         self._require_whole()
         has_own_step = not is_built_in(type(self).step)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ...core import Task
+from ...core.machine import cores
 from .cohort import TILE_BYTES, Cohort
 from .history import TrialBlock
 from .tile import Tile
@@ -34,14 +35,14 @@ class Pace:
 
 
 @contextmanager
-def threads_for(cohorts: Sequence[Cohort], threads: int) -> Iterator[Map]:
+def threads_for(cohorts: Sequence[Cohort], threads: int | None) -> Iterator[Map]:
     """A `map` that uses threads, if they would help these cohorts and could not disturb them."""
     on_one_thread = any(cohort.rule.per_organism or cohort.entangled for cohort in cohorts)
     fits_one_tile = sum(cohort.state_bytes() for cohort in cohorts) <= TILE_BYTES
     if threads == 1 or on_one_thread or fits_one_tile:
         yield map
     else:
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads or cores()) as pool:
             yield pool.map
 
 

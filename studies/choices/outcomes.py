@@ -51,10 +51,11 @@ def read_outcomes(column: pd.Series, given: Sequence[str], actions: Sequence[str
 
 def _known_order(keys: set[str], actions: Sequence[str]) -> tuple[str, ...]:
     """The one list of outcomes that fits these best. Empty if there is none, or more than one."""
-    if "0" in keys and all(key.isdecimal() and int(key) < limits.OUTCOMES for key in keys):
-        return tuple(map(str, range(max(map(int, keys)) + 1)))
     fitting = {names for names in _usual_lists(actions) if keys <= set(map(key_of, names))}
     exact = {names for names in fitting if len(names) == len(keys)}
+    from_0 = tuple(map(str, range(len(keys))))
+    if not exact and keys == set(from_0):
+        return from_0
     best = exact or fitting
     return best.pop() if len(best) == 1 else ()
 

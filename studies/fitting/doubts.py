@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -86,29 +87,52 @@ def _rests_on_draws(space: Space, choices: Choices) -> bool:
     return any(np.abs(one - other).max() > _ROUNDING for one, other in pairs)
 
 
-def _probabilities_in_longest_block(space: Space, choices: Choices, seed: int) -> Iterator[Floats]:
-    """Those of a few organisms that all have that block's history, before each of its choices."""
+def _probabilities_in_longest_block(
+    space: Space, choices: Choices, seed: int, blind: bool = False
+) -> Iterator[Floats]:
+    """Those of a few organisms that all have that block's history, before each of its choices.
+
+    If they are `blind`, any use of an outcome fails.
+    """
     traits = space.values(np.full((_PROBES, len(space.bounds)), _INSIDE))
     del traits["lapse"]
     batch = space.rule.newborn(streams.keys(seed, 0, _PROBES), space.repertoire, traits)
-    learn = guards.learn_of(space.rule)
     longest = np.diff(choices.bounds).argmax()
     rows = range(choices.bounds[longest], choices.bounds[longest + 1])
     for trial, row in enumerate(rows, start=1):
         batch.trial = trial
         yield guards.probabilities(space.rule, batch)
         same_row = np.full(_PROBES, row)
-        learn(batch, choices.action[same_row], choices.outcome[same_row], choices.reward[same_row])
+        outcome: Any = _Unreadable() if blind else choices.outcome[same_row]
+        space.rule.learn(batch, choices.action[same_row], outcome, choices.reward[same_row])
+
+
+class _Unreadable:
+    """Stands for the outcomes, and fails on any use."""
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("the outcomes were read")
+
+    __eq__ = __ne__ = __array__
+
+
+def _reads_outcomes(space: Space, choices: Choices) -> bool:
+    try:
+        list(_probabilities_in_longest_block(space, choices, seed=1, blind=True))
+    except Exception:  # with real outcomes it has just been fitted
+        return True
+    return False
 
 
 def _rests_on_outcomes(space: Space, choices: Choices) -> Array:
-    """Whether each subject's likelihood changes with what was assumed of the outcomes."""
+    """Whether each subject's likelihood may change with what was assumed of the outcomes."""
+    if choices.outcome_basis == "assumed":
+        return np.full(len(choices.subjects), _reads_outcomes(space, choices))
+    # Each outcome keeps its name, under another number.
     names = choices.repertoire.outcomes
     other_choices = replace(choices, outcome=(choices.outcome + 1) % len(names))
-    other_space = space
-    if choices.outcome_basis == "sorted":  # each keeps its name, under another number
-        renumbered = replace(space.repertoire, outcomes=names[-1:] + names[:-1])
-        other_space = replace(space, repertoire=renumbered)
+    renumbered = replace(space.repertoire, outcomes=names[-1:] + names[:-1])
+    other_space = replace(space, repertoire=renumbered)
     everyone = np.arange(len(choices.subjects))
     inside = np.full((len(everyone), len(space.bounds)), _INSIDE)
     as_assumed = losses(space, choices, everyone, inside)

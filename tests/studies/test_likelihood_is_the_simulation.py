@@ -121,9 +121,24 @@ def test_an_unknown_order_is_warned_of_only_if_it_matters():
     assert fits["warning"].str.contains("give --task").tolist() == [True] * 4 + [False] * 4
 
 
-def test_whole_numbers_from_0_are_the_outcomes_own_numbers():
-    table = pd.DataFrame({"organism": 1, "action": [*"ABA"], "reward": 0, "got": [2, 0, 2]})
-    assert read(table, outcome="got").outcome.tolist() == [2, 0, 2]
+@pytest.mark.parametrize(("cells", "basis"), [([2, 0, 1], "known"), ([10, 0, 5], "sorted")])
+def test_numbers_are_the_outcomes_own_only_if_none_is_left_out(cells, basis):
+    table = pd.DataFrame({"organism": 1, "action": [*"ABA"], "reward": 0, "got": cells})
+    choices = read(table, outcome="got")
+    assert (choices.outcome.tolist(), choices.outcome_basis) == ([2, 0, 1], basis)
+
+
+def test_a_rule_that_waits_for_an_outcome_that_was_not_assumed_is_warned_of_too():
+    class Wary(ByNumber):
+        def learn(self, batch, action, outcome, reward):
+            super().learn(batch, action, outcome == 2, reward)
+
+    class Unconcerned(RULES["delta"]):
+        def learn(self, batch, action, outcome, reward):
+            super().learn(batch, action, outcome, reward)
+
+    fits = fit(read(simulated(AABB(), Fixed()).trials_table()), [Wary, Unconcerned]).fits
+    assert fits["warning"].str.contains("give --outcome").tolist() == [True] * 4 + [False] * 4
 
 
 @pytest.mark.parametrize(("cell", "message"), [("", "is empty"), ("draw", "success, failure")])
