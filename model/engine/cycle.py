@@ -93,11 +93,16 @@ class Players:
 class Scene:
     """One world, and the players in it, who have all had `trial` trials.
 
-    A scene that is `brief` is not worth setting up a compiled loop for.
+    With `in_python` it is never compiled: it is too brief for that, or its phases are watched.
     """
 
     def __init__(
-        self, task: Task, world: Batch, players: Sequence[Players], trial: int, brief: bool = False
+        self,
+        task: Task,
+        world: Batch,
+        players: Sequence[Players],
+        trial: int,
+        in_python: bool = False,
     ) -> None:
         self.task = task
         self.world = world
@@ -106,7 +111,7 @@ class Scene:
         self._respond = guards.respond_of(task)
         self._perceive = guards.perceive_of(task)
         self._needs_payoffs = any(each.rule.full_feedback for each in players)
-        self.compiled = None if brief else _compiled_trial(self)
+        self.compiled = None if in_python else _compiled_trial(self)
 
     def choose(self) -> Ints:
         """Start the next trial, and get everyone's action."""

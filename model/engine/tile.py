@@ -78,7 +78,7 @@ class Tile(Saved):
         scene = self._scene
         if scene is None or scene.task is not task or scene.players[0].rule is not rule:
             players = Players(rule, self.organisms, scribe=Scribe(self.tally, self.tracked))
-            scene = self._scene = Scene(task, self.world, [players], 0, brief=self.size == 1)
+            scene = self._scene = Scene(task, self.world, [players], 0, in_python=self.size == 1)
         return scene
 
     @property

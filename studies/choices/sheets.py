@@ -14,7 +14,7 @@ from .headers import HEADER_WITHIN, find_columns, find_header
 from .room import require_room
 from .text_files import read_text
 
-# Measured bytes of memory for each byte of a workbook, unpacked.
+# Estimated bytes of memory for each byte of a workbook, unpacked.
 _WORKBOOK_GROWTH = 4
 _PARQUET_SUFFIXES = (".parquet", ".pq")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -2,7 +2,7 @@
 
 from .search import survey_size
 
-# Measured bytes. A candidate is one block of one subject, at one point of the survey.
+# Estimated bytes. A candidate is one block of one subject, at one point of the survey.
 _REGRESSORS_PER_TRIAL = 100
 _REGRESSORS_PER_TRIAL_AND_ACTION = 40
 _CANDIDATE = 100

@@ -47,7 +47,9 @@ def simulate_subjects(task: Task, group: Group, trials: int, seed: int) -> Subje
     truth = {name: cohort.trait(name) for name in group.rule.traits()}
     told = TrialBlock.empty(np.arange(1, group.size + 1), 1, trials)
     for tile in cohort.tiles:
-        scene = _NotedScene(task, tile.world, [Players(cohort.rule, tile.organisms)], 0)
+        scene = _NotedScene(
+            task, tile.world, [Players(cohort.rule, tile.organisms)], 0, in_python=True
+        )
         scene.told = told
         scene.columns = slice(tile.tally.number[0] - 1, tile.tally.number[-1])
         play(scene, trials)
