@@ -7,6 +7,8 @@ from ...core.arrays import Floats
 from ...core.saving import Saved
 from ...theory import mean_posterior, posterior
 
+_LEAST_PRIOR = 1e-100  # a smaller one might round to 0, and could then never come back
+
 
 class BayesPath(Saved):
     """The mean of each organism's Eq. 10, from its own start and rate.
@@ -18,9 +20,11 @@ class BayesPath(Saved):
     Attributes:
         rewards: Each action's mean reward, summed over the trials so far.
         trial: The last trial that has been summed.
+        earlier: The evidence at earlier rates, if it is too strong to be folded into the priors.
     """
 
-    _saved = ("priors", "rates", "rewards", "trial")
+    _saved = ("priors", "rates", "rewards", "trial", "earlier")
+    earlier: Floats | None = None
 
     def __init__(self, priors: Floats, rates: Floats) -> None:
         # Where all are alike, one stands for all.
@@ -33,8 +37,13 @@ class BayesPath(Saved):
 
     def with_rates(self, rates: Floats) -> "BayesPath":
         """The same path so far, which goes on at other rates."""
-        so_far = posterior(self.priors, np.outer(self.rewards, self.rates))
-        path = BayesPath(so_far, rates)
+        evidence = self._evidence()
+        so_far = posterior(self.priors, evidence)
+        if ((so_far < _LEAST_PRIOR) & (self.priors > 0)).any():
+            path = BayesPath(self.priors, rates)
+            path.earlier = evidence
+        else:
+            path = BayesPath(so_far, rates)
         path.trial = self.trial
         return path
 
@@ -43,4 +52,11 @@ class BayesPath(Saved):
         for count, law in task.spans(self.trial, trial):
             self.rewards += count * law.means
         self.trial = trial
-        return mean_posterior(self.priors, self.rewards, self.rates)
+        if self.earlier is None:
+            return mean_posterior(self.priors, self.rewards, self.rates)
+        return np.asarray(posterior(self.priors, self._evidence()).mean(axis=1))
+
+    def _evidence(self) -> Floats:
+        """φ of each action, for each organism or for all."""
+        evidence = np.outer(self.rewards, self.rates)
+        return evidence if self.earlier is None else evidence + self.earlier

@@ -177,3 +177,16 @@ def test_responses_counted_toward_a_ratio_do_not_arm_an_interval():
     shorter = [{"after": 3, "set": {"task.schedules.0": "FR 4"}}]
     rewards = simulate(design(task, changes=shorter, **keys)).population["reward"]
     assert rewards[1:].tolist() == [0, 0, 0, 1, 0, 0, 0, 1, 0]
+
+
+def test_eq_10_comes_back_from_overwhelming_evidence_after_a_change_of_rate():
+    task = {"kind": "bandit", "means": [1, 0], "phases": [{"after": 1_000, "means": [0, 1]}]}
+    scenario = design(
+        task,
+        trials=3_002,
+        groups=[{"rule": "bayesian", "size": 1, "rate": 1}],
+        changes=[{"after": 1_000, "set": {"groups.0.rate": 0.5}}],
+        record={"every": 1_000},
+    )
+    last = simulate(scenario).population.iloc[-1]
+    assert [last["bayes_B"], last["p_B"]] == pytest.approx([np.e / (1 + np.e)] * 2)
