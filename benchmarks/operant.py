@@ -1,10 +1,12 @@
 """The linear operator's and the delta rule's speed beside ordinary Mesa, NumPy and C."""
 
 import ctypes
+import operator
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -76,6 +78,16 @@ def c_loop(run: Callable[..., None]) -> Side:
     return lambda: run(*(array.ctypes for array in arrays), *sizes), SIZE * TRIALS
 
 
+def on_two_threads(first: Side, second: Side) -> Side:
+    """What this machine's second core adds at best."""
+
+    def run() -> None:
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(operator.call, (first[0], second[0])))
+
+    return run, first[1] + second[1]
+
+
 def compare(title: str, sides: dict[str, Side]) -> None:
     seconds = best_seconds({name: run for name, (run, _) in sides.items()})
     report(title, {name: 1e9 * seconds[name] / sides[name][1] for name in sides}, "ns", OURS)
@@ -98,7 +110,9 @@ def main() -> None:
                 "Thorndike, two threads": thorndike(rule, BERNOULLI, 2),
             }
             if library:
-                sides["C, one loop"] = c_loop(library[rule.name.replace("-", "_")])
+                in_c = library[rule.name.replace("-", "_")]
+                sides["C, one thread"] = c_loop(in_c)
+                sides["C, two threads"] = on_two_threads(c_loop(in_c), c_loop(in_c))
             compare(f"{rule.name}, {SIZE:,} organisms: one organism's trial", sides)
 
     normal = thorndike(linear_operator, Bandit(means=MEANS, sd=SD), 1)

@@ -97,9 +97,7 @@ def fill_rewards(
 ) -> None:
     """Draw the outcome and the reward of each organism's action."""
     if kind == _BINARY:
-        own_threshold = scratch[0].view(np.int64)
-        streams.fill_lookup(thresholds, action, own_threshold)
-        streams.fill_bernoulli(key, trial, purpose, own_threshold, outcome, reward)
+        streams.fill_bernoulli(key, trial, purpose, thresholds, action, outcome, reward)
         return
     streams.fill_lookup(means, action, reward)
     if kind == _NORMAL:

@@ -9,6 +9,7 @@ A function whose name begins with `fill` writes into an array, for the compiled 
 
 import math
 import secrets
+from typing import Any
 
 import numpy as np
 
@@ -91,17 +92,28 @@ def categorical(key: Keys, trial: int, purpose: int, p: Floats) -> Ints:
     return out
 
 
+_SHORT_TABLE = 4
+
+
+@compiled
+def _first_four(table: Array) -> tuple[Any, Any, Any, Any]:
+    return table[0], table[1 % len(table)], table[2 % len(table)], table[-1]
+
+
+@compiled
+def _one_of_four(four: tuple[Any, Any, Any, Any], k: int) -> Any:
+    """Comparisons vectorise and indexing does not, so a short table uses them."""
+    first, second, third, last = four
+    return (first if k == 0 else second) if k < 2 else (third if k == 2 else last)
+
+
 @compiled
 def fill_lookup(table: Array, which: Ints, out: Array) -> None:
-    """`table[which]`. Comparisons vectorise and indexing does not, so a short table uses them."""
-    if len(table) <= 4:
-        first = table[0]
-        second = table[1 % len(table)]
-        third = table[2 % len(table)]
-        last = table[-1]
+    """`table[which]`."""
+    if len(table) <= _SHORT_TABLE:
+        four = _first_four(table)
         for i in range(len(which)):
-            k = which[i]
-            out[i] = (first if k == 0 else second) if k < 2 else (third if k == 2 else last)
+            out[i] = _one_of_four(four, which[i])
     else:
         for i in range(len(which)):
             out[i] = table[np.uint32(which[i])]
@@ -109,14 +121,19 @@ def fill_lookup(table: Array, which: Ints, out: Array) -> None:
 
 @compiled
 def fill_bernoulli(
-    key: Keys, trial: int, purpose: int, thresholds: Array, whole: Ints, real: Floats
+    key: Keys, trial: int, purpose: int, thresholds: Array, which: Ints, whole: Ints, real: Floats
 ) -> None:
-    """1 with the chance that each threshold stands for, else 0: as whole numbers, and as floats."""
+    """1 with the chance that `thresholds[which]` stands for, else 0: as integers, and as floats."""
     offset = _offset(trial, purpose)
-    for i in range(len(key)):
-        hit = is_below(_mix(key[i] + offset), thresholds[i])
-        whole[i] = hit
-        real[i] = 1.0 if hit else 0.0
+    if len(thresholds) <= _SHORT_TABLE:
+        four = _first_four(thresholds)
+        for i in range(len(key)):
+            whole[i] = is_below(_mix(key[i] + offset), _one_of_four(four, which[i]))
+            real[i] = whole[i]
+    else:
+        for i in range(len(key)):
+            whole[i] = is_below(_mix(key[i] + offset), thresholds[np.uint32(which[i])])
+            real[i] = whole[i]
 
 
 _LAYERS = 256

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core import Task
-from ...core.arrays import Floats
+from ...core.arrays import Floats, compiled
 from ...core.saving import Saved
 from ...theory import mean_posterior, posterior
 
@@ -52,6 +52,8 @@ class BayesPath(Saved):
         for count, law in task.spans(self.trial, trial):
             self.rewards += count * law.means
         self.trial = trial
+        if self.earlier is None and self.priors.shape[1] == 1 == len(self.rates):
+            return _one_posterior(self.priors, self.rewards, self.rates[0])
         if self.earlier is None:
             return mean_posterior(self.priors, self.rewards, self.rates)
         return np.asarray(posterior(self.priors, self._evidence()).mean(axis=1))
@@ -60,3 +62,12 @@ class BayesPath(Saved):
         """φ of each action, for each organism or for all."""
         evidence = np.outer(self.rewards, self.rates)
         return evidence if self.earlier is None else evidence + self.earlier
+
+
+@compiled
+def _one_posterior(prior: Floats, rewards: Floats, rate: float) -> Floats:
+    """Eq. 10 where all are alike. In NumPy it would take longer than a small group's trial."""
+    log_weights = np.log(prior[:, 0]) + rate * (rewards - rewards.max())
+    weights: Floats = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    return weights

@@ -1,11 +1,40 @@
-"""Copying a block of organisms out of an array with several rows, and back.
+"""The arrays of one block of organisms, in compiled code.
 
-A loop vectorises only over contiguous memory, which some columns of several rows are not.
+A loop vectorises only over contiguous memory, which some columns of several rows are not. So
+those are copied out and back.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.core.imputils import impl_ret_borrowed
+from numba.extending import intrinsic
 
 from ...core.arrays import Array, compiled
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def borrowed(typing: Any, value: Any) -> Any:
+    """The same array, whose owners are not counted. Its true owner must outlive it.
+
+    Numba counts them, with a locked instruction, at every slice and call. In a loop of steps
+    that is a twentieth of the time, and threads wait for each other over the tables they share.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if not isinstance(value, types.Array):
+            return impl_ret_borrowed(context, builder, value, arguments[0])
+        array = context.make_array(value)(context, builder, arguments[0])
+        array.meminfo = array.meminfo.type(None)
+        return array._getvalue()
+
+    return value(value), generate
+
+
+@compiled
+def keep_until_here(owner: Array) -> None:
+    """Numba frees an array after its last use, so this is one."""
 
 
 @compiled

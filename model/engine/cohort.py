@@ -195,6 +195,8 @@ class Cohort(Saved):
     def gather(self, read: Callable[[Tile], Any], count: int | None = None) -> Array:
         """One array from all the tiles, for the first `count` organisms or for all."""
         count = self.size if count is None else count
+        if 0 < count <= self._width:
+            return np.array(read(self.tiles[0])[..., :count])
         offsets = range(0, count, self._width)
         parts = [
             read(tile)[..., : count - offset]

@@ -130,7 +130,7 @@ class Scene:
         if self._needs_payoffs:
             payoffs = guards.every_reward(self.task, self.world)
             OWN_PAYOFF.kernel(payoffs, action, truth.reward)
-        told = Interactions(*self._perceive(self.world, *truth))
+        told = Interactions(*self._perceive(self.world, *truth)) if self._perceive else truth
         return Response(truth, told, payoffs)
 
     def learn(self, response: Response) -> None:

@@ -80,8 +80,10 @@ def respond_of(task: Task) -> Respond:
     return respond
 
 
-def perceive_of(task: Task) -> Perceive:
+def perceive_of(task: Task) -> Perceive | None:
     """The task's `perceive`, with the action too, which a user's may have changed in place."""
+    if type(task).perceive is Task.perceive:
+        return None
     is_ours = is_built_in(type(task).perceive)
 
     def perceive(

@@ -25,9 +25,9 @@ from ...core.arrays import compiled
 from ...core.fingerprint import fingerprint
 from ...core.steps import BUFFERS, Step
 from ...core.streams import fill_uniform
-from .blocks import copy_back, copy_out, room_for
+from .blocks import borrowed, copy_back, copy_out, keep_until_here, room_for
 
-_HELPERS = (fill_uniform, room_for, copy_out, copy_back)
+_HELPERS = (fill_uniform, borrowed, keep_until_here, room_for, copy_out, copy_back)
 
 
 class Shape(NamedTuple):
@@ -121,14 +121,17 @@ class _Source:
 
     def text(self, n_calls: int) -> str:
         counts = [f"count_{call}" for call in range(n_calls)]
+        given = ", ".join(f"given_{name}" for name in self.inputs)
         lines = [
-            f"def loop(size, actions, width, done, trials, lifetimes, {', '.join(self.inputs)}):",
+            f"def loop(size, actions, width, done, trials, lifetimes, {given}):",
+            *(f"    {name} = borrowed(given_{name})" for name in self.inputs),
             *(f"    {count} = 0" for count in counts),
             "    first = 0",
             # This goes round twice at most: for the full blocks, and for a narrower last one.
             "    while first < size:",
             "        width = min(width, size - first)",
-            *(f"        {name} = {value}" for name, value in self.buffers.items()),
+            *(f"        own_{name} = {value}" for name, value in self.buffers.items()),
+            *(f"        {name} = borrowed(own_{name})" for name in self.buffers),
             "        while first + width <= size:",
             "            last = first + width",
             "            end = done + trials",
@@ -139,6 +142,7 @@ class _Source:
             *(f"                {line}" for line in self.each_trial),
             *(f"            {line}" for line in self.after_trials),
             "            first = last",
+            *(f"        keep_until_here(own_{name})" for name in self.buffers),
             f"    return {', '.join(counts)},",
         ]
         return "\n".join(lines)

@@ -99,17 +99,16 @@ def _add_up(
         sums[_CHOICES, k] = choices
     for k in range(len(p)):
         p_k = p[k]
-        excess = 0.0  # over the first organism, so that equals have no spread at all
+        # Measured from the first organism, so that equals have no spread and few digits cancel.
+        excess = 0.0
+        squares = 0.0
         absorbed = 0
         for i in range(p_k.size):
             excess += p_k[i] - p_k[0]
+            squares += (p_k[i] - p_k[0]) ** 2
             absorbed += p_k[i] >= ABSORBED
-        mean = p_k[0] + excess / p_k.size
-        deviations = 0.0
-        for i in range(p_k.size):
-            deviations += (p_k[i] - mean) ** 2
-        sums[_P, k] = mean * p_k.size
-        sums[_DEVIATIONS, k] = deviations
+        sums[_P, k] = p_k[0] * p_k.size + excess
+        sums[_DEVIATIONS, k] = max(squares - excess**2 / p_k.size, 0.0)
         sums[_ABSORBED, k] = absorbed
     rewards = 0.0
     total_rewards = 0.0
