@@ -1,11 +1,14 @@
 """Holding Ctrl-C back until the work in hand is whole."""
 
-import signal
+# `signal` itself tries each handler as an enum, which costs more than one organism's trial.
+import _signal  # type: ignore[import-not-found]
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 from typing import Any
+
+_SIGNALS = (_signal.SIGINT, _signal.SIGTERM)
 
 
 class _Hold:
@@ -30,15 +33,15 @@ class _Hold:
 @contextmanager
 def interrupts_held() -> Iterator[Callable[[], None]]:
     """Let Ctrl-C take effect only at the end of the block, or on a call of what it gives."""
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    on_main_thread = threading.current_thread() is threading.main_thread()
     # A signal with no handler in Python ends the process, or is ignored.
-    hold = _Hold({n: h for n, h in handlers.items() if callable(h) and on_main_thread})
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    handlers = {number: _signal.getsignal(number) for number in _SIGNALS if is_main_thread}
+    hold = _Hold({number: handler for number, handler in handlers.items() if callable(handler)})
     for number in hold.handlers:
-        signal.signal(number, hold)
+        _signal.signal(number, hold)
     try:
         yield hold.deliver
     finally:
         for number, handler in hold.handlers.items():
-            signal.signal(number, handler)
+            _signal.signal(number, handler)
         hold.deliver()

@@ -53,7 +53,7 @@ def check_task(task: Task) -> None:
     if not task.together:
         rehearsal = Rehearsal(Fixed(), task, 0, {}, _CROWD)
         _require(
-            rehearsal.sharing() is not Sharing.OTHERS,
+            rehearsal.sharing() not in (Sharing.OTHERS, Sharing.A_TOTAL),
             "its organisms affect each other, so it needs `together = True`",
         )
     model = _check(task, Group(Fixed(), _SIZE))

@@ -1,81 +1,76 @@
 """Which groups' organisms may affect each other, though their task does not say `together`.
 
-Such a group is *entangled*: it is kept in one tile, on one thread, and every group goes trial by
-trial. So what is recorded, threads and tiles still change nothing.
+Nothing can prove that a user's Python keeps each organism's life its own. So a group that runs any
+is *entangled*: it is kept in one tile, on one thread, and all groups go trial by trial. Then what
+is recorded, threads and tiles change nothing, whatever the code shares.
 """
 
+import warnings
 from collections.abc import Sequence
 
 from ..agents import AgentRule, Fixed
 from ..core import InputError, Rule, Task
 from ..core.arrays import BLOCK
 from ..core.registry import is_built_in
-from .engine.cohort import TILE_BYTES, Cohort, Newborns
+from .engine.cohort import Cohort, Newborns
 from .engine.cycle import all_steps
+from .engine.outside_state import has_outside_state
 from .engine.sharing import Rehearsal, Sharing
 from .group import Group
 
 
-def find_entangled(
-    task: Task, groups: Sequence[Group], founders: Sequence[Newborns], evolving: bool
-) -> list[int]:
-    """The numbers of the entangled groups. A user's code is rehearsed only if it would be cut up.
+def find_entangled(task: Task, groups: Sequence[Group], founders: Sequence[Newborns]) -> list[int]:
+    """The numbers of the entangled groups.
 
     Raises:
-        InputError: The task's organisms share state, and there are several groups.
+        InputError: A rehearsal shows that the groups would need one world, or that a rule's steps
+            read other organisms.
     """
     everyone = sum(group.size for group in groups)
-    repertoire = task.repertoire()
-    # In evolution any group may come to hold everyone.
-    is_large = [
-        (everyone if evolving else group.size) * group.rule.bytes_per_organism(repertoire)
-        > TILE_BYTES
-        for group in groups
-    ]
-    if not is_built_in(type(task)) and not task.together and (len(groups) > 1 or any(is_large)):
-        sharing = Rehearsal(Fixed(), task, 0, {}, everyone).sharing()
-        if sharing is Sharing.OTHERS and len(groups) > 1:
-            raise InputError(
-                f"the organisms of {type(task).__name__} affect each other, but each group would "
-                "have a world of its own. Give the task `together = True`.",
-                "task",
-            )
-        if sharing is not Sharing.NOTHING:
-            return list(range(len(groups)))
+    is_users_task = not is_built_in(type(task)) and not task.together
+    if is_users_task and len(groups) > 1 and not has_outside_state(type(task)):
+        _require_separate_worlds(task, everyone)
+    entangled = []
+    for index, group in enumerate(groups):
+        is_users_rule = not is_built_in(type(group.rule))
+        if is_users_rule and all_steps(type(group.rule), type(task)):
+            if everyone > BLOCK:
+                _require_own_columns(group.rule, task, index, founders[index])
+        elif is_users_task or is_users_rule or isinstance(group.rule, AgentRule):
+            entangled.append(index)
+    return entangled
 
-    def is_entangled(index: int, rule: Rule) -> bool:
-        if _can_reach_model(rule):
-            return True
-        is_cut_up = is_large[index] or (all_steps(type(rule), type(task)) and everyone > BLOCK)
-        if is_built_in(type(rule)) or not is_cut_up:
-            return False
-        if task.together:  # it cannot be rehearsed without the other groups
-            return True
-        size, traits = founders[index]
-        sharing = Rehearsal(rule, task, index, traits, size).sharing()
-        if sharing in (Sharing.ORDER, Sharing.OTHERS) and all_steps(type(rule), type(task)):
-            problem = "must work out each organism's state from its own column and `draw` alone."
-            raise InputError(f"the steps of {rule.label} {problem}", f"groups.{index}")
-        return sharing is not Sharing.NOTHING
 
-    return [index for index, group in enumerate(groups) if is_entangled(index, group.rule)]
+def _require_separate_worlds(task: Task, everyone: int) -> None:
+    sharing = Rehearsal(Fixed(), task, 0, {}, everyone).sharing()
+    name = type(task).__name__
+    advice = "each group has a world of its own. For one world, give the task `together = True`."
+    if sharing is Sharing.OTHERS:
+        raise InputError(f"the organisms of {name} affect each other, but {advice}", "task")
+    if sharing is Sharing.A_TOTAL:
+        warnings.warn(f"{name} keeps a total over its organisms, and {advice}", stacklevel=2)
+
+
+def _require_own_columns(rule: Rule, task: Task, index: int, founders: Newborns) -> None:
+    """The compiled loop gives a rule's steps a block of organisms at a time."""
+    sharing = Rehearsal(rule, task, index, founders.traits, founders.size).sharing()
+    if sharing in (Sharing.ORDER, Sharing.OTHERS):
+        problem = "must work out each organism's state from its own column and `draw` alone."
+        raise InputError(f"the steps of {rule.label} {problem}", f"groups.{index}")
 
 
 def require_can_step_alone(task: Task, cohort: Cohort) -> None:
     """Refuse to step one organism if its task or its rule keeps state that is not its own."""
+    if has_outside_state(type(task)):
+        return
     on_task = Rehearsal(Fixed(), task, cohort.index, {}, cohort.size)
     if not is_built_in(type(task)) and not on_task.can_step_alone():
         raise _cannot_step_alone(type(task).__name__, "give it `together = True`")
     rule = cohort.rule
-    if not is_built_in(type(rule)) and not rule.per_organism:
+    if not (is_built_in(type(rule)) or rule.per_organism or has_outside_state(type(rule))):
         traits = {name: cohort.trait(name) for name in rule.traits()}
         if not Rehearsal(rule, task, cohort.index, traits, cohort.size).can_step_alone():
             raise _cannot_step_alone(rule.label, "call model.step()")
-
-
-def _can_reach_model(rule: Rule) -> bool:
-    """A user's Python objects, plain Mesa agents among them, can read anything at any time."""
-    return isinstance(rule, AgentRule) or (rule.per_organism and not is_built_in(type(rule)))
 
 
 def _cannot_step_alone(owner: str, otherwise: str) -> InputError:

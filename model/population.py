@@ -110,6 +110,7 @@ class Population(LazyAgents):
         self.recorder = Recorder(self, model_reporters or {}, agent_reporters or {})
         self.datacollector = self.recorder.collector
         self.recorder.collect()
+        self._departures.settle(self)
 
     @property
     def trial(self) -> int:
@@ -187,8 +188,7 @@ class Population(LazyAgents):
     def _advance(self, stride: Stride) -> None:
         """Run a stride's trials. They are parted where something is due."""
         remaining = stride.trials
-        # Entangled organisms may read those of any group, so no group may get ahead.
-        most = 1 if any(cohort.entangled for cohort in self.cohorts) else remaining
+        most = 1 if schedule.goes_trial_by_trial(self.cohorts) else remaining
         while remaining:
             count = self.prepare(min(remaining, most))
             remaining -= count
@@ -235,9 +235,10 @@ class Population(LazyAgents):
             require_can_step_alone(self.task, cohort)
             self._can_step_alone.add(cohort.index)
         self._require_whole()
-        self.prepare(1)
-        self._advance_some(cohort, tile, column, 1)
-        self._after_trials()
+        with interrupts_held():
+            self.prepare(1)
+            self._advance_some(cohort, tile, column, 1)
+            self._after_trials()
 
     def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
         cohort.keep(tile.advance_some(columns, cohort.rule, self.task, trials))
@@ -263,7 +264,7 @@ class Population(LazyAgents):
             founders_of(group, index, self.task, self.run_seed)
             for index, group in enumerate(self.groups)
         ]
-        self._entangled = find_entangled(self.task, self.groups, founders, bool(self.evolution))
+        self._entangled = find_entangled(self.task, self.groups, founders)
         self._populate(founders, self.run_seed)
         if self.evolution:
             self._founders = founders

@@ -34,6 +34,11 @@ class Pace:
         self.trials = max(1, min(would_fit, _MOST_GROWTH * self.trials, MOST_TRIALS_PER_STRETCH))
 
 
+def goes_trial_by_trial(cohorts: Sequence[Cohort]) -> bool:
+    """Entangled organisms may read other groups, or the model's trial, so none may get ahead."""
+    return any(c.entangled and (len(cohorts) > 1 or c.rule.per_organism) for c in cohorts)
+
+
 @contextmanager
 def threads_for(cohorts: Sequence[Cohort], threads: int | None) -> Iterator[Map]:
     """A `map` that uses threads, if they would help these cohorts and could not disturb them."""

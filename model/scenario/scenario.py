@@ -246,6 +246,9 @@ def nearest_scenario(model: Population) -> Nearest:
     scenario = planned.replace(trials=model.lifetime or max(model.trial, 1), evolution=evolution)
     departures = model._departures
     departures.settle(model)
+    if model._fault:
+        obstacle = f"{model._fault} stopped it in the middle of a trial, so its tables disagree"
+        return Nearest(scenario, obstacle)
     if furthest_trial(model) > model.trial:
         return Nearest(scenario, "some organisms have had more trials than others")
     if departures.obstacle or not (departures.changes or scenario.changes):

@@ -85,6 +85,8 @@ def swap(folder: Path, old: Collection[str]) -> None:
         InputError: If a user's own file is in the way. Nothing changes then.
     """
     require_clear(folder, old)
+    # An inner folder that the user has moved elsewhere and linked to goes as a link.
+    old = [name for name in old if "/" not in name or not (folder / name).parent.is_symlink()]
     try:
         try:
             _show_new_through_links(folder, old)

@@ -4,7 +4,9 @@ A sweep that replaces a result runs in that folder's hidden stage, and is swappe
 """
 
 import json
+import warnings
 from collections.abc import Callable, Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,6 +86,13 @@ class SweepFolder:
             held = read_manifest(self._home)
             if held.get(_ALL_PLUGINS, plugins) != plugins:
                 raise holds_another(self._path)
+            made_by = held["versions"]["thorndike"]
+            if made_by != version("thorndike"):
+                warnings.warn(
+                    f"The runs in {self._path} were made by version {made_by}, and "
+                    "are kept. If docs/upgrading.md lists a correction for them, add --force.",
+                    stacklevel=2,
+                )
             self._is_marked_finished = bool(held.get("finished"))
             discard_stage(self._home)
         else:
@@ -111,6 +120,12 @@ class SweepFolder:
         """
         runs = self._info["runs"]
         kept = [run for run in range(runs) if run not in failures]
+        if not kept and self._home != self._path:
+            discard_stage(self._path)
+            raise InputError(
+                f"every run failed, so the result in {self._path} is kept. Run 0: "
+                f"{failures[0].error}"
+            )
         if kept:
             columns = unify_columns(self._series, kept, self._write_run)
         else:

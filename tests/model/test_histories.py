@@ -190,3 +190,13 @@ def test_eq_10_comes_back_from_overwhelming_evidence_after_a_change_of_rate():
     )
     last = simulate(scenario).population.iloc[-1]
     assert [last["bayes_B"], last["p_B"]] == pytest.approx([np.e / (1 + np.e)] * 2)
+
+
+@pytest.mark.parametrize("trials_before", [0, 3])
+def test_a_task_that_is_replaced_by_hand_is_noticed(trials_before):
+    model = ScenarioModel(design())
+    model.run(trials_before)
+    model.task = Bandit(probabilities=[0.1, 0.2])
+    model.run(2)
+    with pytest.raises(InputError, match="replaced by hand"):
+        Scenario.of(model)

@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 from thorndike.agents import Delta, LinearOperator
 from thorndike.core import InputError
 from thorndike.model import Bandit, Evolution, Game, Group, Population, Record
+from thorndike.studies import result_of
 
 TRIALS = 60
 SIGNALS = []  # the trials on which one is still to be sent
@@ -79,3 +80,14 @@ def test_a_second_ctrl_c_stops_at_once_and_the_model_refuses_to_go_on():
     for go_on in (model.step, lambda: model.run(1), lambda: model.agents.do("step")):
         with pytest.raises(InputError, match="in the middle of a trial"):
             go_on()
+    with pytest.warns(UserWarning, match="its tables disagree"):
+        assert "cannot_repeat" in result_of(model).info
+
+
+def test_an_interrupted_lone_step_is_finished():
+    model = population(Bandit(probabilities=[0.8, 0.3]), 1)
+    pressed = next(agent for agent in model.agents if agent.group == "pressed")
+    SIGNALS.append(1)
+    with pytest.raises(KeyboardInterrupt):
+        pressed.step()
+    assert pressed.trial == 1

@@ -1,5 +1,7 @@
 """What is recorded, threads and tiles never change what happens, whatever a user's code shares."""
 
+from typing import ClassVar
+
 import mesa
 import numpy as np
 import pytest
@@ -88,14 +90,68 @@ class OwnDice(Crowded):
         return 0, world.dice.random(world.size) < 0.3 + 0.4 * action
 
 
-@pytest.mark.parametrize("task", [Crowded, Pond])
+class Capacity(Crowded):
+    """A pays only while nearly everyone is not there, which random choosers never find out."""
+
+    def respond(self, world, action):
+        return 0, np.where(action == 0, float((action == 0).mean() < 0.9), 0.2)
+
+
+class Pantry(Crowded):
+    def begin(self, world):
+        world.stock = {"food": 300}
+
+    def respond(self, world, action):
+        world.stock["food"] -= int(action.sum())
+        return 0, action * float(world.stock["food"] > 0)
+
+
+def test_a_total_that_has_not_yet_mattered_is_warned_of():
+    with pytest.raises(AssertionError, match="together = True"):
+        check_task(Pond())
+    with pytest.warns(UserWarning, match="together = True"):
+        Population(Pond(), [Group(Fixed(), 5), Group(LinearOperator(), 5)])
+
+
+@pytest.mark.parametrize("every", [1, 7, 40])
+def test_a_stock_outside_the_world_is_left_alone_and_drawn_on_in_turn(every):
+    class Lake(Crowded):
+        stock: ClassVar[dict] = {"fish": 100}
+
+        def respond(self, world, action):
+            self.stock["fish"] -= world.size
+            return 0, float(self.stock["fish"] >= 0)
+
+    groups = [Group(Fixed(), 5, "first"), Group(Fixed(), 5, "second")]
+    model = Population(Lake(), groups, 1, record=Record(every=every))
+    model.run(40)
+    assert model.organisms_table()["total_reward"].tolist() == [10] * 10
+
+
+def test_a_rule_that_reads_another_group_sees_its_present_trial():
+    board = {}
+
+    class Demonstrator(Fixed):
+        def learn(self, batch, action, outcome, reward):
+            board["trial"] = batch.trial
+
+    class Observer(Fixed):
+        def learn(self, batch, action, outcome, reward):
+            assert board["trial"] == batch.trial
+
+    groups = [Group(Demonstrator(), 2, "shows"), Group(Observer(), 2, "sees")]
+    Population(BANDIT, groups, 1, record=Record(every=50)).run(50)
+    assert board == {"trial": 50}
+
+
+@pytest.mark.parametrize("task", [Crowded, Capacity, Pantry])
 def test_a_task_that_lacks_together_is_found_and_refused_where_it_would_mislead(task):
     with pytest.raises(AssertionError, match="together = True"):
         check_task(task())
     with pytest.raises(InputError, match="together = True"):
-        Population(task(), [Group(Fixed(), 5), Group(LinearOperator(), 5)])
+        Population(task(), [Group(Fixed(), 20), Group(LinearOperator(), 20)])
     with pytest.raises(InputError, match="cannot step alone"):
-        Population(task(), [Group(Fixed(), 5)]).agents.do("step")
+        Population(task(), [Group(Fixed(), 40)]).agents.do("step")
 
 
 def test_one_large_group_of_such_a_task_shares_one_world():
