@@ -44,28 +44,33 @@ class CodeCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, target: Any) -> Any:
         """The code for these types of argument, or None if it has to be compiled."""
         target.refresh()
-        try:
-            stored = pickle.loads(self._path(signature, target.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
-            _announce_compiling()
-            return None
-        return CompileResult._rebuild(target, *stored)
+        path = self._path(signature, target.codegen())
+        if path:
+            with suppress(OSError, EOFError, pickle.UnpicklingError):
+                return CompileResult._rebuild(target, *pickle.loads(path.read_bytes()))
+        _announce_compiling()
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Keep newly compiled code. Where nothing can be written, each run compiles."""
-        if compiled.library.has_dynamic_globals:  # addresses, which another process cannot use
-            return
         path = self._path(signature, compiled.codegen)
+        # Dynamic globals are addresses, which another process cannot use.
+        if not path or compiled.library.has_dynamic_globals:
+            return
         unfinished = path.with_name(f".{secrets.token_hex(8)}")
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             unfinished.write_bytes(dumps(compiled._reduce()))
             unfinished.replace(path)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, signature: Any, codegen: Any) -> Path | None:
+        """None for code that must not be kept."""
+        code = fingerprint(self.function)
+        if code is None:
+            return None
         processor = codegen.magic_tuple()
         settings = numba.config.BOUNDSCHECK, numba.config.OPT
-        key = repr((fingerprint(self.function), str(signature), processor, settings))
+        key = repr((code, str(signature), processor, settings))
         name = self.function.py_func.__name__[:40]
         return cache_folder() / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 

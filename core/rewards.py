@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import streams
-from .arrays import Array, Floats, Ints, Keys, compiled
+from .arrays import Floats, Ints, Keys, compiled
 from .batch import Batch, context_of
 from .steps import SCRATCH_ROWS
-from .vector_math import threshold_of
 
 _SURE, _NORMAL, _BINARY = range(3)
 
@@ -65,20 +64,9 @@ class RewardLaw:
 
     def as_constants(self, world: Batch, purpose: int | None = None) -> dict[str, Any]:
         """The first arguments of `fill_rewards`, for one draw."""
-        is_drawn = self._tables["kind"] != _SURE
-        return {
-            **self._tables,
-            "purpose": context_of(world).purpose_of_draw(purpose) if is_drawn else 0,
-        }
-
-    @cached_property
-    def _tables(self) -> dict[str, Any]:
         kind = _BINARY if self.binary else _SURE if self.sure else _NORMAL
-        thresholds = threshold_of(self.means.clip(0, 1))
-        return {"kind": kind, "means": self.means, "sds": self.sds, "thresholds": thresholds}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"means": self.means, "sds": self.sds, "binary": self.binary}
+        purpose = 0 if kind == _SURE else context_of(world).purpose_of_draw(purpose)
+        return {"kind": kind, "means": self.means, "sds": self.sds, "purpose": purpose}
 
 
 @compiled
@@ -86,7 +74,6 @@ def fill_rewards(
     kind: int,
     means: Floats,
     sds: Floats,
-    thresholds: Array,
     purpose: int,
     key: Keys,
     trial: int,
@@ -97,7 +84,7 @@ def fill_rewards(
 ) -> None:
     """Draw the outcome and the reward of each organism's action."""
     if kind == _BINARY:
-        streams.fill_bernoulli(key, trial, purpose, thresholds, action, outcome, reward)
+        streams.fill_bernoulli(key, trial, purpose, means, action, outcome, reward)
         return
     streams.fill_lookup(means, action, reward)
     if kind == _NORMAL:

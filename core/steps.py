@@ -44,8 +44,8 @@ BUFFERS = {
     "draw": Buffer(None, "float64"),
     "scratch": Buffer(SCRATCH_ROWS, "float64"),
 }
-# A step may also ask for each organism's `key`, the `trial`, and the `first` column that it has.
-_COUNTERS = ("key", "trial", "first")
+# A step may also ask for each organism's `key`, the `trial`, and its `first_column`.
+_COUNTERS = ("key", "trial", "first_column")
 
 
 class Phase(NamedTuple):
@@ -64,7 +64,13 @@ _PHASES = {
 
 
 class Step:
-    """A compiled function that stands for a method. See `step`."""
+    """A compiled function that stands for a method. See `step`.
+
+    Attributes:
+        rows_like: A state whose number of rows the filled array has, in place of the actions'.
+    """
+
+    rows_like = ""
 
     def __init__(
         self,
@@ -90,24 +96,38 @@ class Step:
         if name not in _PHASES:
             raise InputError(f"only {', '.join(_PHASES)} can be steps, not {name}.")
         self.phase = _PHASES[name]
+        given = {*self.phase.takes, *self.phase.fills, "draw", "scratch"}
+        for wanted in self.parameters:
+            if wanted in BUFFERS and wanted not in given and (wanted, name) != ("payoffs", "learn"):
+                raise InputError(f"{owner.__name__}.{name} cannot be given '{wanted}'.")
+
+    def joins_loop(self, owner: Any) -> bool:
+        """Whether the compiled loop can call this for a class of rule or task."""
+        return bool(self.phase.fills or "payoffs" not in self.parameters or owner.full_feedback)
 
     def __get__(self, owner: Any, kind: type | None = None) -> Any:
         return self if owner is None else MethodType(self, owner)
 
-    def __call__(self, owner: Any, batch: Batch, *given: Any, **by_name: Any) -> Any:
-        """Run as the method, on the whole batch."""
+    def __call__(self, owner: Any, /, *given: Any, **by_name: Any) -> Any:
+        """Run as the method, on the whole batch, which a task calls `world`."""
+        arrays = dict(zip(("batch", *self.phase.takes), given, strict=False), **by_name)
+        batch = arrays.pop("batch") if "batch" in arrays else arrays.pop("world")
         context = context_of(batch)
-        arrays = dict(zip(self.phase.takes, given, strict=False), **by_name)
+        rows = len(vars(batch)[self.rows_like]) if self.rows_like else context.n_actions
         for name in self.phase.fills:
-            arrays[name] = new_buffer(name, context.n_actions, context.size)
+            arrays[name] = new_buffer(name, rows, context.size)
+        self._prepare(owner, arrays)
         self.run(owner, batch, arrays)
         filled = [arrays[name] for name in self.phase.fills]
         return filled[0] if len(filled) == 1 else tuple(filled) or None
 
+    def _prepare(self, owner: Any, arrays: dict[str, Any]) -> None:
+        """A chance to change the method's arguments."""
+
     def run(self, owner: Any, batch: Batch, buffers: Mapping[str, Any]) -> None:
         """Call the function on the whole batch, with these buffers."""
         context = context_of(batch)
-        known = {"key": context.key, "trial": context.trial, "first": 0, **buffers}
+        known = {"key": context.key, "trial": context.trial, "first_column": 0, **buffers}
         if self.constants:
             known.update(self.constants(owner, batch))
         if "draw" in self.parameters:
@@ -128,9 +148,10 @@ class Step:
         if name in getattr(type(owner), "model_fields", ()):
             value = getattr(owner, name)
             return tuple(value) if isinstance(value, list) else value
+        hint = " Set `full_feedback = True`." if name == "payoffs" else ""
         raise InputError(
             f"{type(owner).__name__}.{self.__name__} asks for '{name}', which is not a parameter, "
-            f"not on the batch, and not something that the engine gives this step."
+            f"not on the batch, and not something that the engine gives this step.{hint}"
         )
 
     def note_count(self, count: int | None, batch: Batch) -> None:
@@ -173,13 +194,14 @@ def step(
     The function has no `self` and no `batch`. It names what it needs, and gets that for some of
     the organisms: any trait, state or parameter of the rule, and any of these.
 
-    - `action`, `outcome`, `reward` and `payoffs`, in `learn`. It must not change them.
+    - `action`, `outcome` and `reward`, in `learn`; and `payoffs`, if the rule has `full_feedback`.
     - `probabilities`, in `probabilities`: the array to fill, of shape (actions, organisms).
     - `trial`, and `draw`, which is an independent number in [0, 1) for each organism.
     - `scratch`, three rows of working space with a column for each organism.
 
     It changes state in place, and each organism's from its own column alone. Indices are not
-    checked. It can still be called as the ordinary method, by a subclass for one.
+    checked. It can still be called as the ordinary method, by a subclass for one. As in any Numba
+    function, a global is read once, when it is compiled.
 
     Args:
         function: What to compile, if the decorator is given no options.

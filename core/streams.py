@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import BLOCK, Array, Floats, Ints, Keys, compiled
-from .vector_math import is_below, unit
+from .vector_math import is_below, threshold_of, unit
 
 PURPOSES = 2**20
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -121,18 +121,19 @@ def fill_lookup(table: Array, which: Ints, out: Array) -> None:
 
 @compiled
 def fill_bernoulli(
-    key: Keys, trial: int, purpose: int, thresholds: Array, which: Ints, whole: Ints, real: Floats
+    key: Keys, trial: int, purpose: int, chances: Floats, which: Ints, whole: Ints, real: Floats
 ) -> None:
-    """1 with the chance that `thresholds[which]` stands for, else 0: as integers, and as floats."""
+    """1 with probability `chances[which]`, else 0: as integers, and as floats."""
     offset = _offset(trial, purpose)
-    if len(thresholds) <= _SHORT_TABLE:
-        four = _first_four(thresholds)
+    if len(chances) <= _SHORT_TABLE:
+        a, b, c, d = _first_four(chances)
+        four = threshold_of(a), threshold_of(b), threshold_of(c), threshold_of(d)
         for i in range(len(key)):
             whole[i] = is_below(_mix(key[i] + offset), _one_of_four(four, which[i]))
             real[i] = whole[i]
     else:
         for i in range(len(key)):
-            whole[i] = is_below(_mix(key[i] + offset), thresholds[np.uint32(which[i])])
+            whole[i] = unit(_mix(key[i] + offset)) < chances[np.uint32(which[i])]
             real[i] = whole[i]
 
 

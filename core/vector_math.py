@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .arrays import Array, Floats, compiled
+from .arrays import compiled
 
 LEAST_EXPONENT = -700.0  # below this, the exponential is a subnormal number
 
@@ -72,9 +72,10 @@ def unit(bits: np.uint64) -> float:
     return from_52_bits + (2.0**-53 if bits & np.uint64(1 << 11) else 0.0)
 
 
-def threshold_of(chance: Floats) -> Array:
-    """Whole numbers for `is_below`."""
-    return np.ceil(chance * 2.0**53).astype(np.int64)
+@compiled
+def threshold_of(chance: float) -> int:
+    """A whole number for `is_below`."""
+    return math.ceil(min(max(chance, 0.0), 1.0) * 2.0**53)
 
 
 @compiled

@@ -28,6 +28,8 @@ class Delta(Rule):
         """The softmax of the values."""
         softmax(value, beta, probabilities, scratch)
 
+    probabilities.rows_like = "value"  # a subclass may keep more values than there are actions
+
     @step
     @staticmethod
     def learn(value: Floats, rate: Floats, action: Ints, reward: Floats) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...core import Batch, InputError, Repertoire, Trait, parameter, step
+from ...core import Batch, InputError, Repertoire, Trait, parameter
 from ...core.arrays import TINY, Floats, Ints, compiled
 from ...core.steps import FOR_EVER
 from ...core.traits import is_function
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range
+from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
 
 CLIPPED = "steps clipped to [0, 1]"
 
@@ -36,7 +36,7 @@ class LinearOperator(RangedRule, ProbabilityRule):
         0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
     )
 
-    @step(constants=_constants, steady=_steady, counts=CLIPPED)
+    @ranged_step(constants=_constants, steady=_steady, counts=CLIPPED)
     @staticmethod
     def learn(
         p: Floats,

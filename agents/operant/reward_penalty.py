@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from ...core import Repertoire, Trait, parameter, step
+from ...core import Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
 from .linear_operator import reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range
+from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
 
 
 class RewardPenalty(RangedRule, ProbabilityRule):
@@ -20,7 +20,7 @@ class RewardPenalty(RangedRule, ProbabilityRule):
         super().check(repertoire, traits)
         self.require_steps_within_1(repertoire, traits["rate"])
 
-    @step(constants=ends_of_range)
+    @ranged_step(constants=ends_of_range)
     @staticmethod
     def learn(
         p: Floats,

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from ...core import Batch, Repertoire, Trait, parameter, step
+from ...core import Batch, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
 from .linear_operator import CLIPPED, reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range
+from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
 
 
 class RothErev(RangedRule, ProbabilityRule):
@@ -30,7 +30,7 @@ class RothErev(RangedRule, ProbabilityRule):
         super().begin(batch)
         batch.total = batch.strength.copy()
 
-    @step(constants=ends_of_range, counts=CLIPPED)
+    @ranged_step(constants=ends_of_range, counts=CLIPPED)
     @staticmethod
     def learn(
         p: Floats,

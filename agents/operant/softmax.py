@@ -7,6 +7,8 @@ from ...core.vector_math import LEAST_EXPONENT, exp, larger
 @compiled
 def softmax(value: Floats, beta: Floats, p: Floats, scratch: Floats) -> None:
     """Fill p_k ∝ exp(beta · value_k). `scratch` is working space."""
+    if value.shape != p.shape:
+        raise ValueError("a softmax needs one value for each action and organism")
     top = scratch[0]  # is taken from every value, so that no exponential overflows
     for k in range(len(value)):
         for i in range(len(beta)):

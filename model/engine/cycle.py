@@ -182,9 +182,9 @@ def _compiled_trial(scene: Scene) -> CompiledTrial | None:
             Call(cast(Step, type(task).every_reward), task, world),
             Call(OWN_PAYOFF, task, world),
         ]
-    calls.append(Call(cast(Step, kind.learn), rule, batch))
-    if players.scribe:
+    if players.scribe:  # before `learn`, which may change its arguments
         calls.append(Call(WRITE, players.scribe, batch))
+    calls.append(Call(cast(Step, kind.learn), rule, batch))
     return CompiledTrial(calls)
 
 
@@ -197,6 +197,7 @@ def all_steps(rule: type[Rule], task: type[Task], draws: bool = True) -> bool:
         has_probabilities
         and (rule.choose is Rule.choose or not draws)
         and isinstance(rule.learn, Step)
+        and rule.learn.joins_loop(rule)
         # What a user's task returns has to be checked, since compiled code trusts its indices.
         and is_built_in(task)
         and not task.together

@@ -97,25 +97,25 @@ def _write(
     outcomes: Ints,
     rewards: Floats,
     first_trial: int,
-    first: int,
+    first_column: int,
     trial: int,
     action: Ints,
     outcome: Ints,
     reward: Floats,
 ) -> None:
-    """Write down one trial of the organisms from column `first` on."""
-    total = total_reward[first:]
+    """Write down one trial of the organisms from column `first_column` on."""
+    total = total_reward[first_column:]
     for i in range(len(action)):
         total[i] += reward[i]
     row = trial - first_trial
     n_trials, tracked = actions.shape
-    for i in range(min(len(action), tracked - first)):
-        actions[row, first + i] = action[i]
-        outcomes[row, first + i] = outcome[i]
-        rewards[row, first + i] = reward[i]
+    for i in range(min(len(action), tracked - first_column)):
+        actions[row, first_column + i] = action[i]
+        outcomes[row, first_column + i] = outcome[i]
+        rewards[row, first_column + i] = reward[i]
     if row == n_trials - 1:
-        own_action = last_action[first:]
-        own_reward = last_reward[first:]
+        own_action = last_action[first_column:]
+        own_reward = last_reward[first_column:]
         for i in range(len(action)):
             own_action[i] = action[i]
             own_reward[i] = reward[i]

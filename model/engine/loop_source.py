@@ -8,8 +8,8 @@
             probabilities(value, beta, probabilities, scratch)
             draw_action(draw, probabilities, action)
             respond(means, ..., action, outcome, reward)
-            learn(value, rate, action, reward)
             write(total_reward, ..., action, outcome, reward)
+            learn(value, rate, action, reward)
         copy_back(whole_value, value, first)
 
 The only words in it that are not ours are the names of the steps' own parameters.
@@ -61,10 +61,10 @@ def loop_of(shapes: tuple[Shape, ...]) -> Loop:
     for call, shape in enumerate(shapes):
         source.add_call(call, shape)
     exec(source.text(len(shapes)), source.names)
-    function = source.names["loop"]
+    function = compiled(source.names["loop"])
     # Machine code is linked by name, so two loops from the cache must not share one.
-    function.__qualname__ = f"loop_{fingerprint(function)[:16]}"
-    return Loop(compiled(function), list(source.inputs.values()))
+    function.py_func.__qualname__ = f"loop_{(fingerprint(function) or '')[:16]}"
+    return Loop(function, list(source.inputs.values()))
 
 
 class _Source:
@@ -100,7 +100,9 @@ class _Source:
             dimensions = "width" if rows is None else f"({rows}, width)"
             self.buffers[name] = f"np.zeros({dimensions}, np.{dtype})"
             return name
-        return self._constant(call, name) if name in shape.constants else name
+        if name in shape.constants:
+            return self._constant(call, name)
+        return "first" if name == "first_column" else "trial"
 
     def _constant(self, call: int, name: str) -> str:
         variable = f"constant_{call}_{name}"

@@ -8,7 +8,7 @@ import numpy as np
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, RewardLaw, Task, step
-from ...core.arrays import Array, Floats, Keys
+from ...core.arrays import Floats, Keys
 from ...core.rewards import fill_rewards
 from ...core.values import one_or_many
 
@@ -49,7 +49,6 @@ class PayoffTask(Task):
         kind: int,
         means: Floats,
         sds: Floats,
-        thresholds: Array,
         purpose: int,
         key: Keys,
         trial: int,
@@ -65,7 +64,6 @@ class PayoffTask(Task):
                 kind,
                 means,
                 sds,
-                thresholds,
                 purpose + k,
                 key,
                 trial,

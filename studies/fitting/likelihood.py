@@ -9,6 +9,7 @@ import numpy as np
 from ...core import Batch, Rule
 from ...core.arrays import Array, Floats
 from ...core.machine import cores
+from ...core.registry import is_built_in
 from ...model.engine import guards
 from ...model.engine.compiled_loop import Call
 from ...model.engine.cycle import Players, Scene, all_steps, play
@@ -84,6 +85,8 @@ def _play_through(rule: Rule, batch: Batch, world: Batch, observe: Observer | No
     """Each column's loss, once its whole sequence has been played."""
     task = RecordedTask(told=batch.repertoire)
     is_compiled = all_steps(type(rule), RecordedTask, draws=False)
+    if is_compiled and not is_built_in(type(rule)):
+        guards.probabilities(rule, batch)  # the loop trusts their shape
     by_column = np.empty(world.size)
     longest = int(world.length[0])
     done = 0

@@ -1,10 +1,18 @@
 """Compiled code is kept between processes, and is never stale."""
 
+import enum
+import gc
+import importlib
 import os
 import subprocess
 import sys
 
 import pytest
+
+from thorndike.core.arrays import compiled
+from thorndike.core.code_cache import CodeCache
+from thorndike.core.fingerprint import fingerprint
+from thorndike.core.registry import is_built_in
 
 CALLER = """
 import callee
@@ -70,3 +78,29 @@ def test_workers_may_start_at_once_and_a_damaged_file_is_made_again(start, tmp_p
 def test_it_runs_where_nothing_can_be_written(start, tmp_path):
     assert answer(start(cache=tmp_path / "caller.py" / "cache")) == (22, True)
     assert {path.name for path in tmp_path.iterdir()} == {"caller.py", "callee.py"}
+
+
+STEP = 1
+
+
+class Size(enum.Enum):
+    SMALL = 1
+
+
+def test_code_that_cannot_be_vouched_for_is_not_kept(monkeypatch):
+    inner = compiled(lambda x: x + STEP)
+    outer = compiled(lambda x: inner(x))
+    assert fingerprint(outer)
+    monkeypatch.setitem(globals(), "STEP", 2)  # which `inner` may have compiled in as 1
+    assert fingerprint(compiled(lambda x: 2 * inner(x))) is None
+    assert fingerprint(compiled(lambda x: x + Size.SMALL.value)) is None
+
+
+def test_all_built_in_code_can_be_kept():
+    importlib.import_module("thorndike.studies")
+    ours = [thing.function for thing in gc.get_objects() if type(thing) is CodeCache]
+    ours = [function for function in ours if is_built_in(function.py_func)]
+    # A loop around a test's own step may reach anything.
+    ours = [function for function in ours if function.py_func.__name__ != "loop"]
+    assert len(ours) > 50
+    assert [function for function in ours if not fingerprint(function)] == []

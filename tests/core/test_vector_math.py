@@ -17,7 +17,7 @@ def test_a_threshold_decides_as_the_number_would():
     for bits in BITS:
         number = unit(bits)
         chances = np.array([0, number, np.nextafter(number, 1), number / 3, 1])
-        assert [is_below(bits, t) for t in threshold_of(chances)] == (number < chances).tolist()
+        assert [is_below(bits, threshold_of(c)) for c in chances] == (number < chances).tolist()
 
 
 def test_the_exponential_is_right_to_the_last_digits():

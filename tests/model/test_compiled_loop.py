@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
 
-from thorndike.agents import LinearOperator, ProbabilityRule
+from thorndike.agents import Delta, LinearOperator, ProbabilityRule
 from thorndike.core import RULES, InputError, Rule, Trait, parameter, step
 from thorndike.core.arrays import BLOCK
 from thorndike.core.registry import is_built_in
@@ -142,3 +142,70 @@ def test_the_likelihood_of_unequal_sequences(name, monkeypatch):
     np.testing.assert_allclose(in_loop.fits["nll"], by_trial, rtol=1e-12)
     monkeypatch.setattr(cycle, "_compiled_trial", lambda scene: None)
     assert fit(choices, name, fix=fixed).fits["nll"].tolist() == in_loop.fits["nll"].tolist()
+
+
+class WithSpare(Delta):
+    """Keeps one more value than there are actions, and shares its chance among them."""
+
+    def begin(self, batch):
+        batch.value = np.zeros((batch.n_actions + 30, batch.size))
+
+    def probabilities(self, batch):
+        p = super().probabilities(batch)
+        return p[: batch.n_actions] + p[batch.n_actions :].sum(axis=0) / batch.n_actions
+
+
+def test_a_subclass_may_keep_more_values_than_there_are_actions():
+    assert lived(BANDIT, WithSpare(), 25).population_table()["p_A"][0] == pytest.approx(1 / 3)
+
+
+def test_a_subclass_may_call_its_base_by_keyword_and_change_its_law_in_place():
+    class Turning(Bandit):
+        def respond(self, world, action):
+            self.law(world.trial).means[:] = world.trial % 2
+            return super().respond(world=world, action=action)
+
+    model = lived(Turning(probabilities=[0.5, 0.5]), LinearOperator(), 25)
+    assert set(model.organisms_table()["total_reward"]) == {13}
+
+
+@pytest.mark.parametrize("name", ["linear-operator", "reward-penalty", "roth-erev"])
+def test_a_subclass_may_map_the_rewards_its_own_way(name):
+    class Contrary(RULES[name]):
+        def scaled(self, reward):
+            return 1 - reward
+
+    contrary = lived(Bandit(means=[0, 1]), Contrary(), 25).organisms_table()
+    usual = lived(Bandit(means=[1, 0]), RULES[name](), 25).organisms_table()
+    assert contrary["p_A"].tolist() == usual["p_A"].tolist()
+
+
+def test_a_step_gets_its_own_parameters_and_cannot_spoil_the_records():
+    class Careless(ProbabilityRule):
+        first: float = parameter(0.25, "The chance of the first action.")
+
+        @step
+        def learn(p, first, reward):
+            p[0], p[1] = first, 1 - first
+            reward -= 100
+
+    organisms = lived(Bandit(means=[1, 1]), Careless(), 25).organisms_table()
+    assert (set(organisms["p_A"]), set(organisms["total_reward"])) == ({0.25}, {25})
+
+
+def test_a_step_is_never_given_a_buffer_that_nothing_has_filled():
+    class Undeclared(ProbabilityRule):
+        @step
+        def learn(p, payoffs):
+            pass
+
+    with pytest.raises(InputError, match="full_feedback = True"):
+        lived(BANDIT, Undeclared(), 1)
+    with pytest.raises((InputError, RuntimeError)) as refusal:  # Python 3.11 wraps it
+
+        class TooSoon(Undeclared):
+            @step
+            def probabilities(probabilities, reward):
+                pass
+
+    assert "cannot be given 'reward'" in str(refusal.value.__cause__ or refusal.value)
