@@ -5,7 +5,7 @@ import pandas as pd
 from ...core import Batch, Repertoire, parameter
 from ...core.saving import Saved
 from .interactions import InteractionRule, SchemaRow, interaction_name
-from .schema_memory import Act, SchemaMemory
+from .schema_memory import Act, SchemaMemory, Valences
 
 # For the estimate of memory. Few memories grow past the default capacity.
 _BYTES_PER_SCHEMA = 400.0
@@ -107,10 +107,11 @@ class SchemaMind(Saved):
         The schema or action with the highest sum wins. Ties are broken at random.
         """
         scores: dict[Act | int, float] = dict.fromkeys(range(self.n_actions), 0.0)
+        valences = Valences()
         for context in self.scope:
             for post, schema in self.memory.followers[context].items():
                 if schema.weight and post.length <= self.longest:
-                    valence = post.valence()
+                    valence = valences[post]
                     target = self._target(post, valence)
                     if target is not None:
                         scores[target] = scores.get(target, 0.0) + schema.weight * valence

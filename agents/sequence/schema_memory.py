@@ -32,10 +32,20 @@ class Act:
 
     def valence(self) -> float:
         """A schema's valence is the sum of its parts' as they are now."""
-        if self.pair:
-            pre, post = self.pair
-            return pre.valence() + post.valence()
-        return self.own_valence
+        return Valences()[self]
+
+
+class Valences(dict[Act, float]):
+    """Acts' valences at one moment. Schemas share their parts, and each part is summed once."""
+
+    def __missing__(self, act: Act) -> float:
+        if act.pair:
+            pre, post = act.pair
+            valence = self[pre] + self[post]
+        else:
+            valence = act.own_valence
+        self[act] = valence
+        return valence
 
 
 class SchemaMemory(Saved):
