@@ -1,7 +1,7 @@
 """The engine's part of a batch."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from .arrays import Array, Ints, Keys
@@ -91,4 +91,6 @@ class Context(Saved):
     def take(self, columns: Array) -> "Context":
         """The context of some of the organisms. Their events are counted with the whole's."""
         group = None if self.group is None else self.group[columns]
-        return replace(self, key=self.key[columns], group=group)
+        part = Context.__new__(Context)  # `dataclasses.replace` would slow a lone step by a tenth
+        vars(part).update(vars(self), key=self.key[columns], group=group)
+        return part
