@@ -7,15 +7,20 @@ Bases for new tasks:
 
 - `payoff_task`: rewards that depend on the action and the trial alone.
 - `many_players`: rewards that depend on what the neighbours choose.
+- `state_task`: a table of states, with stimuli and episodes.
 - `embodied`: a program from action to outcome. `program` makes one from a short function.
 
 Helpers, which are not tasks:
 
 - `action_names`: the names that were given, or A, B, C…
+- `criterion`: so many right of the last so many, for `schedules` and `stimuli`.
+- `embodied_phases` and `episode_phases`: when an embodied task, or one with episodes, moves on.
 - `gymnasium_env`: one of our tasks as a Gymnasium environment.
 - `mastery`: when an organism mastered `runs` or `pomdp`.
 - `pairing`: who plays whom in `game`.
-- `phases`: the check that phases come in order.
+- `payoff_rehearsal`: trying a user's payoff before a run.
+- `phases`: the base of every task's phases, and the check that they come in order.
 - `pomdp_tables`: the tables of `pomdp`, and its presets.
 - `schedule_text` and `schedule_phases`: how `schedules` reads "RI 20", and when it moves on.
+- `state_tables`: the states of `stimuli`, as a user writes them and as arrays.
 """

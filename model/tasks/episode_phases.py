@@ -6,10 +6,9 @@ import numpy as np
 
 from ...core import InputError, limits, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
-from ...core.declared import Declared
 from ...core.errors import within
+from .criterion import RightOfLast, count_attempt, require_reachable
 from .phases import TaskPhase
-from .schedule_phases import bits_set
 from .state_tables import States, Where
 
 # The rows of a plan, which has a column for each phase.
@@ -20,11 +19,8 @@ WINDOW = 2  # 0 if no criterion ends it
 _ROUNDING = 1e-12  # rewards that cancel, such as 0.1 + 0.2 − 0.3, are not above 0
 
 
-class EpisodeCriterion(Declared):
+class EpisodeCriterion(RightOfLast):
     """Met once `right` of a phase's last `of` episodes each earned more than 0 in all."""
-
-    right: int = parameter(..., "How many must be right.", low=1, high=limits.CRITERION_WINDOW)
-    of: int = parameter(..., "Of how many.", low=1, high=limits.CRITERION_WINDOW)
 
 
 class StimuliPhase(TaskPhase):
@@ -53,10 +49,9 @@ def plan_of(own: EpisodeCriterion | None, phases: Sequence[StimuliPhase]) -> Arr
     endings = [own, *criteria] if own else [*criteria, None]
     keys = [(), *(("phases", n) for n in range(len(phases)))]
     for key, criterion in zip(keys, [own, *criteria], strict=True):
-        if criterion and criterion.right > criterion.of:
+        if criterion:
             with within(*key):
-                problem = f"{criterion.right} of {criterion.of} can never be met."
-                raise InputError(problem, "criterion")
+                require_reachable(criterion)
     latest = -1
     for n, phase in enumerate(phases):
         with within("phases", n):
@@ -103,11 +98,9 @@ def judge_episodes(
         earned[i] += reward[i]
         if not ended[i]:
             continue
-        window = plan[WINDOW, phase[i]]
-        recent[i] = ((recent[i] << 1) | (earned[i] > _ROUNDING)) & ((1 << window) - 1)
-        spent[i] += 1
+        right, window = plan[RIGHT, phase[i]], plan[WINDOW, phase[i]]
+        is_met = count_attempt(earned[i] > _ROUNDING, right, window, i, recent, spent)
         earned[i] = 0.0
-        is_met = spent[i] >= window and bits_set(recent[i]) >= plan[RIGHT, phase[i]]
         if is_met and np.isnan(took[phase[i], i]):
             took[phase[i], i] = spent[i]
             enter(min(phase[i] + 1, len(took) - 1), i, phase, recent, spent)

@@ -7,18 +7,16 @@ import numpy as np
 
 from ...core import Batch, InputError, limits, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
-from ...core.declared import Declared
 from ...core.errors import unknown, within
 from ...core.values import Name
+from .criterion import RightOfLast, count_attempt, require_reachable
 from .phases import TaskPhase
 from .schedule_text import Schedule, kind_of, size_of
 
 
-class Criterion(Declared):
+class Criterion(RightOfLast):
     """Met once `right` of a phase's last `of` trials were right, so never before trial `of`."""
 
-    right: int = parameter(..., "How many must be right.", low=1, high=limits.CRITERION_WINDOW)
-    of: int = parameter(..., "Of how many.", low=1, high=limits.CRITERION_WINDOW)
     action: Name | None = parameter(None, "The right action. By default, the richest schedule's.")
 
 
@@ -92,8 +90,7 @@ class Plan:
     def begin(self, world: Batch) -> None:
         """Put everyone in the first phase."""
         world.phase = np.zeros(world.size, np.int32)
-        # One bit for each trial of the window, set if it was right. The newest is the lowest.
-        world.recent = np.zeros(world.size, np.int64)
+        world.recent = np.zeros(world.size, np.int64)  # see `count_attempt`
         # The trials spent in the present phase, and those that each phase's criterion took.
         world.spent = np.zeros(world.size, np.int64)
         world.took = np.full((len(self.after), world.size), np.nan)
@@ -131,24 +128,11 @@ def judge(
     """
     for i in range(len(phase)):
         right, window, target = goals[0, phase[i]], goals[1, phase[i]], goals[2, phase[i]]
-        bits_of_window = (1 << window) - 1
-        recent[i] = ((recent[i] << 1) | (action[i] == target)) & bits_of_window
-        spent[i] += 1
-        met = spent[i] >= window and bits_set(recent[i]) >= right
-        if met and np.isnan(took[phase[i], i]):
+        is_met = count_attempt(action[i] == target, right, window, i, recent, spent)
+        if is_met and np.isnan(took[phase[i], i]):
             took[phase[i], i] = spent[i]
             if phase[i] + 1 < len(took):
                 _enter(phase[i] + 1, i, phase, recent, spent, progress)
-
-
-@compiled
-def bits_set(bits: int) -> int:
-    """How many of a number's bits are 1."""
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
 
 
 @compiled
@@ -174,10 +158,9 @@ def _goal(criterion: Criterion | None, sizes: list[float], actions: tuple[str, .
     """Check a criterion. Unless it names an action, the one with the smallest schedule is right."""
     if criterion is None:
         return _NO_GOAL
+    require_reachable(criterion)
     richest = min(sizes)
     with within("criterion"):
-        if criterion.right > criterion.of:
-            raise InputError(f"{criterion.right} of {criterion.of} can never be met.")
         if criterion.action is None and sizes.count(richest) > 1:
             raise InputError("is required, since no one schedule is the richest.", "action")
         if criterion.action not in (None, *actions):
