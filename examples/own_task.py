@@ -1,6 +1,7 @@
 """A task in plain NumPy, with its own figure and live panel.
 
-With `--plugin examples/own_task.py`, a scenario can name it.
+With `--plugin examples/own_task.py`, a scenario can name it. Its name is also that of a built-in
+task, and the plug-in's then wins.
 """
 
 import numpy as np
