@@ -77,10 +77,10 @@ def comparison_table(scores: Mapping[str, Scores], choices: Choices) -> pd.DataF
     table = pd.DataFrame(
         {
             "elpd_loo": by_subject.sum(),
-            "se": root_n * by_subject.std(),
+            "standard_error": root_n * by_subject.std(),
             "p_loo": {rule: each.p_loo.sum() for rule, each in scores.items()},
             "elpd_diff": behind.sum(),
-            "diff_se": root_n * behind.std(),
+            "diff_standard_error": root_n * behind.std(),
             "best_by_elpd_loo": won,
             "high_pareto_k": {rule: (s.pareto_k > _TRUSTED_K).sum() for rule, s in scores.items()},
             "warning": "",

@@ -52,7 +52,7 @@ def study_row(
     )
     sign = int(effect["low"] > 0) - int(effect["high"] < 0)
     row = {
-        "estimate": contrast["mean"],
+        "fitted": contrast["mean"],
         "low": contrast["low"],
         "high": contrast["high"],
         "sign": sign,

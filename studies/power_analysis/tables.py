@@ -13,7 +13,7 @@ from ..sweeps.job import Outcome
 POWER = "power.csv"
 STUDIES = "studies.csv"
 
-_OF_A_FIT = ("estimate", "low", "high", "sign", "found", "converged", "r_hat", "ess_bulk", "draws")
+_OF_A_FIT = ("fitted", "low", "high", "sign", "found", "converged", "r_hat", "ess_bulk", "draws")
 
 
 def write_tables(

@@ -123,7 +123,8 @@ def folders():
         "stimuli": "run scenario.toml",
         "society": "run ideal-free --set groups.0.size=12 --set trials=20",
         "world-model": "run world-model --set trials=60",
-        "posterior": f"fit choices.csv --rule delta {columns} --posterior --effects group {quick}",
+        "posterior": f"fit choices.csv --rule delta --rule linear-operator {columns} "
+        f"--posterior --effects group {quick}",
         "check": f"check posterior {played} --replicates 100",
         "own-design": f"recover posterior --own-design {played}",
         "power": f"power scenario.toml --rule delta --effect rate=0.2 --subjects 4 {quick} "

@@ -21,7 +21,7 @@ TABLES = {
     "stimuli": RUN | {"stimuli"},
     "society": RUN,
     "world-model": RUN - {"paths"} | {"memories"},  # it has no probabilities to trace
-    "posterior": {"fits", "effects", "contrasts", "regressors"},
+    "posterior": {"fits", "effects", "contrasts", "regressors", "comparison"},
     "check": {"checks"},
     "own-design": {"recovery", "recovered_effects"},
     "power": {"power", "studies"},

@@ -212,7 +212,7 @@ def test_leave_one_out_prefers_the_rule_that_made_the_data_at_one_lapse():
     best, other = result.comparison.itertuples()
     assert (best.rule, best.elpd_diff, best.lapse, other.lapse) == ("delta", 0, 0.02, 0.02)
     assert other.elpd_diff == pytest.approx(best.elpd_loo - other.elpd_loo)
-    assert other.elpd_diff > 2 * other.diff_se
+    assert other.elpd_diff > 2 * other.diff_standard_error
     alone = fit(choices, "delta", **settings).effects
     assert result.effects.query("rule == 'delta'").reset_index(drop=True).equals(alone)
 

@@ -129,7 +129,7 @@ def test_a_study_is_analysed_as_its_table_would_be(within):
         **settings,
     )
     contrast = fitted.contrasts.set_index(["parameter", "term"]).loc["rate", "condition"]
-    assert list(row[["estimate", "low", "high"]]) == pytest.approx(
+    assert list(row[["fitted", "low", "high"]]) == pytest.approx(
         list(contrast[["mean", "low", "high"]])
     )
     assert result.power["unconverged"].tolist() == [2]
