@@ -99,7 +99,7 @@ class Players:
         self.script = script
         self.can_copy = copying.can_copy(batch)
         choose_of = guards.choose_with_copying if self.can_copy else guards.choose_of
-        self.choose = self._follow_script if script else choose_of(rule)
+        self._choose_by_rule = choose_of(rule)
         self.learn = guards.learn_of(rule)
         self.sight = sight_of(rule, batch)
         if scribe:
@@ -110,6 +110,14 @@ class Players:
         assert self.sight
         if not np.array_equal(self.batch._stimulus, stimulus[self.columns]):
             self.sight.show(stimulus[self.columns])
+
+    def choose(self) -> Ints:
+        """Their actions on the trial under way."""
+        if not self.script:
+            return self._choose_by_rule(self.batch)
+        action = np.zeros(context_of(self.batch).size, np.int32)
+        self.script.chooser.run(**self._buffers_for_choice(), action=action)
+        return action
 
     def probabilities(self) -> Floats:
         """The chance of each action on the trial under way, with any copying."""
@@ -129,12 +137,6 @@ class Players:
         if self.can_copy:
             buffers["probabilities"] = copying.with_copying(self.batch, buffers["probabilities"])
         return buffers
-
-    def _follow_script(self, batch: Batch) -> Ints:
-        assert self.script
-        action = np.zeros(context_of(batch).size, np.int32)
-        self.script.chooser.run(**self._buffers_for_choice(), action=action)
-        return action
 
 
 class Scene:
@@ -170,7 +172,7 @@ class Scene:
         actions = []
         for players in self.players:
             players.batch.trial = self.trial
-            actions.append(players.choose(players.batch))
+            actions.append(players.choose())
         return actions[0] if len(actions) == 1 else np.concatenate(actions)
 
     def respond(self, action: Ints) -> Response:

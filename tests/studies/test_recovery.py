@@ -1,10 +1,13 @@
 """`recover` fits what the simulated subjects chose and were told."""
 
+import gc
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from thorndike.agents import Delta
-from thorndike.core import InputError, Repertoire, Task
+from thorndike.core import InputError, Repertoire, Task, limits
 from thorndike.model import AABB, Bandit, Group, Population, Record, Scenario
 from thorndike.model.engine import cohort
 from thorndike.studies import recover
@@ -77,3 +80,23 @@ def test_a_task_that_misreports_the_action_is_refused():
 
     with pytest.raises(InputError, match="`perceive` changes it"):
         simulate_subjects(Confusing(), Group(Delta(), 5), 20, 1)
+
+
+def test_the_estimate_of_memory_covers_the_peak_with_no_help_from_the_collector(monkeypatch):
+    def design(size):
+        task = Bandit(probabilities=[0.7, 0.3])
+        return Scenario(seed=1, trials=40, task=task, groups=[Group(Delta(), size)])
+
+    recover(design(10), ["delta"])  # compiles
+    estimates = []
+    monkeypatch.setattr(limits, "require_memory", lambda needed, advice: estimates.append(needed))
+    monkeypatch.setattr("thorndike.studies.fitting.likelihood.cores", lambda: 2)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        recover(design(2_000), ["delta"])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert 1 < max(estimates) / peak < 1.6
