@@ -33,6 +33,7 @@ from .entanglement import find_entangled
 from .evolution import Evolution
 from .footprint import record_bytes, require_room, state_bytes
 from .group import Group
+from .reclaiming import reclaim_before
 from .records import tables
 from .records.census import census
 from .records.own_collector import share
@@ -98,7 +99,9 @@ class Population(ByHand):
         self.lifetime = whole_number(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
 
         check_parts(task, self.groups)
-        require_room(state=state_bytes(task, self.groups))
+        needed = state_bytes(task, self.groups)
+        reclaim_before(self, needed)
+        require_room(state=needed)
         with within("society"):
             given = as_society(society)
         given = places.numbered_as_game(task, given, [group.size for group in self.groups])

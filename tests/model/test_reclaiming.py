@@ -1,0 +1,43 @@
+"""Finished populations do not pile up while others are made."""
+
+import gc
+import weakref
+
+import pytest
+
+from thorndike.agents import LinearOperator
+from thorndike.model import Bandit, Group, Population, reclaiming
+
+
+@pytest.fixture(autouse=True)
+def no_collection_by_itself(monkeypatch):
+    monkeypatch.setattr(reclaiming, "_uncollected", [])
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def population(size):
+    model = Population(Bandit(probabilities=[0.7, 0.3]), [Group(LinearOperator(), size)], 1)
+    model.run(1)
+    return model
+
+
+def test_a_large_population_is_freed_before_the_next_is_made():
+    made = [weakref.ref(population(600_000)) for _ in range(4)]
+    assert [model() is None for model in made] == [True, True, True, False]
+
+
+def test_populations_of_a_middling_size_are_freed_once_they_add_up():
+    made = [weakref.ref(population(100_000)) for _ in range(12)]
+    assert sum(model() is not None for model in made) <= 5
+
+
+def test_a_large_population_that_is_kept_costs_one_collection(monkeypatch):
+    collections = []
+    kept = population(600_000)
+    monkeypatch.setattr(gc, "collect", lambda: collections.append(1))
+    for _ in range(5):
+        population(10_000)
+    assert len(collections) == 1
+    assert kept.trial == 1
