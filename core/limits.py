@@ -1,5 +1,7 @@
 """Every size limit. Input past one is refused before any work starts."""
 
+import gc
+
 from .errors import InputError
 from .machine import free_memory
 
@@ -40,8 +42,9 @@ _TOO_LITTLE_TO_CHECK = 20e6  # bytes
 
 def require_memory(needed: float, advice: str) -> None:
     """Refuse work that needs more bytes than are free."""
-    if needed <= _TOO_LITTLE_TO_CHECK:
+    if needed <= _TOO_LITTLE_TO_CHECK or needed <= free_memory():
         return
+    gc.collect()  # finished models may still hold some
     free = free_memory()
     if needed > free:
         raise InputError(

@@ -175,7 +175,9 @@ class Population(ByHand):
         trials = whole_number(trials, "trials", 0, limits.TRIALS)
         if threads is not None:
             threads = whole_number(threads, "threads", 1, limits.THREADS)
-        require_room(records=record_bytes(self.task, self.groups, self.record, trials))
+        needed = record_bytes(self.task, self.groups, self.record, trials)
+        reclaim_before(self, needed)
+        require_room(records=needed)
         if self._stopped_by_hand:
             warnings.warn(
                 "No trial was run, since `running` is False. Set it to True.", stacklevel=2
