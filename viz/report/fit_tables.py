@@ -134,9 +134,9 @@ def comparison(result: Result) -> Table | None:
         return None
     scores: dict[str, tuple[str, Callable[[float], str]]] = {
         "elpd_loo": ("elpd", _score),
-        "standard_error": ("Its error", _score),
+        "standard_error": ("Standard error", _score),
         "elpd_diff": ("Behind the best", _score),
-        "diff_standard_error": ("Error of that", _score),
+        "diff_standard_error": ("Standard error of the gap", _score),
         "p_loo": ("Effective parameters", _score),
         "best_by_elpd_loo": ("Subjects won", _wins),
         "high_pareto_k": ("Unreliable trials", _count),
