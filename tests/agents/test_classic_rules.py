@@ -55,6 +55,7 @@ def test_probabilities_stay_on_the_simplex(events):
         assert p.sum() == pytest.approx(1, abs=1e-12)
 
 
+@pytest.mark.slow
 def test_probability_matching():
     late = (
         simulate("probability-matching")

@@ -107,6 +107,7 @@ def test_what_cannot_begin_unplanned_says_so():
         model.agents.set("kernel", 1)
 
 
+@pytest.mark.slow
 def test_a_variant_evolves_from_having_no_effect():
     evolution = Evolution(mutation={"loss_rate": 0.05})
     table = run(Delta(rate=0.3), KEYS, 50, 9, evolution=evolution, lifetime=3).generations_table()

@@ -61,6 +61,7 @@ def test_it_finds_the_best_loop_of_the_small_loop(grown):
     assert next_rewards(grown) == pytest.approx(7 / 3)
 
 
+@pytest.mark.slow
 def test_its_memory_is_the_maze(grown):
     memory = next(iter(grown.agents)).memory
     moves = memory.query("state != next_state")
@@ -104,6 +105,7 @@ def test_a_machine_of_the_last_actions_shows_no_laws():
     assert [organism.memory.attrs["laws"] for organism in model.agents] == [[]] * 3
 
 
+@pytest.mark.slow
 def test_its_memory_keeps_its_types_beside_another_rules(tmp_path):
     model = Population(AABB(), [Group(WorldModel(), 1), Group(SchemaPlanner(), 1)], 1)
     model.run(60)
@@ -136,6 +138,7 @@ def test_a_simpler_world_is_taken_at_face_value_though_it_pays_less():
     assert next(iter(model.agents)).memory["valence"].max() == 1
 
 
+@pytest.mark.slow
 def test_it_explores_again_when_the_maze_changes():
     model = run(SmallLoop(grid=ELBOW, phases=[{"after": 1_500, "grid": CORRIDOR}]), 3_000)
     assert next_rewards(model) == pytest.approx(1)

@@ -54,6 +54,7 @@ def valid_scenarios(draw):
     return data | {"task": task, "groups": groups, "record": record}
 
 
+@pytest.mark.slow
 @given(valid_scenarios())
 def test_a_valid_scenario_stays_on_the_simplex_and_survives_saving(data):
     result = simulate(Scenario(**data))
@@ -110,6 +111,7 @@ def test_a_wrong_value_anywhere_gets_a_message(name, junk, data):
     runs_or_is_refused(tomli_w.dumps(set_keys(whole, {key: junk})).encode())
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.sampled_from(list(built_in_scenarios())), st.binary(max_size=3), st.data())
 def test_damaged_text_gets_a_message(name, junk, data):

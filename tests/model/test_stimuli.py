@@ -56,6 +56,7 @@ def test_blocking(tone_alone, p):
     assert trials["episode"].tolist() == trials["trial"].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "trials", "p", "total"),
     [

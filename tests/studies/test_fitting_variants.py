@@ -74,6 +74,7 @@ def test_with_all_freed_the_truth_is_within_the_confidence_region():
     assert 2 * gain.sum() < stats.chi2.ppf(0.999, 4 * 6)
 
 
+@pytest.mark.slow
 def test_freeing_a_trait_never_makes_the_likelihood_worse(short):
     subsets = [(), *ALONE, tuple(TRUTH)]
     nll = {freed: fit(short, "+".join(("delta", *freed))).fits.nll for freed in subsets}

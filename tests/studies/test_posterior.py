@@ -111,6 +111,7 @@ def test_the_truth_ranks_anywhere_among_the_draws(rule, studies):
     assert stats.kstest(shares, "uniform").pvalue > 0.001
 
 
+@pytest.mark.slow
 def test_few_intervals_leave_out_an_effect_of_0():
     alarms = pd.DataFrame([PLAIN["false_alarms"](seed, 200) for seed in range(5)])
     assert alarms.drop(columns="converged").to_numpy().sum() <= 4  # of 20: 99.7% if right

@@ -65,6 +65,7 @@ def test_five_actions_at_rate_0_01(start):
     assert absorption["probability"][0] == pytest.approx(1, abs=0.005)
 
 
+@pytest.mark.slow
 def test_five_actions_with_a_close_second():
     case = scenario({"probabilities": [0.5, 0.85, 0.2, 0.9, 0.4]}, 1_500, rate=0.01)
     absorption = assert_predicted(case).iloc[3]

@@ -45,6 +45,7 @@ def test_the_error_covers_a_plain_loop_in_random_designs(number):
         assert verdict.error < 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(10))
 def test_the_expansions_error_covers_a_plain_loop(number):
     assert PLAIN["judge_expansion"](number).covered
