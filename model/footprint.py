@@ -8,6 +8,7 @@ from ..core.sight import stimuli_for
 from ..core.stimuli import elements_of
 from .engine.cohort import TILE_BYTES
 from .group import Group
+from .reclaiming import reclaim_before
 from .records.record import Record
 from .world_size import measured_world_bytes
 
@@ -71,3 +72,9 @@ def require_room(state: float = 0, records: float = 0) -> None:
     if records > state:
         advice = "Raise record.every, or lower record.organisms or trials."
     limits.require_memory(state + records, advice)
+
+
+def make_room(model: object, state: float = 0, records: float = 0) -> None:
+    """Free finished models before this one takes more bytes, and refuse if they would not fit."""
+    reclaim_before(model, state + records)
+    require_room(state, records)

@@ -31,9 +31,8 @@ from .engine.cohort import Cohort, Newborns, founders_of
 from .engine.onlookers import Onlookers
 from .entanglement import find_entangled
 from .evolution import Evolution
-from .footprint import record_bytes, require_room, state_bytes
+from .footprint import make_room, record_bytes, state_bytes
 from .group import Group
-from .reclaiming import reclaim_before
 from .records import tables
 from .records.census import census
 from .records.own_collector import share
@@ -99,9 +98,7 @@ class Population(ByHand):
         self.lifetime = whole_number(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
 
         check_parts(task, self.groups)
-        needed = state_bytes(task, self.groups)
-        reclaim_before(self, needed)
-        require_room(state=needed)
+        make_room(self, state=state_bytes(task, self.groups))
         with within("society"):
             given = as_society(society)
         given = places.numbered_as_game(task, given, [group.size for group in self.groups])
@@ -175,9 +172,7 @@ class Population(ByHand):
         trials = whole_number(trials, "trials", 0, limits.TRIALS)
         if threads is not None:
             threads = whole_number(threads, "threads", 1, limits.THREADS)
-        needed = record_bytes(self.task, self.groups, self.record, trials)
-        reclaim_before(self, needed)
-        require_room(records=needed)
+        make_room(self, records=record_bytes(self.task, self.groups, self.record, trials))
         if self._stopped_by_hand:
             warnings.warn(
                 "No trial was run, since `running` is False. Set it to True.", stacklevel=2
