@@ -8,6 +8,7 @@ from .repertoire import Repertoire
 from .rewards import RewardLaw
 from .rule import RULES, Rule
 from .steps import step
+from .stimuli import StimulusHandling
 from .task import TASKS, Task
 from .traits import Distribution, Trait
 
@@ -20,6 +21,7 @@ __all__ = [
     "Repertoire",
     "RewardLaw",
     "Rule",
+    "StimulusHandling",
     "Task",
     "Trait",
     "load_plugin",

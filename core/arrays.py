@@ -1,9 +1,11 @@
 """Array types, and the decorator for compiled arithmetic."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,24 +29,43 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """As `compiled`, for what is called for each organism. Handing it arrays then costs nothing."""
+    """Compile a function into its callers, so that handing it arrays costs nothing."""
     return _compile(function, forceinline=True)
 
 
 def compiled_sums(function: Function) -> Function:
-    """As `compiled`, but sums may be regrouped, which lets them use vector instructions."""
+    """Compile a function whose sums may be regrouped, so that they use vector instructions."""
     return _compile(function, fastmath={"reassoc"})
 
 
+def intrinsic(in_python: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Numba's `intrinsic`, with the function that stands for it under `NUMBA_DISABLE_JIT=1`."""
+    return lambda typer: in_python if numba.config.DISABLE_JIT else numba.extending.intrinsic(typer)
+
+
 def _compile(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return _interpreted(function)
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     dispatcher._cache = CodeCache(dispatcher)
     return cast(Function, dispatcher)
 
 
+def _interpreted(function: Function) -> Function:
+    """The function in Python, as silent as compiled code where its arithmetic overflows."""
+
+    @wraps(function)
+    def silent(*arguments: Any, **keywords: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*arguments, **keywords)
+
+    silent.py_func = function  # type: ignore[attr-defined]
+    return cast(Function, silent)
+
+
 @compiled
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
-    """They begin on a cache line, since a vector that straddles two takes twice as long."""
+    """Zeros that begin on a cache line, since a vector that straddles two takes twice as long."""
     count = 1
     for length in shape:
         count *= length

@@ -1,48 +1,42 @@
 """The state of many organisms, as arrays whose last axis is the organism."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import streams
 from .arrays import Array, Floats, Ints, Keys
 from .context import Context
-from .errors import InputError
+from .errors import InputError, name_taken
 from .repertoire import Repertoire
-from .saving import State, up_to_date, upgrade, with_version
-
-Value = TypeVar("Value")
+from .saving import State, stored_by_name, up_to_date, with_version
 
 
+@stored_by_name
 class Objects(list[Any]):
     """One Python object for each organism. In an array, cycles would never be freed."""
 
 
-class _FromContext(Generic[Value]):
-    """A field of the context, read as an attribute of the batch.
+def _engine_field(name: str) -> Any:
+    """A field of the context, as an attribute of the batch that cannot be set."""
 
-    It has no `__set__`, so a trait or a state of the same name hides it. That is how a user's
-    name wins over a field that the engine gains later.
-    """
+    def refuse(batch: "Batch", value: Any) -> None:
+        raise name_taken(name)
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, batch: "Batch | None", owner: type | None = None) -> Value:
-        value = self if batch is None else getattr(batch._context, self.name)
-        if value is None:
-            raise AttributeError(f"this batch has no '{self.name}'")
-        return cast(Value, value)
+    return property(attrgetter(f"_context.{name}"), refuse)
 
 
+@stored_by_name
 class Batch:
     """Some organisms that are all on the same trial.
 
     A rule or a task keeps its state here, as attributes of its own choosing, and `vars(batch)`
     holds nothing else. Each NumPy array must have the organism as its last axis. Anything else is
-    shared by the whole batch.
+    shared by the whole batch. The names of its own attributes and methods cannot be used.
 
     A random draw that is given no `purpose` is independent of every other. Draws that name the
     same purpose on the same trial get the same number.
@@ -55,18 +49,14 @@ class Batch:
         size: The number of organisms.
         n_actions: The number of actions.
         events: Counts of things worth reporting, such as clipped steps.
-        group: Each organism's group, from 0. Only the world of a task with `together` has it.
     """
 
-    # The engine calls methods through the class, since a trait may be called `sample` or `take`.
     __slots__ = ("__dict__", "__weakref__", "_context")
 
-    key = _FromContext[Keys]()
-    size = _FromContext[int]()
-    n_actions = _FromContext[int]()
-    events = _FromContext[Counter[str]]()
-    group = _FromContext[Ints]()
-    model = _FromContext[Any]()
+    key: Keys = _engine_field("key")
+    size: int = _engine_field("size")
+    n_actions: int = _engine_field("n_actions")
+    events: Counter[str] = _engine_field("events")
 
     def __init__(self, key: Keys, repertoire: Repertoire) -> None:
         self._context: Context = Context(key, repertoire)
@@ -155,21 +145,20 @@ class Batch:
     def __setstate__(self, stored: State) -> None:
         fields = up_to_date(Batch, stored)
         self._context = fields["context"]
+        require_free_names(fields["state"])
         vars(self).update(fields["state"])
 
 
+ENGINE_NAMES = frozenset(name for name in vars(Batch) if not name.startswith("_"))
+"""The names that no trait or state can have."""
+
+
 def context_of(batch: Batch) -> Context:
-    """The engine's part of a batch, which no name of a user's can hide."""
+    """The engine's part of a batch."""
     return batch._context
 
 
-@upgrade(Batch, from_version=1)
-def _part_context_from_state(state: State) -> State:
-    context = Context(
-        key=state.pop("key"),
-        repertoire=state.pop("repertoire"),
-        trial=state.pop("trial"),
-        events=state.pop("events"),
-    )
-    del state["size"], state["n_actions"]
-    return {"context": context, "state": state}
+def require_free_names(names: Iterable[str], taken: frozenset[str] = ENGINE_NAMES) -> None:
+    """Refuse parameters or state that have a name of the engine's."""
+    if clashes := taken.intersection(names):
+        raise name_taken(min(clashes))

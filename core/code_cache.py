@@ -20,9 +20,6 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 
 from .fingerprint import fingerprint
 
@@ -35,33 +32,41 @@ def cache_folder() -> Path:
     return Path(root) / "thorndike" / versions
 
 
-class CodeCache(NullCache):  # type: ignore[misc]
-    """The machine code of one compiled function, in the form that Numba asks of a cache."""
+class CodeCache:
+    """The machine code of one compiled function, in the form that Numba asks of a cache.
+
+    Saving and loading use private names of Numba's. Whatever goes wrong with those, or with the
+    files, the function is compiled as if there were no cache.
+    """
+
+    cache_path = None
 
     def __init__(self, function: Any) -> None:
         self.function = function
 
     def load_overload(self, signature: Any, target: Any) -> Any:
         """The code for these types of argument, or None if it has to be compiled."""
-        target.refresh()
-        path = self._path(signature, target.codegen())
-        if path:
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                return CompileResult._rebuild(target, *pickle.loads(path.read_bytes()))
+        with suppress(Exception):
+            target.refresh()
+            if path := self._path(signature, target.codegen()):
+                stored = pickle.loads(path.read_bytes())
+                return numba.core.compiler.CompileResult._rebuild(target, *stored)
         _announce_compiling()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Keep newly compiled code. Where nothing can be written, each run compiles."""
-        path = self._path(signature, compiled.codegen)
-        # Dynamic globals are addresses, which another process cannot use.
-        if not path or compiled.library.has_dynamic_globals:
-            return
-        unfinished = path.with_name(f".{secrets.token_hex(8)}")
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished.write_bytes(dumps(compiled._reduce()))
-            unfinished.replace(path)
+        """Keep newly compiled code for later runs."""
+        with suppress(Exception):
+            path = self._path(signature, compiled.codegen)
+            # Dynamic globals are addresses, which another process cannot use.
+            if path and not compiled.library.has_dynamic_globals:
+                unfinished = path.with_name(f".{secrets.token_hex(8)}")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                unfinished.write_bytes(numba.core.serialize.dumps(compiled._reduce()))
+                unfinished.replace(path)
+
+    def flush(self) -> None:
+        """Numba calls this to recompile. No file is ever stale, so all may stay."""
 
     def _path(self, signature: Any, codegen: Any) -> Path | None:
         """None for code that must not be kept."""

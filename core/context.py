@@ -2,15 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .arrays import Array, Ints, Keys
 from .repertoire import Repertoire
 from .saving import Saved
 from .streams import PURPOSES
-
-if TYPE_CHECKING:
-    import mesa
 
 # The purpose of a trial's first draw that names none. For a rule, that is usually its choice.
 FIRST_PURPOSE = 0
@@ -30,7 +27,7 @@ class Endings(NamedTuple):
     last_outcome: Ints
 
     def of(self, columns: slice) -> "Endings":
-        """Those of some of the organisms."""
+        """The endings of some of the organisms."""
         return Endings(*(values[columns] for values in self))
 
 
@@ -43,10 +40,7 @@ class Context(Saved):
         repertoire: The task's actions and outcomes.
         trial: The trial under way, from 1. It is 0 while the state is first made.
         events: Counts of things worth reporting, such as clipped steps.
-        group: Each organism's group, from 0, in a world that holds them all.
-        model: The model that a rule's organisms live in, for those that are Mesa agents.
         draws: How many of this trial's purposes have been handed out.
-        first_outcome: What each organism observes before its first trial, if the task shows that.
         endings: The episodes that end on this trial, if any does.
     """
 
@@ -54,13 +48,10 @@ class Context(Saved):
     repertoire: Repertoire
     trial: int = 0
     events: Counter[str] = field(default_factory=Counter)
-    group: Ints | None = None
-    model: "mesa.Model | None" = None
     draws: int = 0
-    first_outcome: Ints | None = None
     endings: Endings | None = None
 
-    _saved = ("key", "repertoire", "trial", "events", "group", "model")
+    _saved = ("key", "repertoire", "trial", "events")
 
     @property
     def size(self) -> int:
@@ -90,7 +81,6 @@ class Context(Saved):
 
     def take(self, columns: Array) -> "Context":
         """The context of some of the organisms. Their events are counted with the whole's."""
-        group = None if self.group is None else self.group[columns]
         part = Context.__new__(Context)  # `dataclasses.replace` would slow a lone step by a tenth
-        vars(part).update(vars(self), key=self.key[columns], group=group)
+        vars(part).update(vars(self), key=self.key[columns])
         return part

@@ -14,23 +14,24 @@ import numpy as np
 
 from .arrays import TINY, Floats, Ints, compiled
 from .batch import Batch, context_of
-from .errors import InputError
+from .errors import InputError, name_taken
 from .steps import Step, new_buffer
 from .vector_math import LEAST_EXPONENT, exp
 
 TRAITS = ("copying", "conformity")
-STATE = ("_seen_to_choose", "_unit_conformity")
+STATE = ("_seen_to_choose", "conformity")
 
 _LOGS = np.log(np.arange(1024).clip(1))  # of small counts, since a look-up is quicker
 _MILD = 30  # up to this conformity no power of a count overflows. Past it, the largest counts as 1
 
 
-def begin_copying(batch: Batch, conformity: Floats | None) -> None:
+def begin_copying(batch: Batch, has_conformity: bool) -> None:
     """Give newborns who can copy their counts, in which nobody has been seen yet."""
-    context = context_of(batch)
-    batch._seen_to_choose = np.zeros((context.n_actions, context.size), np.int32)
-    if conformity is None:  # it was not given, or the rule has its own, which means something else
-        batch._unit_conformity = np.ones(context.size)
+    batch._seen_to_choose = np.zeros((batch.n_actions, batch.size), np.int32)
+    if not has_conformity:
+        if "conformity" in vars(batch):
+            raise name_taken("conformity")
+        batch.conformity = np.ones(batch.size)
 
 
 def can_copy(batch: Batch) -> bool:
@@ -43,11 +44,6 @@ def anyone_copies(batch: Batch) -> bool:
     return can_copy(batch) and not _all_are(batch.copying, 0.0)
 
 
-def conformity_name(batch: Batch) -> str:
-    """The batch's name for the exponent."""
-    return "_unit_conformity" if "_unit_conformity" in vars(batch) else "conformity"
-
-
 def with_copying(batch: Batch, own: Floats) -> Floats:
     """The chances of each action, given the rule's own and what has been seen."""
     context = context_of(batch)
@@ -55,7 +51,7 @@ def with_copying(batch: Batch, own: Floats) -> Floats:
         raise InputError(f"probabilities need shape (actions, organisms), not {np.shape(own)}.")
     p = np.array(own, np.float64, order="C")
     room = (new_buffer(name, context.n_actions, context.size) for name in ("_weights", "scratch"))
-    COPY.kernel(batch._seen_to_choose, batch.copying, vars(batch)[conformity_name(batch)], p, *room)
+    COPY.kernel(batch._seen_to_choose, batch.copying, batch.conformity, p, *room)
     return p
 
 

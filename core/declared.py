@@ -9,18 +9,12 @@ import numpy as np
 import pydantic
 
 from .errors import InputError, unknown
+from .frozen import frozen
 from .parameters import Parameter
 from .registry import is_built_in
-from .saving import State, up_to_date, with_version
+from .saving import State, stored_by_name, up_to_date, with_version
 from .steps import Step
 from .values import lower_keys, numbers_in
-
-# Parameters that built-ins have gained since the first release, when users could take these names.
-_GAINED = (
-    *("credit", "stimuli", "copying", "conformity", "self_play", "replacement", "deaths"),
-    *("loss_rate", "forget", "kernel", "kernel_rate"),
-)
-
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -32,25 +26,28 @@ class _DeclaredType(ModelMetaclass):
     """Adjusts how pydantic makes each subclass."""
 
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: State, **options: Any) -> Any:
-        _let_users_names_win(bases, namespace)
+        _require_parameters_not_hidden(name, bases, namespace)
         kind: Any = super().__new__(cls, name, bases, namespace, **options)
         _put_optional_last(kind)
         if not is_built_in(kind):
             # A class whose validator is deferred breaks when cloudpickle sends it a second time.
             kind.model_rebuild(raise_errors=False)
-        return kind
+        return stored_by_name(kind)
 
 
-def _let_users_names_win(bases: tuple[type, ...], namespace: State) -> None:
-    """A subclass's method or constant stands where its base has since gained a parameter."""
-    mixins = [base for base in bases if not isinstance(base, ModelMetaclass)]
-    for taken in _GAINED:
-        if taken in namespace:
-            is_users = not isinstance(namespace[taken], pydantic.fields.FieldInfo)
-        else:
-            is_users = any(hasattr(mixin, taken) for mixin in mixins)
-        if is_users:
-            namespace.setdefault("__annotations__", {}).setdefault(taken, ClassVar[Any])
+def _require_parameters_not_hidden(name: str, bases: tuple[type, ...], namespace: State) -> None:
+    """Refuse a method that has a parameter's name, since pydantic would take it for a default."""
+    for base in bases:
+        for taken in getattr(base, "model_fields", ()):
+            if hasattr(namespace.get(taken), "__get__") and not _is_annotated(taken, namespace):
+                raise InputError(
+                    f"'{taken}' is a parameter of {base.__name__}. Give the method of {name} "
+                    "another name."
+                )
+
+
+def _is_annotated(name: str, namespace: State) -> bool:
+    return name in namespace.get("__annotations__", ())
 
 
 def _put_optional_last(kind: Any) -> None:
@@ -93,6 +90,7 @@ class Declared(pydantic.BaseModel, metaclass=_DeclaredType):
         defer_build=True,
         ignored_types=(Step,),
     )
+    _has_frozen_lists: ClassVar[bool] = False  # for a class whose lists a run reads only once
 
     def __init__(self, /, **values: Any) -> None:
         values = lower_keys(values)
@@ -103,6 +101,11 @@ class Declared(pydantic.BaseModel, metaclass=_DeclaredType):
             super().__init__(**values)
         except pydantic.ValidationError as error:
             raise _explain(error, type(self)) from None
+        self._freeze()
+
+    def _freeze(self) -> None:
+        if self._has_frozen_lists:
+            self.__dict__.update({name: frozen(getattr(self, name)) for name in self.parameters()})
 
     @classmethod
     @cache
@@ -148,6 +151,7 @@ class Declared(pydantic.BaseModel, metaclass=_DeclaredType):
             if name not in values:
                 values[name] = field.get_default(call_default_factory=True, validated_data=values)
         super().__setstate__(state | {"__dict__": values})
+        self._freeze()
 
     @pydantic.field_validator("*", mode="wrap")
     @classmethod
@@ -166,15 +170,10 @@ class Declared(pydantic.BaseModel, metaclass=_DeclaredType):
 
 
 def parameters_in_use(owner: Declared) -> dict[str, Parameter]:
-    """Its parameters, without the optional ones that it was not given."""
+    """The declared parameters, without the optional ones that were not given."""
     given = owner.model_fields_set
     declarations = type(owner).parameters().items()
     return {name: each for name, each in declarations if name in given or not each.optional}
-
-
-def is_inherited(owner: Declared, base: type[Declared], name: str) -> bool:
-    """Whether a parameter is the base's. A user's subclass may mean something else by the name."""
-    return owner.parameters().get(name) is base.parameters()[name]
 
 
 def _without_caches(kind: type[Declared], attributes: State) -> State:

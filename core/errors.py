@@ -47,3 +47,8 @@ def unknown(what: str, word: object, known: Iterable[str]) -> str:
     if len(names) > _MOST_LISTED:
         listed += ", …"
     return f"unknown {what} '{word}'.{hint} Choose from: {listed or 'none'}."
+
+
+def name_taken(name: str) -> InputError:
+    """The error for a parameter or a state that has a name of the engine's."""
+    return InputError(f"'{name}' is a name of the engine's. Give your parameter or state another.")

@@ -21,14 +21,14 @@ class UnknowableError(Exception):
 
 
 def fingerprint(compiled: Any) -> str | None:
-    """It changes with the function's code, and with any function or constant that it reaches.
+    """A hash of a compiled function's code, and of every function or constant that it reaches.
 
     None if that cannot be vouched for: the function reaches an object that Numba has been taught
     elsewhere, or a constant that has changed since it was compiled in.
     """
     try:
         return _digest(compiled.py_func, ()).hex()
-    except UnknowableError:
+    except (UnknowableError, AttributeError):  # the second, if Numba's private names have changed
         return None
 
 

@@ -1,4 +1,4 @@
-"""Holding Ctrl-C back until the work in hand is whole."""
+"""Deferring Ctrl-C, so that a trial is never cut in half and finished work can be kept."""
 
 # `signal` itself tries each handler as an enum, which costs more than one organism's trial.
 import _signal  # type: ignore[import-not-found]
@@ -11,7 +11,7 @@ from typing import Any
 _SIGNALS = (_signal.SIGINT, _signal.SIGTERM)
 
 
-class _Hold:
+class _DeferringHandler:
     """Stands in for Python's handlers of some signals. A second signal is let through at once."""
 
     def __init__(self, handlers: dict[int, Any]) -> None:
@@ -36,15 +36,17 @@ def interrupts_held() -> Iterator[Callable[[], None]]:
     # A signal with no handler in Python ends the process, or is ignored.
     is_main_thread = threading.current_thread() is threading.main_thread()
     handlers = {number: _signal.getsignal(number) for number in _SIGNALS if is_main_thread}
-    hold = _Hold({number: handler for number, handler in handlers.items() if callable(handler)})
-    for number in hold.handlers:
-        _signal.signal(number, hold)
+    deferring = _DeferringHandler(
+        {number: handler for number, handler in handlers.items() if callable(handler)}
+    )
+    for number in deferring.handlers:
+        _signal.signal(number, deferring)
     try:
-        yield hold.deliver
+        yield deferring.deliver
     finally:
-        for number, handler in hold.handlers.items():
+        for number, handler in deferring.handlers.items():
             _signal.signal(number, handler)
-        hold.deliver()
+        deferring.deliver()
 
 
 class Interruption:
@@ -53,7 +55,7 @@ class Interruption:
     is_noted = False
 
     def raise_if_noted(self) -> None:
-        """Stop here, if that was asked for."""
+        """Raise `KeyboardInterrupt` if Ctrl-C has been pressed."""
         if self.is_noted:
             raise KeyboardInterrupt
 

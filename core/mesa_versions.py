@@ -134,11 +134,10 @@ def take_back(collector: Any, times: Sequence[float]) -> None:
         collector._agenttype_records.pop(time, None)
 
 
-def repeated_batch_keywords() -> dict[str, Any] | None:
-    """The keywords of the model being made, if `batch_run` makes it for a second or later time."""
+def batch_iteration() -> tuple[int, dict[str, Any]]:
+    """The iteration of `batch_run` that is making a model, from 0, and the model's keywords."""
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__") != "mesa.batchrunner":
         frame = frame.f_back
-    if frame and frame.f_locals.get("iteration"):
-        return dict(frame.f_locals.get("kwargs", {}))
-    return None
+    names = frame.f_locals if frame else {}
+    return names.get("iteration", 0), dict(names.get("kwargs", {}))

@@ -11,7 +11,7 @@ from .errors import InputError, unknown
 from .values import numbers_in
 
 Scale = Literal["linear", "log"]
-Unit = Literal["reward", "1/reward"]
+Unit = Literal["reward", "1/reward", "spread", "1/spread", "1/sqrt(spread)"]
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,12 @@ def parameter(
         fitted: `fit` estimates this trait unless told otherwise.
         scale: "log" for a trait that matters by its ratio, such as a rate or a temperature. `fit`
             then searches, pools and sets intervals on a near-logarithmic scale, which reaches 0.
-        unit: Lets `fit` take the bounds from the data. A trait in units of "reward" lies between
-            the least and the greatest reward. One in "1/reward" lies between 0 and 1 over the
-            largest reward.
+        unit: Lets `fit` carry the trait over from rewards of 0 and 1 to a table's own. One in units
+            of "reward" is a starting value, or an aspiration if it is live, and lies between the
+            least and the greatest reward. For the others, the default and the usual range are
+            divided by the largest reward ("1/reward"), or scaled by a usual difference between
+            rewards ("spread", "1/spread" or "1/sqrt(spread)"). An inverse temperature is in
+            "1/spread".
         optional: Unless it is given, it stays out of saved scenarios, the tables and the batch.
 
     Returns:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 import traceback
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -35,23 +35,20 @@ def is_built_in(definition: Any) -> bool:
 class Registry(Generic[Kind]):
     """Classes by name. A class joins when it is defined with a `name`.
 
+    A user's class replaces a built-in of the same name, whichever is defined first.
+
     Args:
         what: What they are, for messages.
-        reserved: Built-in names that a user cannot take. Any other name of a user's wins over a
-            built-in, so that a new built-in breaks no plug-in.
     """
 
-    def __init__(self, what: str, reserved: Iterable[str] = ()) -> None:
+    def __init__(self, what: str) -> None:
         self.what = what
-        self._reserved = set(map(spelling, reserved))
         self._classes: dict[str, type[Kind]] = {}
         self._names: dict[str, str] = {}
 
     def add(self, name: str, kind: type[Kind]) -> None:
         """Enter a class under a name."""
         key = spelling(name)
-        if key in self._reserved and not is_built_in(kind):
-            raise InputError(f"'{name}' is a built-in {self.what}. Give yours another name.")
         taken_by_user = key in self._classes and not is_built_in(self._classes[key])
         if not (taken_by_user and is_built_in(kind)):
             self._classes[key] = kind
@@ -59,8 +56,7 @@ class Registry(Generic[Kind]):
 
     def __getitem__(self, name: object) -> type[Kind]:
         key = spelling(str(name))
-        if key not in self._reserved:
-            _load_entry_points()
+        _load_entry_points()
         if key not in self._classes:
             hint = f" For a {self.what} of your own, add --plugin FILE.py or call load_plugin."
             raise InputError(unknown(self.what, name, self) + hint)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from .saving import stored_by_name
 
+
+@stored_by_name
 @dataclass(frozen=True)
 class Repertoire:
     """All that a rule is told about its task.

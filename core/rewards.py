@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from . import streams
 from .arrays import Floats, Ints, Keys, inlined
 from .batch import Batch, context_of
+from .saving import stored_by_name
 from .steps import SCRATCH_ROWS
 
 _SURE, _NORMAL, _BINARY = range(3)
 
 
+@stored_by_name
 @dataclass(frozen=True, eq=False)
 class RewardLaw:
     """The mean θ and the spread of each action's reward.

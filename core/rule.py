@@ -12,37 +12,31 @@ import pydantic
 from . import copying as social
 from . import streams
 from .arrays import Floats, Ints, Keys, aligned_copy
-from .batch import Batch, context_of
-from .declared import Declared
+from .batch import ENGINE_NAMES, Batch, require_free_names
+from .capabilities import Capabilities
 from .errors import InputError, within
 from .parameters import parameter
 from .registry import Registry
 from .repertoire import Repertoire
-from .sight import begin_sight
-from .stimuli import Seeing
+from .steps import Step
+from .stimuli import EPISODE_STATE, StimulusHandling
+from .stimulus_state import begin_stimulus_state
 from .traits import TRAIT, Trait, is_function, trait_values
+from .values import lower_keys
 
 if TYPE_CHECKING:
-    import mesa
     import pandas as pd
 
-# A user's rule cannot take these names. It can take that of any rule that is built in later.
-_FIRST_RULES = (
-    *("aspiration", "bayesian", "delta", "fixed", "history-q", "linear-operator", "q-learning"),
-    *("reward-comparison", "reward-penalty", "roth-erev", "schema", "schema-planner"),
-    "win-stay-lose-shift",
-)
-
-RULES: Registry["Rule"] = Registry("rule", _FIRST_RULES)
+RULES: Registry["Rule"] = Registry("rule")
 """The classes of rules, by name: `RULES["delta"]`."""
 
-# Neither list may grow: a user's name wins over any that the engine takes later.
-_RESERVED_FOR_PARAMETERS = {
-    *("rule", "size"),  # keys of a scenario's group
-    *("group", "organism", "trial"),  # columns of the tables
-    *("key", "events", "uniform", "normal"),  # attributes of a batch
-}
-_RESERVED_FOR_TRAITS = {"repertoire", "n_actions"}
+_RESERVED_FOR_PARAMETERS = frozenset(
+    {
+        *("rule", "size"),  # keys of a scenario's group
+        *("group", "organism", "trial"),  # columns of the tables
+        *("key", "events", "uniform", "normal"),  # attributes of a batch
+    }
+)
 
 # These optional traits need a state from birth. A rule can gain any other in the middle of a run.
 NEEDED_FROM_BIRTH = (*social.TRAITS, "kernel")
@@ -60,18 +54,7 @@ class _TraitNames:
         return partial(_trait_names, kind, frozenset(() if rule is None else rule.model_fields_set))
 
 
-class Birth(dict[str, Any]):
-    """Traits, with the model and the first outcome, which so pass through a user's `newborn`."""
-
-    def __init__(
-        self, traits: Mapping[str, Any], model: "mesa.Model | None", first_outcome: Ints | None
-    ) -> None:
-        super().__init__(traits)
-        self.model = model
-        self.first_outcome = first_outcome
-
-
-class Rule(Declared):
+class Rule(Capabilities):
     """How organisms choose and learn, written once for a batch of them.
 
     A subclass sets `name`, declares its parameters, and writes `begin`, `learn`, and either
@@ -83,6 +66,9 @@ class Rule(Declared):
         name: The rule's name in scenarios.
         full_feedback: `learn` reads `batch.payoffs`, which is what every action would have paid.
         per_organism: It loops over organisms in Python, so threads would not help it.
+        releases_gil: Although it is `per_organism`, it spends most of its time free of the GIL.
+        unreported: State that is only bookkeeping, which a fit's regressors leave out.
+        independent: See `Capabilities`, as for `trusted`.
         lapse: In fitting, the default share of choices that are put down to chance. It keeps a
             rule that can be sure of an action from giving an infinite loss.
     """
@@ -90,7 +76,9 @@ class Rule(Declared):
     name: ClassVar[str] = ""
     full_feedback: ClassVar[bool] = False
     per_organism: ClassVar[bool] = False
-    _frees_the_gil: ClassVar[bool] = False  # for most of its time, so that threads help after all
+    releases_gil: ClassVar[bool] = False
+    independent = True
+    unreported: ClassVar[tuple[str, ...]] = ()
     lapse: ClassVar[float] = 0.02
     traits: ClassVar[_TraitNames] = _TraitNames()
 
@@ -112,25 +100,26 @@ class Rule(Declared):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        taken = _RESERVED_FOR_PARAMETERS.intersection(cls.model_fields)
-        taken |= {name for name in _RESERVED_FOR_TRAITS if _is_trait(cls, name)}
-        if taken:
-            raise InputError(f"a rule cannot have a parameter named '{min(taken)}'.")
+        super().__pydantic_init_subclass__(**kwargs)
+        require_free_names(cls.model_fields, _RESERVED_FOR_PARAMETERS)
+        require_free_names(name for name in cls.model_fields if _is_trait(cls, name))
+        if "learn" in vars(cls) and "prediction_error" not in vars(cls):  # its base's was another's
+            cls.prediction_error = Rule.prediction_error  # type: ignore[method-assign]
         if "name" in vars(cls):
             RULES.add(cls.name, cls)
 
     @pydantic.model_validator(mode="after")
-    def _refuse_idle_copying(self) -> Self:
-        """Values that mean no copying are let pass, and dropped."""
-        if "copying" in optional_traits(type(self)):
-            return self
+    def _require_probabilities_to_copy(self) -> Self:
         for name in self.model_fields_set.intersection(social.TRAITS):
-            declared = type(self).parameters()[name]
-            if declared.optional and getattr(self, name) != declared.default:
+            if self.parameters()[name].optional and name not in optional_traits(type(self)):
                 raise InputError(why_it_cannot_copy(self), name)
-            if declared.optional:
-                self.model_fields_set.discard(name)
         return self
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some parameters changed. It knows which are still defaults."""
+        copy = super().replace(**changes)
+        copy.model_fields_set.intersection_update({*self.model_fields_set, *lower_keys(changes)})
+        return copy
 
     def begin(self, batch: Batch) -> None:
         """Put the state of newborn organisms on the batch, which holds their traits already."""
@@ -141,7 +130,7 @@ class Rule(Declared):
 
     def choose(self, batch: Batch) -> Ints:
         """The index of each organism's action. By default it is drawn from `probabilities`."""
-        return Batch.sample(batch, self.probabilities(batch))
+        return batch.sample(self.probabilities(batch))
 
     @abstractmethod
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
@@ -157,6 +146,17 @@ class Rule(Declared):
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Raise `InputError`, with the reason, if these organisms cannot face the task."""
 
+    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats | None:
+        """The δ that `learn` would learn from, for a fit's regressors, or None if it has none.
+
+        By default it is the reward less the chosen action's `batch.value`, unless the rule looks
+        ahead to the next stimulus.
+        """
+        has_values = np.shape(vars(batch).get("value", ())) == (batch.n_actions, batch.size)
+        if not has_values or self.stimulus_handling().takes_observations:
+            return None
+        return reward - of_chosen(batch.value, action)
+
     def bayes_rate(self, batch: Batch) -> Floats | None:
         """The ε of each organism in Zhang's Eq. 10, or None if Eq. 10 is not this rule's limit."""
         return None
@@ -169,16 +169,16 @@ class Rule(Declared):
         """Roughly the size of one organism's state, so that a run too big is refused."""
         return _BYTES_PER_ACTION * len(repertoire.actions)
 
-    def _seeing(self) -> Seeing:
-        """How its state is kept for each stimulus."""
-        return Seeing()
+    def stimulus_handling(self) -> StimulusHandling:
+        """How the engine keeps the rule's state for each stimulus, and what `learn` is told."""
+        return StimulusHandling()
 
-    def _defaults_to(self, name: str) -> str | None:
+    def fallback_trait(self, name: str) -> str | None:
         """The trait that does an optional one's work while that is not given, if any does."""
         return None
 
-    def _learned(self, batch: Batch) -> dict[str, Floats]:
-        """Its values of the stimulus that is shown, by name: one each, or one for each action."""
+    def learned_values(self, batch: Batch) -> dict[str, Floats]:
+        """The values learned for the stimulus shown, by name: one each, or one for each action."""
         return {}
 
     @property
@@ -222,13 +222,11 @@ class Rule(Declared):
     def newborn(self, key: Keys, repertoire: Repertoire, state: Mapping[str, Any]) -> Batch:
         """A batch before its first trial, with a copy of the traits in `state`."""
         batch = Batch(key, repertoire)
-        if isinstance(state, Birth):
-            context_of(batch).model = state.model
-            context_of(batch).first_outcome = state.first_outcome
         for name, value in state.items():
             setattr(batch, name, aligned_copy(value) if isinstance(value, np.ndarray) else value)
         optional = {name: vars(batch).get(name) for name in optional_traits_given(self)}
         self.begin(batch)
+        require_free_names(vars(batch), ENGINE_NAMES | EPISODE_STATE)
         for name, values in optional.items():
             if vars(batch).get(name) is not values:
                 raise InputError(
@@ -236,9 +234,32 @@ class Rule(Declared):
                     "trait too. Give that state another name."
                 )
         if "copying" in optional:
-            social.begin_copying(batch, optional.get("conformity"))
-        begin_sight(self, batch, {*state, *social.STATE})
+            social.begin_copying(batch, has_conformity="conformity" in optional)
+        begin_stimulus_state(
+            self, batch, {*state, *(social.STATE if "copying" in optional else ())}
+        )
         return batch
+
+
+def of_chosen(values: Floats, action: Ints) -> Floats:
+    """From values of shape (actions, organisms), each organism's value of its own action."""
+    return values[action, np.arange(len(action))]
+
+
+def stored_probabilities(rule: Rule, batch: Batch) -> Floats:
+    """The `probabilities` of a rule that keeps them as `batch.p`. The compiled loop can read it."""
+    p: Floats = batch.p
+    return p
+
+
+def is_made_of_steps(kind: type[Rule], draws: bool = True) -> bool:
+    """Whether a rule's part of a trial needs no Python. Without `draws`, it does not choose."""
+    return (
+        (isinstance(kind.probabilities, Step) or kind.probabilities is stored_probabilities)
+        and (kind.choose is Rule.choose or not draws)
+        and isinstance(kind.learn, Step)
+        and kind.learn.joins_loop(kind)
+    )
 
 
 def _is_trait(kind: type[Rule], name: str) -> bool:
@@ -264,7 +285,7 @@ def optional_traits(kind: type[Rule]) -> list[str]:
 
 
 def optional_traits_given(rule: Rule) -> list[str]:
-    """Those that this rule has."""
+    """The optional traits that this rule has."""
     return [name for name in optional_traits(type(rule)) if name in rule.model_fields_set]
 
 
@@ -277,12 +298,12 @@ def with_traits(rule: Rule, names: Iterable[str]) -> Rule:
     if not lacking:
         return rule
     return rule.model_copy(
-        update={name: getattr(rule, rule._defaults_to(name) or name) for name in lacking}
+        update={name: getattr(rule, rule.fallback_trait(name) or name) for name in lacking}
     )
 
 
 def purpose_of_trait(rule: Rule, name: str) -> int:
-    """That of a trait's random numbers. It does not depend on which optional ones are given."""
+    """The purpose of a trait's random numbers, whichever optional traits are given."""
     if not rule.parameters()[name].optional:
         return rule.traits().index(name)
     half = streams.PURPOSES // 2

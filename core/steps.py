@@ -103,6 +103,9 @@ class Step:
         for wanted in self.parameters:
             if wanted in BUFFERS and wanted not in given and (wanted, name) != ("payoffs", "learn"):
                 raise InputError(f"{owner.__name__}.{name} cannot be given '{wanted}'.")
+        for filled in self.phase.fills:
+            if filled not in self.parameters:
+                raise InputError(f"{owner.__name__}.{name} must take '{filled}', and fill it.")
 
     def joins_loop(self, owner: Any) -> bool:
         """Whether the compiled loop can call this for a class of rule or task."""
@@ -124,7 +127,7 @@ class Step:
         return filled[0] if len(filled) == 1 else tuple(filled) or None
 
     def _rows(self, batch: Batch) -> int:
-        return len(vars(batch)[self.rows_like]) if self.rows_like else context_of(batch).n_actions
+        return len(vars(batch)[self.rows_like]) if self.rows_like else batch.n_actions
 
     def _prepare(self, owner: Any, arrays: dict[str, Any]) -> None:
         """A chance to change the method's arguments."""
@@ -140,7 +143,7 @@ class Step:
         if self.constants:
             known.update(self.constants(owner, batch))
         if "draw" in self.parameters:
-            known["draw"] = Batch.uniform(batch)
+            known["draw"] = batch.uniform()
         for name in _WORKING_SPACE:
             if name in self.parameters and name not in known:
                 known[name] = new_buffer(name, self._rows(batch), context.size)
@@ -151,9 +154,8 @@ class Step:
 
     def state(self, name: str, owner: Any, batch: Batch) -> Any:
         """A trait or a state on the batch, or else a plain parameter of the rule or the task."""
-        state = vars(batch)
-        if name_on(batch, name) in state:
-            return state[name_on(batch, name)]
+        if name in vars(batch):
+            return vars(batch)[name]
         if name in getattr(type(owner), "model_fields", ()):
             value = getattr(owner, name)
             return tuple(value) if isinstance(value, list) else value
@@ -166,13 +168,7 @@ class Step:
     def note_count(self, count: int | None, batch: Batch) -> None:
         """Add what the function returned to the batch's events."""
         if self.counts and count:
-            context_of(batch).events[self.counts] += count
-
-
-def name_on(batch: Batch, name: str) -> str:
-    """A batch's name for what a step asks for. What the engine keeps there has an underscore."""
-    state = vars(batch)
-    return f"_{name}" if name not in state and f"_{name}" in state else name
+            batch.events[self.counts] += count
 
 
 def call_compiled(function: Callable[..., Any], arguments: Iterable[Any]) -> Any:
@@ -181,6 +177,8 @@ def call_compiled(function: Callable[..., Any], arguments: Iterable[Any]) -> Any
         return function(*arguments)
     except NumbaError as error:
         raise InputError(f"Numba cannot compile a step. {error}") from None
+    except AssertionError as error:  # compiled code that is cached can raise only built-in errors
+        raise InputError(str(error)) from None
 
 
 def new_buffer(name: str, n_actions: int, size: int) -> Any:
@@ -204,17 +202,20 @@ def step(
     steady: Steady | None = None,
     counts: str = "",
 ) -> Any:
-    """Compile a rule's `learn` or `probabilities` with Numba, so that it can join the fast loop.
+    """Compile a method of a rule or a task with Numba, so that it can join the compiled loop.
 
-    The function has no `self` and no `batch`. It names what it needs, and gets that for some of
-    the organisms: any trait, state or parameter of the rule, and any of these.
+    The function has no `self` and no `batch`. It names what it needs, and gets that for the
+    organisms: any trait, state or parameter of its class, and any of these.
 
     - `action`, `outcome` and `reward`, in `learn`; and `payoffs`, if the rule has `full_feedback`.
     - `probabilities`, in `probabilities`: the array to fill, of shape (actions, organisms).
+    - `action`, in a task's `respond`, which fills `outcome` and `reward`.
+    - `payoffs`, in a task's `every_reward`: the array to fill, of shape (actions, organisms).
     - `trial`, and `draw`, which is an independent number in [0, 1) for each organism.
     - `scratch`, three rows of working space with a column for each organism.
 
-    It changes state in place, and each organism's from its own column alone. Indices are not
+    It changes state in place. If its class is `independent`, it gets a block of organisms at a
+    time, and must work out each one's state from its own column alone. Indices are not
     checked. It can still be called as the ordinary method, by a subclass for one. As in any Numba
     function, a global is read once, when it is compiled.
 

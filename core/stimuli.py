@@ -9,12 +9,15 @@ import numpy as np
 
 from . import limits
 from .arrays import Ints
-from .batch import Batch, context_of
+from .batch import Batch
 from .errors import InputError
 
 JOIN = "+"  # between the elements of a compound
 _JOINING = re.compile(r"\+(?=\s*[^+\s])")  # one that ends a name, as in CS+, belongs to it
 NOTHING = -1  # in place of a stimulus, after an episode's end
+
+EPISODE_STATE = frozenset({"stimulus_index", "next_stimulus_index", "episode_ends"})
+"""What the batch of a rule that is shown stimuli holds of each organism's trial."""
 
 
 def elements_in(stimulus: str) -> list[str]:
@@ -64,7 +67,7 @@ def elements_of(stimuli: tuple[str, ...]) -> Elements:
     return Elements(tuple(index), table, counts)
 
 
-class Seeing(NamedTuple):
+class StimulusHandling(NamedTuple):
     """How a rule deals with stimuli. By default, all its state is copied for each of them.
 
     Attributes:
@@ -90,11 +93,7 @@ class Seeing(NamedTuple):
 
 
 def begin_episodes(batch: Batch) -> None:
-    """Give a rule's batch what it is told of stimuli. As it stands, each trial is an episode.
-
-    A step asks for these without the underscore, which keeps them apart from a user's names.
-    """
-    size = context_of(batch).size
-    batch._stimulus = np.zeros(size, np.int32)
-    batch._next_stimulus = np.full(size, NOTHING, np.int32)
-    batch._ends = np.ones(size, bool)
+    """Give a rule's batch its `EPISODE_STATE`. As it stands, each trial is an episode."""
+    batch.stimulus_index = np.zeros(batch.size, np.int32)
+    batch.next_stimulus_index = np.full(batch.size, NOTHING, np.int32)
+    batch.episode_ends = np.ones(batch.size, bool)

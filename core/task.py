@@ -6,22 +6,16 @@ from typing import Any, ClassVar
 
 from .arrays import Array, Floats, Ints
 from .batch import Batch
-from .declared import Declared
+from .capabilities import Capabilities
 from .registry import Registry
 from .repertoire import Repertoire
 from .rewards import RewardLaw
 
-# A user's task cannot take these names. It can take that of any task that is built in later.
-_FIRST_TASKS = (
-    *("aabb", "ab", "bandit", "continuum", "game"),
-    *("gymnasium", "pomdp", "runs", "schedules", "small-loop"),
-)
-
-TASKS: Registry["Task"] = Registry("task", _FIRST_TASKS)
+TASKS: Registry["Task"] = Registry("task")
 """The classes of tasks, by name: `TASKS["bandit"]`."""
 
 
-class Task(Declared):
+class Task(Capabilities):
     """How the world answers actions, written once for a batch of organisms.
 
     A subclass sets `name`, declares its parameters, and writes `repertoire` and `respond`.
@@ -29,19 +23,25 @@ class Task(Declared):
 
     If its repertoire has `stimuli`, then `begin` and `respond` set `world.stimulus`: the index of
     what each organism is shown next. `respond` may also set `world.ended`: whether each one's
-    episode has just ended. Without that, every trial is an episode.
+    episode has just ended. Without that, every trial is an episode. Where outcomes are
+    observations, `begin` may set `world.first_observation`, which rules then find on their batch.
 
     Attributes:
         name: The task's name in scenarios.
         together: Organisms affect each other, so `world` holds them all and only the model steps.
             `world.group` is then each organism's group, from 0.
+        fixed_at_birth: The parameters that `begin` builds on, which a run cannot change.
+        independent: See `Capabilities`, as for `trusted`.
     """
 
     name: ClassVar[str] = ""
     together: ClassVar[bool] = False
+    independent = True
+    fixed_at_birth: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        super().__pydantic_init_subclass__(**kwargs)
         if "name" in vars(cls):
             TASKS.add(cls.name, cls)
 
@@ -98,25 +98,29 @@ class Task(Declared):
         """Values for each organism, whose group means become columns of population.csv."""
         return {}
 
-    def _take_over(self, old: "Task", world: Batch, columns: Array) -> None:
+    def take_over(self, old: "Task", world: Batch, columns: Array) -> None:
         """Make some organisms' state right for this task, which replaces `old` during a run."""
 
-    def _reseed(self, world: Batch) -> None:
+    def reward_range_on(self, trials: range) -> tuple[float, float] | None:
+        """The range of rewards on some trials, if the repertoire has none and it can be told."""
+        return None
+
+    def reseed(self, world: Batch) -> None:
         """Seed any generators that the world keeps afresh, since its keys have changed."""
 
-    def _never_shown(self) -> set[int]:
+    def stimuli_never_shown(self) -> set[int]:
         """The indices of stimuli that are known never to be shown."""
         return set()
 
-    def _has_phases(self) -> bool:
+    def has_phases(self) -> bool:
         """Whether `world.phase`, from 0, is logged beside the stimulus."""
         return False
 
-    def _kept_bytes(self) -> float:
+    def bytes_per_organism(self) -> float:
         """Roughly what one organism's world and results take, where that can be much."""
         return 0
 
-    def _working_bytes(self) -> float:
+    def working_bytes_per_organism(self) -> float:
         """Roughly what a trial takes for each organism of a tile, where that can be much."""
         return 0
 

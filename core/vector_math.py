@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .arrays import compiled
+from .arrays import compiled, intrinsic
 
 LEAST_EXPONENT = -700.0  # below this, the exponential is a subnormal number
 
@@ -39,7 +38,7 @@ def _series() -> tuple[float, ...]:
 _SERIES = _series()
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic(lambda bits: np.uint64(bits).view(np.float64))
 def _as_float(typing: Any, bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.float64))
@@ -47,7 +46,7 @@ def _as_float(typing: Any, bits: Any) -> Any:
     return types.float64(types.uint64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic(lambda number: np.float64(number).view(np.uint64))
 def _as_bits(typing: Any, number: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.uint64))
@@ -55,7 +54,7 @@ def _as_bits(typing: Any, number: Any) -> Any:
     return types.uint64(types.float64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic(lambda a, b, c: a * b + c)
 def _multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a · b + c, as one instruction where the processor has it."""
 
@@ -66,12 +65,15 @@ def _multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     return types.float64(types.float64, types.float64, types.float64), generate
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@intrinsic(lambda: True)
 def _converts_vectors(typing: Any) -> Any:
     """Whether the processor has a vector instruction from 64-bit integers to floats."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        triple, _, features = context.codegen().magic_tuple()
+        try:
+            triple, _, features = context.codegen().magic_tuple()
+        except AttributeError:  # that name is private to Numba, and the other way is only slower
+            triple = features = ""
         has_one = "+avx512dq" in features or triple.startswith(("aarch64", "arm64"))
         return context.get_constant(types.boolean, has_one)
 

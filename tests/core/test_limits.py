@@ -8,6 +8,8 @@ import zlib
 from contextlib import closing
 from pathlib import Path
 
+import openpyxl
+import pandas as pd
 import pytest
 import tomli_w
 
@@ -83,6 +85,10 @@ PAST = {
     "CRITERION_WINDOW": (command("run", "reversal-criterion", task__criterion__of=63), "62"),
     "SCENARIO_BYTES": (["run", "huge.csv"], "5 MB"),
     "DATA_BYTES": (FIT, "500 MB"),
+    "NESTING": (fig3(**{"task" + ".a" * limits.NESTING: 1}), "32 levels"),
+    "LONG_TEXT": (["fit", "long.parquet", *FIT[2:]], "50 MB"),
+    "a stray cell": (["fit", "stray.xlsx", *FIT[2:]], "XFD1048576"),
+    "a key of many parts": (["run", "deep.toml"], "32 levels"),
     "NAME_LENGTH": (fig3(groups__0__name="x" * 101), "100"),
     "THREADS": ([*fig3(), "--threads=1025"], "1,024"),
     "SEED": (fig3(seed=limits.SEED + 1), "9,223"),
@@ -141,10 +147,17 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
         sparse.truncate(limits.DATA_BYTES + 1)
     lake = ["S" + "F" * 319, *["F" * 320] * 319]
     (tmp_path / "long.csv").write_text("a,b,c\n" + "1,1,1\n" * 10**7)
+    repeated = pd.Categorical(["x" * 100_000]).repeat(100_000)
+    pd.DataFrame({"a": repeated, "b": 1, "c": 1}).to_parquet(tmp_path / "long.parquet")
+    book = openpyxl.Workbook()
+    book.active.append(["a", "b", "c"])
+    book.active["XFD1048576"] = 1
+    book.save(tmp_path / "stray.xlsx")
     small = tmp_path / "small.csv"
     small.write_text("a,b,c,d\n" + "".join(f"{n % 3},{n % 2},{n % 2},{n}\n" for n in range(60)))
     fit(read_choices(small, "a", "b", "c"), "delta").save(tmp_path / "fitted")
     files = {
+        "deep.toml": "a." * 10**6 + "a = 1",
         "lakes.toml": 'task = {kind = "gymnasium", id = "FrozenLake8x8-v1"}\n'
         'groups = [{rule = "fixed", size = 100_000}]',
         "crowd.toml": 'task = {kind = "ab"}\ngroups = [{rule = "schema", size = 5001}]',

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from thorndike.agents import LinearOperator, RewardComparison
-from thorndike.core import InputError, Rule, load_plugin, parameter
+from thorndike.core import InputError, load_plugin, parameter
 
 
 @pytest.mark.parametrize(
@@ -43,13 +43,6 @@ def test_numpy_values_are_taken_as_plain_ones():
 def test_a_distribution_is_cut_off_at_the_declared_range(law):
     drawn = RewardComparison(baseline_rate=law).draw_traits(20_000, seed=1)["baseline_rate"]
     assert stats.kstest(drawn, stats.truncnorm(-0.4, 1.6, 0.2, 0.5).cdf).pvalue > 1e-3
-
-
-def test_a_built_in_name_cannot_be_taken():
-    with pytest.raises(InputError, match="built-in rule"):
-
-        class Impostor(Rule):
-            name = "fixed"
 
 
 def test_a_broken_plugin_is_reported_with_its_line(tmp_path):

@@ -1,7 +1,7 @@
-"""The steps of a user's rule or task, made safe for the engine.
+"""The methods of a rule or a task, made safe for the engine.
 
-Compiled code trusts its indices, so what a user's step returns is checked. And it gets copies of
-what the records hold, so that it may change them in place. Built-ins are called as they are.
+Compiled code trusts its indices, so what a method returns is checked. And it gets copies of what
+the records hold, so that it may change them in place. A `trusted` class is called as it is.
 """
 
 from collections.abc import Callable
@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import copying, streams
-from .arrays import Array, Floats, Ints
-from .batch import Batch, context_of
-from .errors import InputError
-from .registry import is_built_in
-from .rule import Rule
-from .task import Task
+from ..core import copying, streams
+from ..core.arrays import Array, Floats, Ints
+from ..core.batch import Batch, context_of
+from ..core.errors import InputError
+from ..core.rule import Rule
+from ..core.steps import Step
+from ..core.task import Task
 
 Choose = Callable[[Batch], Ints]
 Learn = Callable[[Batch, Ints, Ints, Floats], None]
@@ -35,18 +35,18 @@ def choose_with_copying(rule: Rule) -> Choose:
     own_choice = choose_of(rule)
 
     def draw(batch: Batch) -> Ints:
-        return Batch.sample(batch, copying.with_copying(batch, rule.probabilities(batch)))
+        return batch.sample(copying.with_copying(batch, rule.probabilities(batch)))
 
     def keep_or_copy(batch: Batch) -> Ints:
-        sure = Batch.one_hot(batch, own_choice(batch))
-        return Batch.sample(batch, copying.with_copying(batch, sure), _COPYING)
+        sure = batch.one_hot(own_choice(batch))
+        return batch.sample(copying.with_copying(batch, sure), _COPYING)
 
     return draw if type(rule).choose is Rule.choose else keep_or_copy
 
 
 def choose_of(rule: Rule) -> Choose:
     """The rule's `choose`."""
-    if is_built_in(type(rule)):
+    if rule.trusted:
         return rule.choose
     source = f"the actions that {rule.label} chooses"
 
@@ -59,7 +59,7 @@ def choose_of(rule: Rule) -> Choose:
 
 def learn_of(rule: Rule) -> Learn:
     """The rule's `learn`."""
-    if is_built_in(type(rule)):
+    if rule.trusted:
         return rule.learn
 
     def learn(batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
@@ -73,7 +73,7 @@ def probabilities(rule: Rule, batch: Batch) -> Floats:
     context = context_of(batch)
     context.start_trial(context.trial)
     p = rule.probabilities(batch)
-    if not is_built_in(type(rule)):
+    if not rule.trusted:
         source = f"the probabilities of {rule.label}"
         if np.shape(p) != (context.n_actions, context.size):
             raise InputError(f"{source} need shape (actions, organisms), not {np.shape(p)}.")
@@ -86,7 +86,7 @@ def probabilities(rule: Rule, batch: Batch) -> Floats:
 
 def respond_of(task: Task) -> Respond:
     """The task's `respond`."""
-    if is_built_in(type(task)):
+    if task.trusted:
         return task.respond
     name = type(task).__name__
 
@@ -104,12 +104,11 @@ def perceive_of(task: Task) -> Perceive | None:
     """The task's `perceive`, with the action too, which a user's may have changed in place."""
     if type(task).perceive is Task.perceive:
         return None
-    is_ours = is_built_in(type(task).perceive)
 
     def perceive(
         world: Batch, action: Ints, outcome: Ints, reward: Floats
     ) -> tuple[Ints, Ints, Floats]:
-        if not is_ours:
+        if not task.trusted:
             action, outcome, reward = action.copy(), outcome.copy(), reward.copy()
         return action, *task.perceive(world, action, outcome, reward)
 
@@ -119,7 +118,7 @@ def perceive_of(task: Task) -> Perceive | None:
 def every_reward(task: Task, world: Batch) -> Floats:
     """What every action would have paid, in an array that the engine may change."""
     payoffs = task.every_reward(world)
-    if is_built_in(type(task)):
+    if task.trusted:
         return payoffs
     context = context_of(world)
     if np.shape(payoffs) != (context.n_actions, context.size):
@@ -154,3 +153,32 @@ def _one_each(values: Any, size: int, source: str) -> Array:
     if array.shape not in ((), (size,)):
         raise InputError(f"{source} must have shape ({size},), one each, not {array.shape}.")
     return np.broadcast_to(array, (size,))
+
+
+def _n_outcomes(task: Task, world: Batch) -> dict[str, int]:
+    return {"n_outcomes": len(world.repertoire.outcomes)}
+
+
+def _n_stimuli(task: Task, world: Batch) -> dict[str, int]:
+    return {"n_stimuli": len(world.repertoire.stimuli)}
+
+
+def _check_response(n_outcomes: int, outcome: Ints, reward: Floats) -> None:
+    wrong = 0
+    for i in range(len(outcome)):
+        wrong += (outcome[i] < 0) | (outcome[i] >= n_outcomes) | (not abs(reward[i]) < np.inf)
+    if wrong:
+        raise AssertionError("a task's step must give finite rewards, and its own outcomes.")
+
+
+def _check_stimulus(n_stimuli: int, stimulus: Ints) -> None:
+    wrong = 0
+    for i in range(len(stimulus)):
+        wrong += (stimulus[i] < 0) | (stimulus[i] >= n_stimuli)
+    if wrong:
+        raise AssertionError("a task's step must set `stimulus` to one of its own stimuli.")
+
+
+# The same checks, as steps of the compiled loop.
+CHECK_RESPONSE = Step(_check_response, _n_outcomes)
+CHECK_STIMULUS = Step(_check_stimulus, _n_stimuli)

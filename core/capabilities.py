@@ -1,0 +1,40 @@
+"""What a class of rule or task declares of itself, and how much of that a subclass inherits."""
+
+from typing import Any, ClassVar
+
+from .declared import Declared
+
+
+class Capabilities(Declared):
+    """The base of `Rule` and `Task`, which holds their promises to the engine.
+
+    Attributes:
+        independent: Each organism's life follows from its own column and random numbers alone. The
+            engine may then cut a group into tiles, run those on threads, and compile a task's
+            steps. `check_rule` and `check_task` test this. A subclass that adds or overrides a
+            method has to declare it again.
+        trusted: What its methods return is valid, they leave their arguments alone, and only its
+            `live` traits act after birth. The engine then skips its own checks and copies, so a
+            wrong index can corrupt memory. No subclass inherits this.
+    """
+
+    independent: ClassVar[bool] = True
+    trusted: ClassVar[bool] = False
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        own = vars(cls)
+        if "independent" not in own:
+            is_inherited = all(getattr(base, "independent", False) for base in cls.__bases__)
+            cls.independent = is_inherited and not _has_own_methods(cls)
+        cls.trusted = own.get("trusted", False)
+        cls._has_frozen_lists = cls.trusted  # any other may edit its own lists
+
+
+def _has_own_methods(kind: type) -> bool:
+    """Whether a class itself defines a method, a step or a property."""
+    return any(
+        callable(member) or hasattr(member, "__get__")
+        for name, member in vars(kind).items()
+        if not name.startswith(("__", "model_"))  # pydantic adds these
+    )

@@ -1,0 +1,76 @@
+"""A rule's compiled steps for one organism, with their arguments gathered once.
+
+Gathering them on each call, as the rule's methods do, takes ten times as long as the steps.
+"""
+
+import pickle
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, cast
+
+from ..core import Batch, Rule
+from ..core.arrays import Floats
+from ..core.rule import is_made_of_steps
+from ..core.steps import BUFFERS, FOR_EVER, Step, new_buffer
+
+# A step that needs none of these can serve learners of all ages and histories in one call.
+_OF_ONE_TRIAL = {"draw", "key", "trial", "outcome", "payoffs"}
+
+
+def steps_of(rule: Rule) -> list[Step]:
+    """Whichever of a rule's `probabilities` and `learn` are steps."""
+    methods = type(rule).probabilities, type(rule).learn
+    return [method for method in methods if isinstance(method, Step)]
+
+
+def can_bind(rule: Rule) -> bool:
+    """Whether a trial of this rule is compiled steps whose other arguments never change."""
+    return is_made_of_steps(type(rule)) and all(
+        _OF_ONE_TRIAL.isdisjoint(step.parameters)
+        and (step.steady is None or step.steady(rule, 1) == FOR_EVER)
+        for step in steps_of(rule)
+    )
+
+
+class BoundSteps:
+    """The steps of a rule that `can_bind`, on a batch of one.
+
+    Attributes:
+        p: The learner's probabilities, once `fill_p` has been called.
+        action: Where `learn` finds the action.
+        reward: Where it finds the reward.
+        counts: What the number that `learn` returns is a count of.
+    """
+
+    __slots__ = ("action", "counts", "fill_p", "learn", "p", "reward")
+
+    def __init__(self, rule: Rule, batch: Batch) -> None:
+        n_actions = len(batch.repertoire.actions)
+        names = ("probabilities", "action", "reward", "scratch")
+        buffers = {name: new_buffer(name, n_actions, 1) for name in names}
+
+        def bound(step: Step) -> Callable[[], Any]:
+            return partial(step.kernel, *step.arguments(rule, batch, buffers))
+
+        probabilities, learn = type(rule).probabilities, cast(Step, type(rule).learn)
+        self.fill_p = bound(probabilities) if isinstance(probabilities, Step) else None
+        self.p: Floats = buffers["probabilities"] if self.fill_p else batch.p
+        self.action = buffers["action"]
+        self.reward = buffers["reward"]
+        self.learn = bound(learn)
+        self.counts = learn.counts
+
+
+def kind_of(rule: Rule, batch: Batch) -> Hashable:
+    """What learners must have in common to share a batch: all but their traits and state."""
+    state = batch.arrays()
+    layout = [(name, values.shape, values.dtype.str) for name, values in state.items()]
+    shared = [
+        argument
+        for step in steps_of(rule)
+        for name, argument in zip(
+            step.parameters, step.arguments(rule, batch, dict.fromkeys(BUFFERS)), strict=True
+        )
+        if name not in state
+    ]
+    return type(rule), batch.repertoire.rewards, tuple(layout), pickle.dumps(shared)
