@@ -1,5 +1,6 @@
 """What theory says that a population will do, on plain arrays."""
 
+from .absorbing_states import absorption, absorption_map
 from .bayes import (
     accumulated_reward,
     bayes_update,
@@ -13,7 +14,6 @@ from .bayes import (
     stationary_posterior,
 )
 from .chains import ChainStretch, chain_flow, chain_paths
-from .corners import absorption, absorption_map
 from .ensemble import (
     ensemble_step,
     expected_reward,

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from ..core import InputError
 from ..core.arrays import Array, Floats, compiled
 from ..core.errors import unknown
-from .episodes import Episodes, states_from_last
+from .episodes import Episodes, reverse_topological_order
 
 _CREDITS = ("trial", "episode")
 _TOLERANCE = 1e-10  # of the evidence, on each step of the solver
@@ -74,7 +75,7 @@ def chain_paths(
             (actions,) or (actions, organisms).
         stretches: What the organisms go through, in order. All have the same stimuli and actions.
         trials: After how many trials, rising from 0 or more.
-        credit: As for `chain_flow`.
+        credit: What reinforces a choice: the rest of the "episode", or its own "trial".
 
     Returns:
         The probabilities, with shape (actions, stimuli, trials).
@@ -119,15 +120,9 @@ def _log_starts(starts: ArrayLike, stretches: Sequence[ChainStretch]) -> Floats:
         return np.broadcast_to(np.log(starts), (len(starts), n_stimuli, max(counts)))
 
 
-def _p_of(log_p: Floats) -> Floats:
-    """Probabilities from their logarithms, which may be off by a constant."""
-    weights = np.exp(log_p - log_p.max(axis=0))
-    return np.asarray(weights / weights.sum(axis=0))
-
-
 def _mean_p(log_p: Floats) -> Floats:
-    """The mean over organisms, from shape (actions, stimuli, organisms, trials)."""
-    return np.asarray(_p_of(log_p).mean(axis=2))
+    """The mean p over organisms, from log p with shape (actions, stimuli, organisms, trials)."""
+    return np.asarray(softmax(log_p, axis=0).mean(axis=2))
 
 
 def _solver(log_p: Floats, stretch: ChainStretch, length: float, credit: str) -> Any:
@@ -138,7 +133,7 @@ def _solver(log_p: Floats, stretch: ChainStretch, length: float, credit: str) ->
     rate = np.asarray(stretch.rate, np.float64)
 
     def flow(_trial: float, phi: Floats) -> Floats:
-        return np.ravel(rate * evidence(_p_of(log_p + phi.reshape(log_p.shape))))
+        return np.ravel(rate * evidence(softmax(log_p + phi.reshape(log_p.shape), axis=0)))
 
     return DOP853(flow, 0, np.zeros(log_p.size), length, rtol=_TOLERANCE, atol=_TOLERANCE)
 
@@ -161,7 +156,7 @@ def _evidence_of(episodes: Episodes, credit: str) -> Callable[[Floats], Floats]:
     """The function from p to d(s) · Q(s, a). Both have shape (actions, stimuli, organisms)."""
     if credit not in _CREDITS:
         raise InputError(unknown("credit", credit, _CREDITS))
-    order = np.array(states_from_last(episodes))
+    order = np.array(reverse_topological_order(episodes))
     shows = episodes.shows
     leads = episodes.leads.indptr, episodes.leads.indices, episodes.leads.data
     looks_ahead = credit == "episode"

@@ -11,7 +11,7 @@ from ..core.arrays import Floats
 
 
 def aligned(*arrays: ArrayLike) -> list[Floats]:
-    """The arrays as floats, with trailing axes added so that their first axes line up."""
+    """Some arrays as floats, with trailing axes added so that their first axes line up."""
     floats = [np.asarray(array, dtype=np.float64) for array in arrays]
     most_axes = max(array.ndim for array in floats)
     return [array.reshape(array.shape + (1,) * (most_axes - array.ndim)) for array in floats]

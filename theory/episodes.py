@@ -57,7 +57,7 @@ class Episodes:
             raise InputError("must be chances that sum to 1 or less for each action.", "leads")
 
 
-class MetTwice(InputError):
+class RepeatedStimulus(InputError):
     """A stimulus can be met twice in an episode. `stimulus` is its number."""
 
     stimulus: int
@@ -71,7 +71,7 @@ def next_states(episodes: Episodes, state: int) -> Array:
     return np.unique(episodes.leads.indices[begin:end])
 
 
-def states_from_last(episodes: Episodes, under_way: Iterable[int] = ()) -> list[int]:
+def reverse_topological_order(episodes: Episodes, under_way: Iterable[int] = ()) -> list[int]:
     """The states that can be reached, each after all those to which it can lead.
 
     Args:
@@ -79,7 +79,7 @@ def states_from_last(episodes: Episodes, under_way: Iterable[int] = ()) -> list[
         under_way: States in which an organism may already be, besides the first ones.
 
     Raises:
-        MetTwice: A stimulus can be met twice in an episode.
+        RepeatedStimulus: A stimulus can be met twice in an episode.
     """
     following: dict[int, list[int]] = {}
     waiting = [*np.flatnonzero(episodes.first).tolist(), *under_way]
@@ -93,7 +93,7 @@ def states_from_last(episodes: Episodes, under_way: Iterable[int] = ()) -> list[
         order = list(TopologicalSorter(following).static_order())
     except CycleError as error:
         _, cycle = error.args
-        raise _met_twice(shows[cycle[0]]) from None
+        raise _repeated(shows[cycle[0]]) from None
 
     to_come: dict[int, int] = {}  # a bit for each stimulus that can be met from a state on
     for state in order:
@@ -102,12 +102,12 @@ def states_from_last(episodes: Episodes, under_way: Iterable[int] = ()) -> list[
             later |= to_come[then]
         own = 1 << shows[state]
         if own & later:
-            raise _met_twice(shows[state])
+            raise _repeated(shows[state])
         to_come[state] = own | later
     return order
 
 
-def _met_twice(stimulus: int) -> MetTwice:
-    error = MetTwice(f"stimulus {stimulus} can be met twice in an episode.")
+def _repeated(stimulus: int) -> RepeatedStimulus:
+    error = RepeatedStimulus(f"stimulus {stimulus} can be met twice in an episode.")
     error.stimulus = stimulus
     return error

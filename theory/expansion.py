@@ -121,8 +121,8 @@ def _follow(
             mean[j] += mean[j] * gain[j] - drag[j]
             variance = covariance[j, j]
             if variance > _LEAST_VARIANCE:
-                room = max(mean[j] * (1 - mean[j]), variance)
-                strain[j] = max(strain[j], variance**1.5 / room)
+                largest_variance = max(mean[j] * (1 - mean[j]), variance)
+                strain[j] = max(strain[j], variance**1.5 / largest_variance)
         if not strain.max() < _BREAKING_STRAIN:  # written so that NaN stops it too
             break
     return means, variances, strains

@@ -11,10 +11,10 @@ from ..core import InputError
 from ..core.arrays import Array, Floats
 from .expansion import MOST_ERROR, expand
 from .grid import GRID_ACTIONS, Grid
-from .living import living_actions
 from .refinement import ERROR_GOAL, LEAST_ERROR, MOST_WORK, TRUSTED, finer_grids, refined
 from .starts import as_columns
 from .steps import Stretch
+from .support import support_of
 
 # The expansion's multiplications for one entry of the covariance on one trial.
 _WORK_PER_COVARIANCE = 10
@@ -27,8 +27,8 @@ class Forecast:
     """A population's action probabilities after each of some trials.
 
     Attributes:
-        mean: Their mean over organisms, with shape (actions, trials).
-        sd: Their standard deviation over organisms, with the same shape.
+        mean: The mean over organisms, with shape (actions, trials).
+        sd: The standard deviation over organisms, with the same shape.
         error: For each trial, how far any mean or sd may be off. Where it is 1, they are NaN.
         method: How they were found, such as "grid" or "expansion", or else "none".
     """
@@ -78,12 +78,12 @@ def forecast(starts: ArrayLike, stretches: Sequence[Stretch], trials: ArrayLike)
     if trials[0] < 0 or trials[-1] > last_trial or (np.diff(trials) <= 0).any():
         raise InputError("must rise, and lie within the stretches.", "trials")
 
-    living = living_actions(starts, stretches)
-    found = _by_best_method(living.starts, living.stretches, trials)
+    support = support_of(starts, stretches)
+    found = _by_best_method(support.starts, support.stretches, trials)
     if found is None:
         return no_forecast(len(starts), len(trials))
-    mean = living.among_all(found.mean)
-    sd = living.among_all(found.sd)
+    mean = support.among_all(found.mean)
+    sd = support.among_all(found.sd)
     unknown = found.error > TRUSTED
     mean[:, unknown] = np.nan
     sd[:, unknown] = np.nan
@@ -125,11 +125,11 @@ def _by_best_method(starts: Floats, stretches: Sequence[Stretch], trials: Array)
         return by_grid
     by_expansion = _by_expansion(starts, stretches, trials)
     candidates = [found for found in (by_grid, by_expansion) if found is not None]
-    return min(candidates, key=shortfall, default=None)
+    return min(candidates, key=forecast_rank, default=None)
 
 
-def shortfall(found: Forecast) -> tuple[int, float]:
-    """What ranks forecasts: the trials that have no number, and then the largest error."""
+def forecast_rank(found: Forecast) -> tuple[int, float]:
+    """A forecast's sort key: the trials that have no number, and then the largest error."""
     return int((found.error > TRUSTED).sum()), float(found.error.max())
 
 

@@ -67,6 +67,6 @@ def refined(answers: Iterator[Floats]) -> Estimate | None:
 
 
 def _error_of_finest(coarse: Floats, middle: Floats, finest: Floats) -> Floats:
-    """How far the other two are off. Two can agree by chance, so the coarsest has a say."""
+    """The finest answer's error. Two can agree by chance, so the coarsest counts too."""
     error = np.maximum(2 * abs(finest - middle), abs(finest - coarse) / 2) + LEAST_ERROR
     return np.asarray(np.nan_to_num(error, nan=1.0))

@@ -26,8 +26,11 @@ def even_starts(n_actions: int, count: int = 2**14) -> Floats:
     """
     from scipy.stats import qmc  # slow to import
 
-    # Cutting [0, 1] at evenly spread places gives pieces that are evenly spread on the simplex.
     n_cuts = n_actions - 1
     sample = qmc.Sobol(max(n_cuts, 1), rng=0).random(count)
-    cuts = np.sort(sample[:, :n_cuts])
-    return np.diff(cuts, prepend=0, append=1).T
+    return uniform_spacings(sample.T[:n_cuts])
+
+
+def uniform_spacings(cuts: Floats) -> Floats:
+    """The pieces of [0, 1] between each column's cuts. Uniform cuts give a uniform simplex."""
+    return np.diff(np.sort(cuts, axis=0), axis=0, prepend=0, append=1)

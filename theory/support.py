@@ -11,11 +11,11 @@ from .grid import GRID_ACTIONS
 from .steps import Stretch
 
 
-class Living(NamedTuple):
-    """The same population, facing only some of the actions.
+class Support(NamedTuple):
+    """A population's starts and stretches, restricted to some of the actions.
 
     Attributes:
-        kept: Whether each of the task's actions is among them.
+        kept: Whether each of the task's actions is kept.
         starts: The starts, with shape (kept actions, starts).
         stretches: The stretches, with the rewards of the kept actions.
     """
@@ -31,14 +31,14 @@ class Living(NamedTuple):
         return padded
 
 
-def living_actions(starts: Floats, stretches: Sequence[Stretch]) -> Living:
+def support_of(starts: Floats, stretches: Sequence[Stretch]) -> Support:
     """Leave out the actions that are 0 in every start, if the grid cannot take them all."""
     n_actions = len(starts)
     kept = np.asarray(starts.any(axis=1))
     if n_actions in GRID_ACTIONS or kept.all():
-        return Living(np.full(n_actions, True), starts, stretches)
+        return Support(np.full(n_actions, True), starts, stretches)
     fewer = []
     for stretch in stretches:
         law = replace(stretch.law, means=stretch.law.means[kept], sds=stretch.law.sds[kept])
         fewer.append(replace(stretch, law=law))
-    return Living(kept, starts[kept], fewer)
+    return Support(kept, starts[kept], fewer)

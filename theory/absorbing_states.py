@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from ..core import InputError
 from ..core.arrays import Floats
 from .grid import GRID_ACTIONS, Grid
-from .living import living_actions
 from .refinement import ERROR_GOAL, TRUSTED, finer_grids, refined
 from .starts import as_columns
 from .steps import Stretch
+from .support import support_of
 
 # A chance or an error below this is not worth more work.
 _NEGLIGIBLE = ERROR_GOAL / 10
@@ -71,16 +71,16 @@ def absorption(starts: ArrayLike, stretches: Sequence[Stretch]) -> Absorption:
         "none", the probabilities are NaN and the errors are 1.
     """
     starts = as_columns(starts)
-    living = living_actions(starts, stretches)
-    found = _by_bound(living.starts, living.stretches)
+    support = support_of(starts, stretches)
+    found = _by_bound(support.starts, support.stretches)
     if found.error.max() > _NEGLIGIBLE:
-        by_grid = _by_grid(living.starts, living.stretches)
+        by_grid = _by_grid(support.starts, support.stretches)
         if by_grid is not None and by_grid.error.max() < found.error.max():
             found = by_grid
     if found.error.max() > TRUSTED:
         return no_absorption(len(starts))
-    error = np.maximum(living.among_all(found.error), _ROUNDING_ERROR)
-    return Absorption(living.among_all(found.probability), error, found.method)
+    error = np.maximum(support.among_all(found.error), _ROUNDING_ERROR)
+    return Absorption(support.among_all(found.probability), error, found.method)
 
 
 def absorption_map(points: ArrayLike, stretch: Stretch) -> Floats:
