@@ -1,6 +1,6 @@
 """The Mesa agent, and one file for each learning rule."""
 
-from . import _format_1  # noqa: F401  (lets old pickles load)
+from ..core.migrations import keep_importable
 from .agent_rule import AgentRule
 from .learner.learner import Learner
 from .learner.learners import Learners
@@ -56,3 +56,5 @@ __all__ = [
     "WinStayLoseShift",
     "WorldModel",
 ]
+
+keep_importable(__name__)

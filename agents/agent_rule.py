@@ -10,7 +10,6 @@ import mesa
 import numpy as np
 
 from ..core import Batch, InputError, Repertoire, parameter
-from ..core.batch import context_of
 from ..core.errors import unknown
 from ..core.saving import Saved
 from .attribute_sets import AttributeSets
@@ -25,6 +24,8 @@ class AgentRule(ObjectRule):
     declared by a subclass are passed to the agent as keywords.
     """
 
+    independent = False  # an agent may read any other
+    trusted = True
     agent: type = parameter(..., "The agent's class.")
 
     def model_post_init(self, _: Any) -> None:
@@ -40,33 +41,32 @@ class AgentRule(ObjectRule):
         """The rule's name, or else that of the agent's class."""
         return self.name or self.agent.__name__
 
-    def create(self, batch: Batch, column: int) -> "AgentMind":
+    def create(self, batch: Batch, column: int) -> "AgentAdapter":
         """Make one agent, with its own value of each trait."""
         keywords = {name: value for name, value in self._values().items() if name != "agent"}
         for name in self.traits():
             keywords[name] = float(getattr(batch, name)[column])
-        context = context_of(batch)
-        make_agent = partial(self.agent, context.model, **keywords)
-        return AgentMind(make_agent, context.model, batch.repertoire, int(context.key[column]))
+        make_agent = partial(self.agent, batch.model, **keywords)
+        return AgentAdapter(make_agent, batch.model, batch.repertoire, int(batch.key[column]))
 
 
-class AgentMind(Saved):
+class AgentAdapter(Saved):
     """Translates between one agent's names and a batch's indices, and lends it random streams."""
 
     _saved = ("model", "repertoire", "streams", "agent", "sets", "own_set")
-    sets: AttributeSets | None = None  # where there are stimuli, one for each
-    own_set = 0
 
     def __init__(
         self, make_agent: Callable[[], Any], model: Any, repertoire: Repertoire, seed: int
     ) -> None:
         self.model = model
+        self.sets: AttributeSets | None = None  # where there are stimuli, one for each
+        self.own_set = 0
         self.repertoire = repertoire
         self.streams = random.Random(seed), np.random.default_rng(seed)
         self.agent = self._with_own_streams(make_agent)
 
     def seed(self, seed: int) -> None:
-        """Start the agent's random streams afresh. Its minds for other stimuli share them."""
+        """Start the agent's random streams afresh. Its adapters for other stimuli share them."""
         self.streams[0].seed(seed)
         self.streams[1].bit_generator.state = np.random.default_rng(seed).bit_generator.state
 
@@ -83,8 +83,8 @@ class AgentMind(Saved):
         finally:
             model.random, model.rng = shared
 
-    def _twin(self) -> "AgentMind":
-        """The mind of the same agent for another stimulus, with a copy of what it has learned."""
+    def copy_for_stimulus(self) -> "AgentAdapter":
+        """An adapter of the same agent for another stimulus, with a copy of what it has learned."""
         if self.sets is None:
             self.sets = AttributeSets(self.agent, self.model)
         twin = copy(self)

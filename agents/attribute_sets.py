@@ -32,7 +32,7 @@ class AttributeSets(Saved):
         return {name: value for name, value in vars(self.agent).items() if name not in _IDENTITY}
 
     def _copy(self, attributes: dict[str, Any]) -> dict[str, Any]:
-        """It shares what belongs to the model."""
+        """A copy of the attributes, which still shares whatever belongs to the model."""
         shared = [self.model, self.agent, *vars(self.model).values()]
         shared += [value for value in attributes.values() if isinstance(value, mesa.Agent)]
         return deepcopy(attributes, {id(each): each for each in shared})

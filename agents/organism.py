@@ -1,6 +1,5 @@
 """The Mesa agent."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, Protocol
 
@@ -10,7 +9,8 @@ import numpy as np
 from ..core import Batch, InputError, Rule
 from ..core.arrays import Floats
 from ..core.rule import optional_traits
-from ..core.sight import probabilities_for
+from ..core.saving import stored_by_name
+from ..core.stimulus_state import probabilities_for
 
 _MESAS_ATTRIBUTES = frozenset({"model", "unique_id", "pos", "current_action"})
 
@@ -30,6 +30,7 @@ class Home(Protocol):
     def step_one(self, index: int) -> None: ...
 
 
+@stored_by_name
 class Organism(mesa.Agent):  # type: ignore[misc]
     """One learner: a Mesa agent that is a view of its column in its group's arrays.
 
@@ -107,7 +108,7 @@ class Organism(mesa.Agent):  # type: ignore[misc]
             if name in history:
                 return history[name]
             if name == "cell":
-                return self.model._cell_of(self)
+                return self.model._roster.cell_of(self)
         raise AttributeError(f"an organism has no attribute '{name}'")
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -124,15 +125,14 @@ class Organism(mesa.Agent):  # type: ignore[misc]
                 "traits and `total_reward` can. For a value of your own, use another name."
             )
         elif name == "cell":
-            self.model._require_can_move()
+            self.model._roster.require_can_move()
             self._move_to(value)
+        elif name in optional_traits(type(self.rule)):
+            raise InputError(
+                f"this organism's rule was not given the trait `{name}`. To set it later, make the "
+                f"rule with a value for `{name}`."
+            )
         else:
-            if name in optional_traits(type(self.rule)):  # a program may have it as its own name
-                warnings.warn(
-                    f"This `{name}` changes no behaviour, since the rule was not given that trait. "
-                    f"To set the trait, make the rule with a value for `{name}`.",
-                    stacklevel=2,
-                )
             super().__setattr__(name, value)
 
     def __repr__(self) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...core import Batch, InputError, Rule, limits
 from ...core.arrays import Floats
-from ...core.batch import context_of
 from ...core.errors import within
 from ...core.traits import is_function
 from ..operant.law_of_effect import CLIPPED
@@ -63,7 +62,7 @@ def warn_of(rule: Rule, event: str) -> None:
 
 def warn_of_events(rule: Rule, batch: Batch) -> None:
     """Warn of what the rule has counted on this batch, and count afresh."""
-    events = context_of(batch).events
+    events = batch.events
     counted = list(+events)
     events.clear()
     for event in counted:

@@ -10,12 +10,12 @@ import numpy as np
 from ...core import InputError
 from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.context import FIRST_PURPOSE
-from ...core.guards import BELOW_ZERO, OFF_ONE
 from ...core.mesa_versions import first_rng_state, keep_counting_ids
 from ...core.stimuli import NOTHING
 from ...core.streams import fill_categorical, uniform_at
+from ...engine.guards import BELOW_ZERO, OFF_ONE
 
-# The rows of a *life*: the whole numbers that are kept for each learner beside its rule's state.
+# The rows of a learner's status: the whole numbers that are kept beside its rule's state.
 KEY = 0
 TRIAL = 1
 CHOSEN = 2  # the action that it has yet to learn from, or NOTHING
@@ -23,8 +23,8 @@ CHOSEN = 2  # the action that it has yet to learn from, or NOTHING
 _KEY_BYTES = 7  # so that a key is a positive int64
 
 
-def new_life(agent: Any) -> Array:
-    """The life of an agent's next learner, with shape (3, 1). Each has a stream of its own."""
+def new_status(agent: Any) -> Array:
+    """The status of an agent's next learner, with shape (3, 1). Each has a stream of its own."""
     if not isinstance(agent, mesa.Agent):
         raise InputError(f"must be a mesa.Agent, such as `self`, not {agent!r}.", "agent")
     if not hasattr(agent, "unique_id"):
@@ -39,12 +39,12 @@ def new_life(agent: Any) -> Array:
 
 
 @compiled
-def draw_actions(life: Array, p: Floats) -> Ints:
+def draw_actions(status: Array, p: Floats) -> Ints:
     """Start each learner's next trial, and draw its action as `Rule.choose` does.
 
     If anyone's `p` are not probabilities, nothing is started and no action is returned.
     """
-    size = life.shape[1]
+    size = status.shape[1]
     for i in range(size):
         total = 0.0
         for k in range(len(p)):
@@ -54,16 +54,16 @@ def draw_actions(life: Array, p: Floats) -> Ints:
     draw = np.empty(size)
     action = np.empty(size, np.int32)
     for i in range(size):
-        life[TRIAL, i] += 1
-        draw[i] = uniform_at(np.uint64(life[KEY, i]), life[TRIAL, i], FIRST_PURPOSE)
+        status[TRIAL, i] += 1
+        draw[i] = uniform_at(np.uint64(status[KEY, i]), status[TRIAL, i], FIRST_PURPOSE)
     fill_categorical(draw, p, 0, action)
     for i in range(size):
-        life[CHOSEN, i] = action[i]
+        status[CHOSEN, i] = action[i]
     return action
 
 
 @compiled
-def draw_action(life: Array, p: Floats) -> int:
-    """The same for one learner, without the cost of returning an array."""
-    action = draw_actions(life, p)
+def draw_action(status: Array, p: Floats) -> int:
+    """Start one learner's next trial and draw its action, with no array to return."""
+    action = draw_actions(status, p)
     return int(action[0]) if len(action) else NOTHING

@@ -7,20 +7,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ...core import InputError, Rule, guards
+from ...core import InputError, Rule
 from ...core.arrays import Floats
-from ...core.sight import Sight, probabilities_for
+from ...core.saving import stored_by_name
 from ...core.stimuli import NOTHING
+from ...core.stimulus_state import probabilities_for
 from ...core.traits import is_function
-from .birth import checked_rule, first_repertoire, inherited, rule_of_offspring
+from ...engine import guards
+from ...engine.cycle import Interactions, RuleRunner
+from ...engine.episodes import Transition
 from .checks import checked_payoffs, warn_of, warn_of_events
-from .choosing import Occasion, check_offer, choose_by_method
-from .draws import CHOSEN, TRIAL, draw_action, new_life
+from .choosing import ChoiceOptions, check_offer, choose_by_method
+from .creation import checked_rule, first_repertoire, inherited, rule_of_offspring
+from .draws import CHOSEN, TRIAL, draw_action, new_status
+from .known_stimuli import checked_stimulus, with_stimulus
 from .names import Names
 from .outcomes import Outcomes
-from .seen import Seen, counts_seen, swayed
+from .seen import Seen, counts_seen, with_seen
 from .state import LearnerState
-from .stimuli import checked_stimulus, knowing
 
 if TYPE_CHECKING:
     import mesa
@@ -29,7 +33,7 @@ Stimulus = str | Iterable[str]
 """A name, or a compound: "tone+light", or a list of its elements."""
 
 
-class Lesson(NamedTuple):
+class Experience(NamedTuple):
     """The arguments of `learn`, once they have been checked."""
 
     action: int
@@ -41,6 +45,7 @@ class Lesson(NamedTuple):
     then: str | None
 
 
+@stored_by_name
 class Learner(LearnerState):
     """A rule's choosing and learning, for one agent of any `mesa.Model`.
 
@@ -75,10 +80,10 @@ class Learner(LearnerState):
         self._actions = Names("action", actions)
         self._outcomes = Outcomes(outcomes)
         self._rewards_given = rewards is not None
-        self._life = new_life(agent)
+        self._status = new_status(agent)
         traits = rule.draw_traits(1, self._key)
         names = self._actions.words(), self._outcomes.words()
-        self._be_born(rule, first_repertoire(rule, traits, *names, rewards), traits)
+        self._initialise(rule, first_repertoire(rule, traits, *names, rewards), traits)
 
     def choose(
         self,
@@ -108,12 +113,14 @@ class Learner(LearnerState):
             steps = self._steps or self._bind()
             if steps.fill_p:
                 steps.fill_p()
-            action = draw_action(self._life, steps.p)
+            action = draw_action(self._status, steps.p)
             if action != NOTHING:
                 return self._actions.given[action]
-        return self._choose_on(self._occasion(stimulus, offered=offered, seen=seen))
+        return self._choose_on(self._options(stimulus, offered=offered, seen=seen))
 
-    def _occasion(self, stimulus: Any = None, *, offered: Any = None, seen: Any = None) -> Occasion:
+    def _options(
+        self, stimulus: Any = None, *, offered: Any = None, seen: Any = None
+    ) -> ChoiceOptions:
         """Check all that bears on a choice, and change nothing."""
         on_offer = counts = None
         if offered is not None:
@@ -121,21 +128,21 @@ class Learner(LearnerState):
             check_offer(self._rule, on_offer)
         if seen is not None:
             counts = np.array(counts_seen(seen, self._actions, self._rule))[:, None]
-        return Occasion(self._stimulus_of_trial(stimulus), on_offer, counts)
+        return ChoiceOptions(self._stimulus_of_trial(stimulus), on_offer, counts)
 
-    def _choose_on(self, occasion: Occasion) -> Any:
-        self._see(occasion.stimulus)
-        if self._binds and occasion.on_offer is None:
+    def _choose_on(self, options: ChoiceOptions) -> Any:
+        self._show(options.stimulus)
+        if self._binds and options.on_offer is None:
             steps = self._steps or self._bind()
             if steps.fill_p:
                 steps.fill_p()
-            action = draw_action(self._life, swayed(self._batch, steps.p, occasion.counts))
+            action = draw_action(self._status, with_seen(self._batch, steps.p, options.counts))
             if action != NOTHING:
                 return self._actions.given[action]
         self._batch.trial = self.trial + 1
-        action = choose_by_method(self._rule, self._batch, occasion)
-        self._life[TRIAL] += 1
-        self._life[CHOSEN] = action
+        action = choose_by_method(RuleRunner(self._rule, self._batch), options)
+        self._status[TRIAL] += 1
+        self._status[CHOSEN] = action
         return self._actions.given[action]
 
     def learn(
@@ -161,15 +168,15 @@ class Learner(LearnerState):
         Raises:
             InputError: It has not chosen, or an argument is wrong. Nothing is then learned.
         """
-        chosen = self._life.item(CHOSEN)
+        chosen = self._status.item(CHOSEN)
         low, high = self._range
         is_plain = action is outcome is then is stimulus is None and chosen != NOTHING
         if self._binds and is_plain and type(reward) in (float, int) and low <= reward <= high:
             self._learn_by_step(chosen, reward)
         else:
-            self._take(self._lesson(reward, action, outcome, then, stimulus, payoffs))
+            self._learn_from(self._experience(reward, action, outcome, then, stimulus, payoffs))
 
-    def _lesson(
+    def _experience(
         self,
         reward: Any,
         action: Any = None,
@@ -177,10 +184,10 @@ class Learner(LearnerState):
         then: Any = None,
         stimulus: Any = None,
         payoffs: Any = None,
-    ) -> Lesson:
+    ) -> Experience:
         """Check all that is to be learned, and change nothing."""
         reward = self._checked_reward(reward)
-        chosen = self._life.item(CHOSEN)
+        chosen = self._status.item(CHOSEN)
         done = chosen if action is None else self._actions.index_of(action)
         if done == NOTHING:
             raise InputError("there is no choice to learn from. Call choose(), or give action=.")
@@ -196,47 +203,43 @@ class Learner(LearnerState):
             every = checked_payoffs(payoffs, len(self.actions), self._rule)
             every[done] = reward
         told, met = self._outcomes.look_up(outcome, reward, self._rule)
-        return Lesson(done, told, met, reward, every, seen, following)
+        return Experience(done, told, met, reward, every, seen, following)
 
-    def _take(self, lesson: Lesson) -> None:
-        if lesson.then is not None:
-            self._see(lesson.stimulus)
-            self._batch = knowing(self._rule, self._batch, lesson.then)
-        if self._life.item(CHOSEN) == NOTHING:
-            self.choose(lesson.stimulus)  # a rule may count on choosing before it learns
+    def _learn_from(self, experience: Experience) -> None:
+        if experience.then is not None:
+            self._show(experience.stimulus)
+            self._batch = with_stimulus(self._rule, self._batch, experience.then)
+        if self._status.item(CHOSEN) == NOTHING:
+            self.choose(experience.stimulus)  # a rule may count on choosing before it learns
         else:
-            self._see(lesson.stimulus)
+            self._show(experience.stimulus)
         if self._binds:
-            self._learn_by_step(lesson.action, lesson.reward)
+            self._learn_by_step(experience.action, experience.reward)
         else:
-            self._learn_by_method(lesson)
+            self._learn_by_method(experience)
 
     def _learn_by_step(self, action: int, reward: float) -> None:
         steps = self._steps or self._bind()
-        self._life[CHOSEN, 0] = NOTHING
+        self._status[CHOSEN, 0] = NOTHING
         steps.action[0] = action
         steps.reward[0] = reward
         if steps.learn() and steps.counts:
             warn_of(self._rule, steps.counts)
 
-    def _learn_by_method(self, lesson: Lesson) -> None:
+    def _learn_by_method(self, experience: Experience) -> None:
         batch = self._batch
-        self._life[CHOSEN] = NOTHING
-        if lesson.outcomes_met != self._outcomes.met:
-            self._outcomes.met = lesson.outcomes_met
+        self._status[CHOSEN] = NOTHING
+        if experience.outcomes_met != self._outcomes.met:
+            self._outcomes.met = experience.outcomes_met
             batch.repertoire = replace(batch.repertoire, outcomes=self._outcomes.words())
-        if lesson.payoffs is not None:
-            batch.payoffs = lesson.payoffs
-        action, outcome = np.array([[lesson.action], [lesson.outcome]], np.int32)
-        interaction = action, outcome, np.array([lesson.reward])
-        if lesson.stimulus is None:
-            self._rule.learn(batch, *interaction)
-        else:
-            ends = lesson.then is None
-            then = NOTHING if ends else batch.repertoire.stimuli.index(str(lesson.then))
-            sight = Sight(self._rule, batch)
-            sight.learn(self._rule.learn, interaction, np.array([then]), np.array([ends]))
-            sight.show(batch._stimulus)
+        action, outcome = np.array([[experience.action], [experience.outcome]], np.int32)
+        told = Interactions(action, outcome, np.array([experience.reward]))
+        transition = None
+        if experience.stimulus is not None:
+            ends = experience.then is None
+            then = NOTHING if ends else batch.repertoire.stimuli.index(str(experience.then))
+            transition = Transition(batch.stimulus_index, np.array([then]), np.array([ends]))
+        RuleRunner(self._rule, batch).learn(told, experience.payoffs, transition)
         warn_of_events(self._rule, batch)
 
     def offspring(
@@ -257,11 +260,11 @@ class Learner(LearnerState):
         born._actions = self._actions
         born._outcomes = copy(self._outcomes)
         born._rewards_given = self._rewards_given
-        born._life = new_life(child)
+        born._status = new_status(child)
         traits = inherited(rule, self._traits_under(rule), mutation or {}, born._key)
         if self._start is not None:
             traits["start"] = self._start
-        born._be_born(rule, replace(self._batch.repertoire, stimuli=()), traits)
+        born._initialise(rule, replace(self._batch.repertoire, stimuli=()), traits)
         return born
 
     @property
@@ -281,10 +284,10 @@ class Learner(LearnerState):
         return np.array(guards.probabilities(self._rule, self._view())[:, 0])
 
     def probabilities_for(self, stimulus: Stimulus) -> Floats | None:
-        """Its probabilities if it were shown a stimulus, which may be one that it has not met."""
+        """The learner's probabilities if it were shown a stimulus, even one that is new to it."""
         name = self._stimulus_of_trial(stimulus)
         assert name
-        return probabilities_for(self._rule, knowing(self._rule, self._view(), name), name)
+        return probabilities_for(self._rule, with_stimulus(self._rule, self._view(), name), name)
 
     @property
     def memory(self) -> Any:
@@ -295,7 +298,7 @@ class Learner(LearnerState):
 
     @property
     def rule(self) -> Rule:
-        """Its rule, with its own traits."""
+        """The learner's rule, with the learner's own traits."""
         rule = self._rule
         own = {name: x for name, x in self.traits.items() if not is_function(getattr(rule, name))}
         return rule.replace(**own)

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core import InputError, guards
+from ...core import InputError
 from ...core.arrays import Array, Floats
 from ...core.stimuli import NOTHING
-from .bound_steps import kind_of
+from ...engine.bound_steps import kind_of
+from ...engine.cycle import Interactions, RuleRunner
 from .checks import checked_numbers, warn_of_events
-from .choosing import Occasion
+from .choosing import ChoiceOptions
 from .draws import CHOSEN, draw_actions
 from .learner import Learner
 from .pool import NO_ADDRESS, ROWS_PER_POOL, Pool
-from .seen import counts_seen, swayed
+from .seen import counts_seen
 
 
 class _Part(NamedTuple):
@@ -34,7 +35,7 @@ class _Part(NamedTuple):
 class Learners:
     """Lets the `Learner` of every agent choose and learn at once, with the same results.
 
-    Learners of a built-in operant rule, or of one made of steps, go through it as one batch. Any
+    Learners of an `independent` rule that is made of steps go through it as one batch. Any
     others, and all in a call that has a keyword other than `seen`, take turns.
 
     Args:
@@ -63,8 +64,8 @@ class Learners:
         parts = None if each.keys() - {"seen"} else _parts_of(learners)
         if parts is None:
             given = zip(learners, _by_learner(each, learners), strict=True)
-            occasions = [(learner, learner._occasion(**own)) for learner, own in given]
-            actions = [learner._choose_on(occasion) for learner, occasion in occasions]
+            all_options = [(learner, learner._options(**own)) for learner, own in given]
+            actions = [learner._choose_on(options) for learner, options in all_options]
         else:
             seen = _one_each(each["seen"], len(learners), "seen") if each else None
             counts = [None if seen is None else _counts(learners, part, seen) for part in parts]
@@ -87,16 +88,16 @@ class Learners:
         Raises:
             InputError: One has not chosen, or an argument is wrong. Then none has learned.
         """
-        if not self._choosers or self._choosers[0]._life.item(CHOSEN) == NOTHING:
+        if not self._choosers or self._choosers[0]._status.item(CHOSEN) == NOTHING:
             self._choosers = self._read_agents()  # the last `choose` is over and done with
             self._parts = None
         learners = self._choosers
         numbers = checked_numbers(rewards, len(learners), "rewards", "agent")
         if each:
             given = zip(learners, numbers.tolist(), _by_learner(each, learners), strict=True)
-            lessons = [learner._lesson(reward, **own) for learner, reward, own in given]
-            for learner, lesson in zip(learners, lessons, strict=True):
-                learner._take(lesson)
+            experiences = [learner._experience(reward, **own) for learner, reward, own in given]
+            for learner, experience in zip(learners, experiences, strict=True):
+                learner._learn_from(experience)
         else:
             parts = self._parts
             if not parts or any(part.is_stale() for part in parts):
@@ -160,7 +161,7 @@ def _addresses(learners: list[Learner]) -> Array:
 
 def _settle(learner: Learner, pools: dict[Any, Pool]) -> int:
     """Move a learner into the pool of its kind, if it can be in one. Returns its address."""
-    if learner._binds and learner._pool is None:
+    if learner._binds and learner._rule.independent and learner._pool is None:
         kind = kind_of(learner._rule, learner._batch), learner.actions, learner._range
         if kind not in pools:
             learner._check_probabilities()
@@ -210,30 +211,28 @@ def _choose(learners: list[Learner], part: _Part, counts: list[list[int]] | None
         alone = [learners[place] for place in part.places]
         if counts is None:
             return np.fromiter((learner.choose() for learner in alone), object)
-        occasions = (
-            Occasion(learner._stimulus_of_trial(None), None, np.array(own)[:, None])
+        all_options = (
+            ChoiceOptions(learner._stimulus_of_trial(None), None, np.array(own)[:, None])
             for learner, own in zip(alone, counts, strict=True)
         )
-        return np.fromiter(map(Learner._choose_on, alone, occasions), object)
-    lives = part.pool.lives(part.rows)
-    batch = part.pool.batch(part.rows)
-    own_p = guards.probabilities(part.pool.rule, batch)
-    action = draw_actions(
-        lives, swayed(batch, own_p, None if counts is None else np.array(counts).T)
-    )
-    part.pool.put_lives(part.rows, lives)
+        return np.fromiter(map(Learner._choose_on, alone, all_options), object)
+    statuses = part.pool.statuses(part.rows)
+    runner = RuleRunner(part.pool.rule, part.pool.batch(part.rows))
+    runner.observe(None if counts is None else np.array(counts).T)
+    action = draw_actions(statuses, runner.probabilities())
+    part.pool.put_statuses(part.rows, statuses)
     return np.fromiter(learners[part.places[0]].actions, object)[action]
 
 
 def _require_ready(learners: list[Learner], part: _Part, rewards: Floats) -> None:
     """Refuse before anyone has learned, so that the call can be made again."""
     if part.pool:
-        chosen = part.pool.lives(part.rows)[CHOSEN]
+        chosen = part.pool.statuses(part.rows)[CHOSEN]
         suspects = [int(rewards.argmin()), int(rewards.argmax()), int(chosen.argmin())]
     else:
         suspects = list(range(len(rewards)))
     for n in suspects:
-        learners[part.places[n]]._lesson(rewards[n])
+        learners[part.places[n]]._experience(rewards[n])
 
 
 def _learn(learners: list[Learner], part: _Part, rewards: Floats) -> None:
@@ -241,11 +240,12 @@ def _learn(learners: list[Learner], part: _Part, rewards: Floats) -> None:
         for place, reward in zip(part.places, rewards.tolist(), strict=True):
             learners[place].learn(reward)
         return
-    lives = part.pool.lives(part.rows)
+    statuses = part.pool.statuses(part.rows)
     batch = part.pool.batch(part.rows)
-    action = lives[CHOSEN].astype(np.int32)
-    part.pool.rule.learn(batch, action, np.zeros_like(action), rewards)
-    lives[CHOSEN] = NOTHING
+    action = statuses[CHOSEN].astype(np.int32)
+    told = Interactions(action, np.zeros_like(action), rewards)
+    RuleRunner(part.pool.rule, batch).learn(told, payoffs=None, transition=None)
+    statuses[CHOSEN] = NOTHING
     part.pool.put_batch(part.rows, batch)
-    part.pool.put_lives(part.rows, lives)
+    part.pool.put_statuses(part.rows, statuses)
     warn_of_events(part.pool.rule, batch)

@@ -8,8 +8,10 @@ import numpy as np
 from ...core import InputError, limits
 from ...core.arrays import Floats
 from ...core.errors import unknown, within
+from ...core.saving import stored_by_name
 
 
+@stored_by_name
 class Names:
     """Some different things in an order, such as actions. Each may be anything hashable.
 

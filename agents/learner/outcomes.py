@@ -4,17 +4,19 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from ...core import InputError, Rule
+from ...core.saving import stored_by_name
 from .names import Names
 
 # What a rule is told of a model that names no outcomes, as on a bandit.
 PAID_OR_NOT = ("unpaid", "paid")
 
 
-def heeds_outcomes(rule: Rule) -> bool:
+def reads_outcomes(rule: Rule) -> bool:
     """Whether a rule may read the outcome. Only a step says that it does not."""
     return "outcome" in getattr(type(rule).learn, "parameters", ["outcome"])
 
 
+@stored_by_name
 class Outcomes:
     """A learner's outcomes: those that were listed, or else the first two that come.
 
@@ -39,7 +41,7 @@ class Outcomes:
         """An outcome's index, and what `met` is to become if the learner learns from it."""
         if self.listed and outcome is not None:
             return self.listed.index_of(outcome), self.met
-        if not heeds_outcomes(rule) or len(self.words()) == 1:
+        if not reads_outcomes(rule) or len(self.words()) == 1:
             return 0, self.met
         is_named = self.listed or self.words() != PAID_OR_NOT
         if outcome is None and is_named:

@@ -25,11 +25,11 @@ class Member(Protocol):
 
     _rule: Rule
     _batch: Batch
-    _life: Array
+    _status: Array
     _pool: "Pool | None"
 
     def _move(
-        self, pool: "Pool", address: int, life: Array, state: Mapping[str, Array]
+        self, pool: "Pool", address: int, status: Array, state: Mapping[str, Array]
     ) -> None: ...
 
 
@@ -47,10 +47,10 @@ class Pool:
         self.rule = first._rule
         self.departures = 0
         self._first_address = next(_pool_numbers) * ROWS_PER_POOL
-        self._example = Batch.take(first._batch, np.array([0]))
-        state = Batch.arrays(self._example)
+        self._example = first._batch.take(np.array([0]))
+        state = self._example.arrays()
         self._state = {name: values[None][:0] for name, values in state.items()}
-        self._lives = first._life[None][:0].copy()
+        self._statuses = first._status[None][:0].copy()
         self._members: list[weakref.ref[Member] | None] = []
         self._free: list[int] = []
 
@@ -60,14 +60,14 @@ class Pool:
             self._make_room()
         row = self._free.pop()
         self._members[row] = weakref.ref(learner)
-        self._lives[row] = learner._life
+        self._statuses[row] = learner._status
         for name, table in self._state.items():
             table[row] = vars(learner._batch)[name]
         self._show_row(learner, row)
 
     def _show_row(self, learner: Member, row: int) -> None:
         state = {name: table[row] for name, table in self._state.items()}
-        learner._move(self, self._first_address + row, self._lives[row], state)
+        learner._move(self, self._first_address + row, self._statuses[row], state)
 
     def _make_room(self) -> None:
         """Free the rows of learners that are gone. If those are few, double the tables."""
@@ -79,19 +79,19 @@ class Pool:
         more = max(len(living), _FIRST_ROWS)
         self._free += range(len(living), len(living) + more)
         self._members += [None] * more
-        self._lives = _with_more_rows(self._lives, more)
+        self._statuses = _with_more_rows(self._statuses, more)
         self._state = {name: _with_more_rows(table, more) for name, table in self._state.items()}
         for row, learner in enumerate(living):
             if learner is not None:
                 self._show_row(learner, row)
 
-    def lives(self, rows: Array) -> Array:
-        """A copy of some learners' lives, with the learner as the last axis."""
-        return _as_columns(self._lives, rows)
+    def statuses(self, rows: Array) -> Array:
+        """A copy of some learners' statuses, with the learner as the last axis."""
+        return _as_columns(self._statuses, rows)
 
-    def put_lives(self, rows: Array, lives: Array) -> None:
-        """Write back what `lives` gave."""
-        _put_columns(self._lives, rows, lives)
+    def put_statuses(self, rows: Array, statuses: Array) -> None:
+        """Write back what `statuses` gave."""
+        _put_columns(self._statuses, rows, statuses)
 
     def batch(self, rows: Array) -> Batch:
         """A copy of some learners' traits and state, as their rule takes them."""

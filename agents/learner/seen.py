@@ -62,8 +62,8 @@ def _checked_count(name: Any, count: Any) -> int:
     return int(count)
 
 
-def swayed(batch: Batch, own: Floats, counts: Array | None) -> Floats:
-    """Its own probabilities, mixed with counts of the same shape if there are any to copy."""
+def with_seen(batch: Batch, own: Floats, counts: Array | None) -> Floats:
+    """A rule's own probabilities, mixed with counts of the same shape if there are any to copy."""
     if counts is None or not can_copy(batch):
         return own
     batch._seen_to_choose[:] = counts

@@ -7,25 +7,25 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ...core import Batch, InputError, Repertoire, Rule, guards, limits
+from ...core import Batch, InputError, Repertoire, Rule, limits
 from ...core.arrays import Array, Floats
 from ...core.batch import context_of
 from ...core.copying import TRAITS
-from ...core.registry import is_built_in
 from ...core.rule import why_it_cannot_copy, with_traits
 from ...core.saving import State, up_to_date, with_version
-from ...core.sight import Sight
+from ...core.stimulus_state import StimulusState
+from ...engine import guards
+from ...engine.bound_steps import BoundSteps, can_bind
 from ..operant.probability_rule import has_start, starts_spread
-from .birth import can_have
-from .bound_steps import BoundSteps, can_bind
 from .checks import checked_reward, checked_trait
+from .creation import can_have
 from .draws import KEY, TRIAL
+from .known_stimuli import checked_stimulus, traits_on, with_stimulus
 from .names import Names
 from .outcomes import Outcomes
 from .pool import NO_ADDRESS, Pool
-from .stimuli import checked_stimulus, knowing, traits_on
 
-_SAVED = ("_rule", "_actions", "_outcomes", "_rewards_given", "_start", "_batch", "_life")
+_SAVED = ("_rule", "_actions", "_outcomes", "_rewards_given", "_start", "_batch", "_status")
 
 
 class LearnerState:
@@ -36,20 +36,20 @@ class LearnerState:
     _actions: Names
     _outcomes: Outcomes
     _rewards_given: bool
-    _life: Array
+    _status: Array
 
-    def _be_born(self, rule: Rule, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
-        self._batch = rule.newborn(self._life[KEY].astype(np.uint64), repertoire, traits)
+    def _initialise(self, rule: Rule, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
+        self._batch = rule.newborn(self._status[KEY].astype(np.uint64), repertoire, traits)
         self._rule = rule
         # Offspring inherit first probabilities that were drawn or listed, as in evolution.
         is_own = has_start(self._rule) and ("start" in traits or starts_spread(self._rule))
         self._start = np.array(traits.get("start", self._batch.p)) if is_own else None
-        self._stand_alone()
+        self._leave_pool()
 
-    def _stand_alone(self) -> None:
+    def _leave_pool(self) -> None:
         """Set what is not saved. Its state is its own until `Learners` moves it to a pool."""
         repertoire = self._batch.repertoire
-        self._life = self._life.copy()
+        self._status = self._status.copy()
         self._range = repertoire.rewards or (-limits.NUMBER, limits.NUMBER)
         self._binds = not repertoire.stimuli and can_bind(self._rule)
         self._steps: BoundSteps | None = None
@@ -58,11 +58,11 @@ class LearnerState:
         self._pool: Pool | None = None
         self._address = NO_ADDRESS
 
-    def _move(self, pool: Pool, address: int, life: Array, state: Mapping[str, Array]) -> None:
-        """Keep its life and its state in these views of a pool, from now on."""
+    def _move(self, pool: Pool, address: int, status: Array, state: Mapping[str, Array]) -> None:
+        """Keep its status and its state in these views of a pool, from now on."""
         self._pool = pool
         self._address = address
-        self._life = life
+        self._status = status
         vars(self._batch).update(state)
         self._steps = None
 
@@ -109,30 +109,30 @@ class LearnerState:
 
     def _stimulus_shown(self) -> str | None:
         stimuli = self._batch.repertoire.stimuli
-        return stimuli[int(self._batch._stimulus[0])] if stimuli else None
+        return stimuli[int(self._batch.stimulus_index[0])] if stimuli else None
 
-    def _see(self, stimulus: str | None) -> None:
-        """Bring out its state for a stimulus."""
+    def _show(self, stimulus: str | None) -> None:
+        """Load its state for a stimulus."""
         if stimulus == self._stimulus_shown():
             return
         assert stimulus
-        self._batch = knowing(self._rule, self._batch, stimulus)
-        Sight(self._rule, self._batch).show(self._batch.repertoire.stimuli.index(stimulus))
+        self._batch = with_stimulus(self._rule, self._batch, stimulus)
+        StimulusState(self._rule, self._batch).show(self._batch.repertoire.stimuli.index(stimulus))
         if self._binds:
-            self._stand_alone()
+            self._leave_pool()
 
     @property
     def _key(self) -> int:
-        return int(self._life[KEY, 0])
+        return int(self._status[KEY, 0])
 
     @property
     def trial(self) -> int:
         """How many choices it has made or been shown."""
-        return int(self._life[TRIAL, 0])
+        return int(self._status[TRIAL, 0])
 
     @property
     def traits(self) -> dict[str, float]:
-        """Its own value of each of the rule's traits."""
+        """The learner's own value of each of the rule's traits."""
         state = vars(self._batch)
         return {name: float(state[name][0]) for name in self._rule.traits()}
 
@@ -141,22 +141,17 @@ class LearnerState:
         traits = traits_on(self._rule, self._batch)
         for name in rule.traits():
             if name not in traits:
-                other = rule._defaults_to(name)
+                other = rule.fallback_trait(name)
                 traits[name] = traits[other] if other else rule.draw_trait(name, 1, self._key)
         return traits
-
-    def _has_trait(self, name: str) -> bool:
-        """A subclass's own attribute wins over an optional trait that the rule was not given."""
-        is_users = hasattr(type(self), name) and name not in self._rule.traits()
-        return can_have(self._rule, name) and not is_users
 
     def _set_trait(self, name: str, value: Any) -> None:
         rule = self._rule if name in self._rule.traits() else with_traits(self._rule, [name])
         traits = self._traits_under(rule) | {name: checked_trait(rule, name, value)}
         rule.check(self._batch.repertoire, traits)
         if not self.trial:
-            self._be_born(rule, self._batch.repertoire, traits)
-        elif is_built_in(type(rule)) and not rule.parameters()[name].live:
+            self._initialise(rule, self._batch.repertoire, traits)
+        elif rule.trusted and not rule.parameters()[name].live:
             raise InputError("acts only at birth, so set it before the first trial.", name)
         elif rule is self._rule:
             vars(self._batch)[name][:] = traits[name]
@@ -166,25 +161,26 @@ class LearnerState:
 
     def _gain_traits(self, rule: Rule, traits: Mapping[str, Floats]) -> None:
         """Take on optional traits, with any state that they bring, and keep all that it learned."""
-        newborn = rule.newborn(context_of(self._batch).key, self._batch.repertoire, traits)
-        batch = Batch.take(self._batch, np.array([0]))
+        newborn = rule.newborn(self._batch.key, self._batch.repertoire, traits)
+        batch = self._batch.take(np.array([0]))
         vars(batch).pop("_born_with", None)  # the newborn's has the new names too
-        vars(batch).update(vars(newborn) | vars(batch))
+        gained = {name: traits[name] for name in rule.traits() if name not in self._rule.traits()}
+        vars(batch).update(vars(newborn) | vars(batch) | {n: v.copy() for n, v in gained.items()})
         self._rule = rule
         self._batch = batch
-        self._stand_alone()
+        self._leave_pool()
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> float:
-            if name.startswith("_") or not self._has_trait(name):
+            if name.startswith("_") or not can_have(self._rule, name):
                 raise AttributeError(f"a learner has no attribute '{name}'")
             if name in self._rule.traits():
                 return self.traits[name]
             return float(self._traits_under(with_traits(self._rule, [name]))[name][0])
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if not name.startswith("_") and self._has_trait(name):
+            if not name.startswith("_") and can_have(self._rule, name):
                 self._set_trait(name, value)
             elif name in TRAITS and not hasattr(self, "__dict__"):
                 raise InputError(why_it_cannot_copy(self._rule), name)
@@ -197,7 +193,7 @@ class LearnerState:
     def __reduce__(self) -> tuple[Any, ...]:
         # It is saved with its own state alone, whatever pool that is in.
         state = {name: getattr(self, name) for name in _SAVED} | getattr(self, "__dict__", {})
-        state["_batch"] = Batch.take(self._batch, np.array([0]))
+        state["_batch"] = self._batch.take(np.array([0]))
         state["_draws"] = context_of(self._batch).draws
         return object.__new__, (type(self),), with_version(state)
 
@@ -206,4 +202,4 @@ class LearnerState:
         context_of(state["_batch"]).draws = state.pop("_draws")
         for name, value in state.items():
             object.__setattr__(self, name, value)
-        self._stand_alone()
+        self._leave_pool()

@@ -1,7 +1,10 @@
 """Chaining by conditioned reinforcement."""
 
-from ...core import step
+import numpy as np
+
+from ...core import Batch, step
 from ...core.arrays import Floats, Ints
+from ...core.rule import of_chosen
 from .look_ahead_rule import StimulusValueRule
 from .value_rule import move_chosen
 
@@ -15,6 +18,7 @@ class ALearning(StimulusValueRule):
     """
 
     name = "a-learning"
+    independent = trusted = True
 
     @step
     @staticmethod
@@ -36,3 +40,8 @@ class ALearning(StimulusValueRule):
         for i in range(len(action)):
             stimulus_value[i] += value_rate[i] * (target[i] - stimulus_value[i])
         move_chosen(value, action, rate, target)
+
+    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats:
+        """The target less the chosen action's value."""
+        target = reward + batch.discount * batch.next_stimulus_value
+        return np.asarray(target - of_chosen(batch.value, action))

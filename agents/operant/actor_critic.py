@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...core import step
+from ...core import Batch, Trait, step
 from ...core.arrays import Floats, Ints
-from ...core.stimuli import Seeing
+from ...core.stimuli import StimulusHandling
 from .look_ahead_rule import StimulusValueRule
-from .softmax import softmax
+from .softmax import inverse_temperature, softmax
 
 
 class ActorCritic(StimulusValueRule):
@@ -17,6 +17,8 @@ class ActorCritic(StimulusValueRule):
     """
 
     name = "actor-critic"
+    independent = trusted = True
+    beta: Trait = inverse_temperature(unit="1/sqrt(spread)")  # it scales the step too
 
     @step
     @staticmethod
@@ -46,5 +48,10 @@ class ActorCritic(StimulusValueRule):
                 chosen = 1.0 if action[i] == k else 0.0
                 value[k, i] += chosen * rate[i] * beta[i] * (1 - p[k, i]) * surprise[i]
 
-    def _seeing(self) -> Seeing:
-        return super()._seeing()._replace(weighs_all_actions=True)
+    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats:
+        """The critic's δ."""
+        target = reward + batch.discount * batch.next_stimulus_value
+        return np.asarray(target - batch.stimulus_value)
+
+    def stimulus_handling(self) -> StimulusHandling:
+        return super().stimulus_handling()._replace(weighs_all_actions=True)

@@ -20,6 +20,7 @@ class Aspiration(ProbabilityRule):
     """
 
     name = "aspiration"
+    independent = trusted = True
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
     aspiration: Trait = parameter(
         0.5, "The reward that neither pleases nor disappoints.", live=True, unit="reward"
@@ -29,7 +30,9 @@ class Aspiration(ProbabilityRule):
         """Refuse a task whose range of rewards is not known."""
         super().check(repertoire, traits)
         if repertoire.rewards is None:
-            raise InputError("aspiration needs a task that knows its range of rewards.", "rule")
+            advice = "Where a function pays them, give the task rewards=[lowest, highest]."
+            problem = f"aspiration needs a task that knows its range of rewards. {advice}"
+            raise InputError(problem, "rule")
 
     @step(constants=_range_of_rewards)
     @staticmethod

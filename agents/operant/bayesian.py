@@ -15,6 +15,7 @@ class Bayesian(ProbabilityRule):
     """
 
     name = "bayesian"
+    independent = trusted = True
     full_feedback = True
     rate: Trait = parameter(
         0.1,

@@ -1,12 +1,13 @@
 """The delta rule with softmax choice."""
 
+from typing import Any
+
 import numpy as np
 
 from ...core import Batch, Trait, parameter, step
 from ...core.arrays import Floats, Ints, inlined
 from ...core.rule import optional_traits_given
-from ...core.stimuli import Seeing
-from .softmax import fill_top, softmax
+from .softmax import fill_top, inverse_temperature, softmax
 from .value_rule import ValueRule
 
 _VARIANTS = ("loss_rate", "forget", "kernel", "kernel_rate")
@@ -33,10 +34,9 @@ class Delta(ValueRule):
     """
 
     name = "delta"
+    independent = trusted = True
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
-    beta: Trait = parameter(
-        5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True, scale="log"
-    )
+    beta: Trait = inverse_temperature()
     initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False, unit="reward")
     loss_rate: Trait = parameter(
         None,
@@ -75,6 +75,13 @@ class Delta(ValueRule):
         fitted=False,
         optional=True,
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        """A subclass that learns in its own way was not written for sums, unless it says so."""
+        super().__pydantic_init_subclass__(**kwargs)
+        if vars(cls).keys() & {"begin", "learn"} and "summed_over_elements" not in vars(cls):
+            cls.summed_over_elements = ()
 
     def begin(self, batch: Batch) -> None:
         """Set every value to `initial`."""
@@ -131,17 +138,8 @@ class Delta(ValueRule):
                     speed = 1.0 if kernel_rate is None else kernel_rate[i]
                     choice_trace[k, i] += speed * (chosen - choice_trace[k, i])
 
-    def _defaults_to(self, name: str) -> str | None:
+    def fallback_trait(self, name: str) -> str | None:
         return "rate" if name == "loss_rate" else None
-
-    def _seeing(self) -> Seeing:
-        """A subclass that learns in its own way was not written for sums, unless it says so."""
-        kind = type(self)
-        is_delta = kind.learn is Delta.learn and kind.begin is Delta.begin
-        has_said = any(
-            "summed_over_elements" in vars(base) for base in kind.__mro__ if issubclass(base, Delta)
-        )
-        return super()._seeing() if is_delta or has_said else Seeing()
 
 
 @inlined

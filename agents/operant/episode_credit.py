@@ -10,7 +10,7 @@ from .law_of_effect import CLIPPED, clipped, moved, reinforce
 from .reward_range import ends_of_range, in_range
 
 
-def begin_ledger(batch: Batch) -> None:
+def begin_episode_memory(batch: Batch) -> None:
     """Make room for what happens within an episode."""
     # With three axes, the compiled loop does not copy a long table.
     by_stimulus = (1, len(batch.repertoire.stimuli), batch.size)
@@ -23,14 +23,14 @@ def begin_ledger(batch: Batch) -> None:
 
 def _learn_from_episode(
     p: Floats,
-    bank_p: Floats,
-    last_action: Ints,
-    earned_before: Floats,
-    met: Ints,
-    n_met: Ints,
-    earned: Floats,
-    stimulus: Ints,
-    ends: Array,
+    _stored_p: Floats,
+    _last_action: Ints,
+    _earned_before: Floats,
+    _met: Ints,
+    _n_met: Ints,
+    _earned: Floats,
+    stimulus_index: Ints,
+    episode_ends: Array,
     rate: Floats,
     low: float,
     high: float,
@@ -41,35 +41,35 @@ def _learn_from_episode(
     """Note the trial. At an episode's end, reinforce the last action at each of its stimuli."""
     n_clipped = 0
     for i in range(len(action)):
-        present = stimulus[i]
-        if not ends[i]:
-            if last_action[0, present, i] == NOTHING:
-                met[0, n_met[i], i] = present
-                n_met[i] += 1
-            last_action[0, present, i] = action[i]
-            earned_before[0, present, i] = earned[i]
-            earned[i] += reward[i]
-        elif n_met[i]:
-            for n in range(n_met[i]):
-                s = met[0, n, i]
-                done = last_action[0, s, i]
-                last_action[0, s, i] = NOTHING
+        present = stimulus_index[i]
+        if not episode_ends[i]:
+            if _last_action[0, present, i] == NOTHING:
+                _met[0, _n_met[i], i] = present
+                _n_met[i] += 1
+            _last_action[0, present, i] = action[i]
+            _earned_before[0, present, i] = _earned[i]
+            _earned[i] += reward[i]
+        elif _n_met[i]:
+            for n in range(_n_met[i]):
+                s = _met[0, n, i]
+                done = _last_action[0, s, i]
+                _last_action[0, s, i] = NOTHING
                 if s == present:  # the last action there is this trial's
                     continue
-                since = earned[i] - earned_before[0, s, i] + reward[i]
+                since = _earned[i] - _earned_before[0, s, i] + reward[i]
                 wanted = rate[i] * ((since - low) / (high - low))
                 size = clipped(wanted)
                 n_clipped += size != wanted
                 for k in range(len(p)):
-                    bank_p[k, s, i] = moved(bank_p[k, s, i], size, done == k)
-            n_met[i] = 0
-            earned[i] = 0.0
+                    _stored_p[k, s, i] = moved(_stored_p[k, s, i], size, done == k)
+            _n_met[i] = 0
+            _earned[i] = 0.0
 
     # The episode's last action is reinforced as on a bandit.
     r = in_range(reward, low, high, scratch[0])
     rate_at_end = scratch[1]
     for i in range(len(action)):
-        rate_at_end[i] = rate[i] * ends[i]
+        rate_at_end[i] = rate[i] * episode_ends[i]
     return n_clipped + reinforce(p, action, r, rate_at_end, scratch[2])
 
 

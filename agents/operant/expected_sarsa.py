@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ...core import step
+from ...core import Batch, step
 from ...core.arrays import Floats, Ints
-from ...core.stimuli import Seeing
+from ...core.rule import of_chosen
+from ...core.stimuli import StimulusHandling
 from .look_ahead_rule import LookAheadRule
 from .softmax import softmax
 from .value_rule import move_chosen
@@ -17,6 +18,7 @@ class ExpectedSarsa(LookAheadRule):
     """
 
     name = "expected-sarsa"
+    independent = trusted = True
     looks_ahead_to = ("value",)
 
     @step
@@ -44,5 +46,13 @@ class ExpectedSarsa(LookAheadRule):
             target[i] = reward[i] + discount[i] * target[i]
         move_chosen(value, action, rate, target)
 
-    def _seeing(self) -> Seeing:
-        return super()._seeing()._replace(weighs_all_actions=True)
+    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats:
+        """The target less the chosen action's value."""
+        from scipy import special  # slow to import
+
+        next_p = special.softmax(batch.beta * batch.next_value, axis=0)
+        target = reward + batch.discount * (next_p * batch.next_value).sum(axis=0)
+        return np.asarray(target - of_chosen(batch.value, action))
+
+    def stimulus_handling(self) -> StimulusHandling:
+        return super().stimulus_handling()._replace(weighs_all_actions=True)

@@ -8,6 +8,7 @@ class Fixed(ProbabilityRule):
     """Chooses with its starting probabilities for ever."""
 
     name = "fixed"
+    independent = trusted = True
 
     @step
     @staticmethod

@@ -21,6 +21,7 @@ class _Absent:
 class _WithoutMemoryTable(RangedRule):
     """Hides `Rule.memory`, since in Harley's rule that is the name of a trait."""
 
+    independent = True
     memory: ClassVar[Any] = _Absent()
 
 
@@ -32,6 +33,7 @@ class Harley(_WithoutMemoryTable):
     """
 
     name = "harley"
+    independent = trusted = True
     lapse = 0.0
     memory: Trait = parameter(  # type: ignore[misc]
         0.95, "The share of each sum that lasts a trial.", low=0, high=1, live=True
@@ -43,6 +45,7 @@ class Harley(_WithoutMemoryTable):
         usual=(0.001, 100),
         live=True,
         scale="log",
+        unit="spread",
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Rule, Trait, limits, parameter, step
 from ...core.arrays import Array, Floats, Ints, inlined
-from ...core.stimuli import NOTHING, Seeing, begin_episodes
-from .softmax import softmax
+from ...core.rule import optional_traits_given
+from ...core.stimuli import NOTHING, StimulusHandling
+from .softmax import inverse_temperature, softmax
 
 # The rows of `tallies`, for a stimulus and an action.
 _VISITS = 0
@@ -26,18 +27,19 @@ class Hybrid(Rule):
     """
 
     name = "hybrid"
+    independent = trusted = True
     lapse = 0.0
+    unreported = ("surprise_so_far",)
     rate: Trait = parameter(0.5, "The learning rate.", low=0, high=1, live=True, scale="log")
-    beta: Trait = parameter(
-        5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True, scale="log"
-    )
+    beta: Trait = inverse_temperature()
     weight: Trait = parameter(0.5, "The share of planning in a choice.", low=0, high=1, live=True)
     trace: Trait = parameter(
         1.0, "λ: how much of a surprise goes back one more choice.", low=0, high=1, live=True
     )
     stickiness: Trait = parameter(
-        0.0, "The pull to open an episode as the last one.", usual=(-1, 1), live=True
+        0.0, "The pull to open an episode as the last one.", usual=(-1, 1), live=True, unit="spread"
     )
+    initial: Trait = parameter(0.0, "Every q at first.", fitted=False, unit="reward", optional=True)
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Refuse a task on which the counts would be too many."""
@@ -55,11 +57,13 @@ class Hybrid(Rule):
         return 8.0 * n_stimuli * len(repertoire.actions) * (n_stimuli + 7)
 
     def begin(self, batch: Batch) -> None:
-        """Start with every q at 0, and nothing counted."""
+        """Start with every q at `initial`, and nothing counted."""
         n_stimuli = max(len(batch.repertoire.stimuli), 1)
         pairs = (n_stimuli, batch.n_actions)
         size = batch.size
         batch.q = np.zeros((*pairs, size))
+        if "initial" in optional_traits_given(self):
+            batch.q += batch.initial
         batch.tallies = np.zeros((*pairs, 4, size))
         # The stimuli that each pair has led to, in the order met, and how often.
         batch.led_to = np.zeros((*pairs, n_stimuli, size), np.int32)
@@ -74,7 +78,6 @@ class Hybrid(Rule):
         # What opened this episode and the last, as stimulus × actions + action.
         batch.opener = np.full(size, NOTHING, np.int32)
         batch.last_opener = np.full(size, NOTHING, np.int32)
-        begin_episodes(batch)
 
     @step
     @staticmethod
@@ -84,7 +87,7 @@ class Hybrid(Rule):
         led_to: Ints,
         times: Ints,
         last_opener: Ints,
-        stimulus: Ints,
+        stimulus_index: Ints,
         beta: Floats,
         weight: Floats,
         stickiness: Floats,
@@ -96,8 +99,8 @@ class Hybrid(Rule):
         mixture = np.empty_like(probabilities)
         n_actions = len(mixture)
         for a in range(n_actions):
-            for i in range(len(stimulus)):
-                s = stimulus[i]
+            for i in range(len(stimulus_index)):
+                s = stimulus_index[i]
                 planned = _planned(q, tallies, led_to, times, s, a, i)
                 again = last_opener[i] == s * n_actions + a
                 mixed = weight[i] * planned + (1 - weight[i]) * q[s, a, i]
@@ -118,9 +121,9 @@ class Hybrid(Rule):
         surprise_so_far: Floats,
         opener: Ints,
         last_opener: Ints,
-        stimulus: Ints,
-        next_stimulus: Ints,
-        ends: Array,
+        stimulus_index: Ints,
+        next_stimulus_index: Ints,
+        episode_ends: Array,
         rate: Floats,
         trace: Floats,
         action: Ints,
@@ -129,7 +132,7 @@ class Hybrid(Rule):
         """Take the last trial's step, now that this action is known, and this one's at an end."""
         n_actions = q.shape[1]
         for i in range(len(action)):
-            s, a = stimulus[i], action[i]
+            s, a = stimulus_index[i], action[i]
             if waits[i]:
                 change = rate[i] * (surprise_so_far[i] + q[s, a, i])
                 n_traced[i] = _credit(q, traces, traced, n_traced[i], change, trace[i], i)
@@ -141,22 +144,26 @@ class Hybrid(Rule):
                 traced[n_traced[i], 1, i] = a
                 n_traced[i] += 1
             traces[s, a, i] = 1.0
-            _count(tallies, led_to, times, s, a, reward[i], next_stimulus[i], i)
+            _count(tallies, led_to, times, s, a, reward[i], next_stimulus_index[i], i)
 
-            waits[i] = not ends[i]
+            waits[i] = not episode_ends[i]
             surprise_so_far[i] = reward[i] - q[s, a, i]
-            if ends[i]:
+            if episode_ends[i]:
                 # An episode that is cut off has no next action, so the best stands for it.
-                later = 0.0 if next_stimulus[i] == NOTHING else _best(q, next_stimulus[i], i)
+                later = (
+                    0.0
+                    if next_stimulus_index[i] == NOTHING
+                    else _best(q, next_stimulus_index[i], i)
+                )
                 change = rate[i] * (surprise_so_far[i] + later)
                 n_traced[i] = _credit(q, traces, traced, n_traced[i], change, 0.0, i)
                 last_opener[i] = opener[i]
 
-    def _seeing(self) -> Seeing:
-        return Seeing(copied=(), takes_observations=True, weighs_all_actions=True)
+    def stimulus_handling(self) -> StimulusHandling:
+        return StimulusHandling(copied=(), takes_observations=True, weighs_all_actions=True)
 
-    def _learned(self, batch: Batch) -> dict[str, Floats]:
-        return {"value": batch.q[batch._stimulus, :, np.arange(batch.size)].T}
+    def learned_values(self, batch: Batch) -> dict[str, Floats]:
+        return {"value": batch.q[batch.stimulus_index, :, np.arange(batch.size)].T}
 
 
 @inlined

@@ -8,11 +8,10 @@ import pydantic
 
 from ...core import Batch, InputError, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
-from ...core.declared import is_inherited
 from ...core.steps import FOR_EVER
-from ...core.stimuli import Seeing
+from ...core.stimuli import StimulusHandling
 from ...core.traits import is_function
-from .episode_credit import LEARN_FROM_EPISODE, begin_ledger
+from .episode_credit import LEARN_FROM_EPISODE, begin_episode_memory
 from .law_of_effect import CLIPPED, reinforce
 from .probability_rule import ProbabilityRule
 from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
@@ -43,6 +42,8 @@ class LinearOperator(RangedRule, ProbabilityRule):
     """
 
     name = "linear-operator"
+    independent = trusted = True
+    unreported = ("_earned",)
     rate: Trait = parameter(
         0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
     )
@@ -76,15 +77,11 @@ class LinearOperator(RangedRule, ProbabilityRule):
         """Set `batch.p` from `start`."""
         super().begin(batch)
         if self._credits_episodes and batch.repertoire.stimuli:
-            begin_ledger(batch)
-
-    @property
-    def _has_our_credit(self) -> bool:
-        return is_inherited(self, LinearOperator, "credit")
+            begin_episode_memory(batch)
 
     @property
     def _credits_episodes(self) -> bool:
-        return self._has_our_credit and self.credit == "episode"
+        return self.credit == "episode"
 
     def _check_episodes(self, repertoire: Repertoire) -> None:
         kind = type(self)
@@ -95,15 +92,15 @@ class LinearOperator(RangedRule, ProbabilityRule):
         if not repertoire.episodes_end:
             raise InputError('"episode" would learn nothing, since this task has none.', "credit")
 
-    def _seeing(self) -> Seeing:
+    def stimulus_handling(self) -> StimulusHandling:
         if not self._credits_episodes:
-            return Seeing()
-        return Seeing(copied=("p",), learn=LEARN_FROM_EPISODE, takes_observations=True)
+            return StimulusHandling()
+        return StimulusHandling(copied=("p",), learn=LEARN_FROM_EPISODE, takes_observations=True)
 
     def to_data(self) -> dict[str, Any]:
         """Without a `credit` at its default, so that stored scenarios and sweeps read the same."""
         data = super().to_data()
-        if self._has_our_credit and not self._credits_episodes:
+        if self.credit == self.parameters()["credit"].default:
             del data["credit"]
         return data
 

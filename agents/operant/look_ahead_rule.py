@@ -3,18 +3,18 @@
 import numpy as np
 
 from ...core import Batch, Trait, parameter
+from .softmax import inverse_temperature
 from .value_rule import ValueRule
 
 
 class LookAheadRule(ValueRule):
     """A rule that learns from the reward and from what the next stimulus is worth."""
 
+    independent = True
     rate: Trait = parameter(
         0.1, "The learning rate of the actions' values.", low=0, high=1, live=True, scale="log"
     )
-    beta: Trait = parameter(
-        5.0, "The inverse temperature.", low=0, usual=(0, 20), live=True, scale="log"
-    )
+    beta: Trait = inverse_temperature()
     discount: Trait = parameter(
         1.0,
         "The share of the next stimulus's worth that counts.",
@@ -33,6 +33,7 @@ class LookAheadRule(ValueRule):
 class StimulusValueRule(LookAheadRule):
     """A rule that learns w(s), the value of a stimulus, and looks ahead to that."""
 
+    independent = True
     summed_over_elements = ("value", "stimulus_value")
     looks_ahead_to = ("stimulus_value",)
     value_rate: Trait = parameter(

@@ -9,7 +9,7 @@ import pydantic
 from ...core import Batch, InputError, Repertoire, Rule, parameter
 from ...core.arrays import Floats, Ints, compiled
 from ...core.errors import unknown
-from ...core.steps import Step
+from ...core.rule import stored_probabilities
 
 _ROWS = pydantic.TypeAdapter(list[list[float]])
 _OFF_ONE = 1e-6  # how far from 1 the sum of typed probabilities may be
@@ -38,6 +38,7 @@ class ProbabilityRule(Rule):
     A subclass writes `learn`. If it writes `begin` too, that calls this one.
     """
 
+    independent = True
     start: Annotated[Any, pydantic.PlainValidator(_as_start)] = parameter(
         "equal",
         'The first action probabilities: a list, a list for each organism, "equal", or "uniform" '
@@ -83,23 +84,7 @@ class ProbabilityRule(Rule):
         # `sum` would add in another order for a batch of one.
         batch.p = weights / weights.cumsum(axis=0)[-1]
 
-    def probabilities(self, batch: Batch) -> Floats:
-        """`batch.p` itself."""
-        p: Floats = batch.p
-        return p
-
-
-def is_made_of_steps(kind: type[Rule], draws: bool = True) -> bool:
-    """Whether a rule's part of a trial needs no Python. Without `draws`, it does not choose."""
-    has_probabilities = (
-        isinstance(kind.probabilities, Step) or kind.probabilities is ProbabilityRule.probabilities
-    )
-    return (
-        has_probabilities
-        and (kind.choose is Rule.choose or not draws)
-        and isinstance(kind.learn, Step)
-        and kind.learn.joins_loop(kind)
-    )
+    probabilities = stored_probabilities
 
 
 def has_start(rule: Rule) -> TypeGuard[ProbabilityRule]:

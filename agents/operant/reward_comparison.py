@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core import Batch, Trait, parameter, step
 from ...core.arrays import TINY, Floats, Ints
+from ...core.rule import optional_traits_given
 from .probability_rule import ProbabilityRule, fill_others
 
 
@@ -15,22 +16,26 @@ class RewardComparison(ProbabilityRule):
     """
 
     name = "reward-comparison"
+    independent = trusted = True
     rate: Trait = parameter(
-        0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
+        0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/spread"
     )
     baseline_rate: Trait = parameter(
         0.1,
-        "How fast b, which starts at 0, follows the rewards.",
+        "How fast b follows the rewards.",
         low=0,
         high=1,
         live=True,
         scale="log",
     )
+    initial: Trait = parameter(0.0, "b at first.", fitted=False, unit="reward", optional=True)
 
     def begin(self, batch: Batch) -> None:
         """Set `batch.p`, and the baseline b."""
         super().begin(batch)
         batch.baseline = np.zeros(batch.size)
+        if "initial" in optional_traits_given(self):
+            batch.baseline += batch.initial
 
     @step
     @staticmethod

@@ -13,6 +13,7 @@ class RewardPenalty(RangedRule, ProbabilityRule):
     """A reward acts as in Zhang's Eq. 3. No reward moves rate · p_i evenly to the other actions."""
 
     name = "reward-penalty"
+    independent = trusted = True
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:

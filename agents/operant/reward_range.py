@@ -19,6 +19,7 @@ def _rising(ends: list[float]) -> list[float]:
 class RangedRule(Rule):
     """A rule that cannot take negative rewards unless `reward_range` maps them to [0, 1]."""
 
+    independent = True
     reward_range: Annotated[list[float], pydantic.AfterValidator(_rising)] | None = parameter(
         None, "[low, high]: these two rewards count as 0 and 1."
     )
@@ -77,7 +78,7 @@ class RangedStep(Step):
 
 
 def ranged_step(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """As `step`, for a `RangedStep`."""
+    """Compile a rule's `learn` as a `RangedStep`."""
     return lambda function: RangedStep(function, **options)
 
 

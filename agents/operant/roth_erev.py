@@ -16,8 +16,14 @@ class RothErev(RangedRule, ProbabilityRule):
     """
 
     name = "roth-erev"
+    independent = trusted = True
     strength: Trait = parameter(
-        10.0, "The sum of the propensities at first.", low=1e-6, usual=(0.01, 100), scale="log"
+        10.0,
+        "The sum of the propensities at first.",
+        low=1e-6,
+        usual=(0.01, 100),
+        scale="log",
+        unit="spread",
     )
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from ...core import Batch, Rule, step
 from ...core.arrays import Floats, Ints, inlined
-from ...core.registry import is_built_in
-from ...core.stimuli import Seeing, elements_of
+from ...core.stimuli import StimulusHandling, elements_of
 from .softmax import softmax
 
 _STABLE_STEP = 2  # a sum that takes more than twice its error ends further from the target
@@ -26,6 +25,7 @@ class ValueRule(Rule):
             `next_<name>`, which is 0 after an episode's end.
     """
 
+    independent = True
     lapse = 0.0
     summed_over_elements: ClassVar[tuple[str, ...]] = ("value",)
     looks_ahead_to: ClassVar[tuple[str, ...]] = ()
@@ -40,22 +40,21 @@ class ValueRule(Rule):
 
     probabilities.rows_like = "value"  # a subclass may keep more values than there are actions
 
-    def _seeing(self) -> Seeing:
-        return Seeing(
+    def stimulus_handling(self) -> StimulusHandling:
+        return StimulusHandling(
             by_element=self.summed_over_elements,
             ahead=self.looks_ahead_to,
             takes_observations=bool(self.looks_ahead_to),
         )
 
-    def _learned(self, batch: Batch) -> dict[str, Floats]:
-        return {
-            name: vars(batch)[name] for name in self.summed_over_elements if name in vars(batch)
-        }
+    def learned_values(self, batch: Batch) -> dict[str, Floats]:
+        names = "value", *self.summed_over_elements
+        return {name: vars(batch)[name] for name in names if name in vars(batch)}
 
 
 def warn_if_unstable(rule: Rule, stimuli: tuple[str, ...], traits: Mapping[str, Floats]) -> None:
     """Every element takes the whole step, so the sum overshoots, and past a point ever more."""
-    if not (stimuli and is_built_in(type(rule)) and rule._seeing().by_element):
+    if not (stimuli and rule.trusted and rule.stimulus_handling().by_element):
         return
     counts = elements_of(stimuli).counts
     for name in traits.keys() & {"rate", "value_rate", "loss_rate", "forget"}:

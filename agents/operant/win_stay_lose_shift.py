@@ -10,6 +10,7 @@ class WinStayLoseShift(ProbabilityRule):
     action with probability `shift`."""
 
     name = "win-stay-lose-shift"
+    independent = trusted = True
     stay: Trait = parameter(1.0, "The chance of repeating after a win.", low=0, high=1, live=True)
     shift: Trait = parameter(1.0, "The chance of moving after a loss.", low=0, high=1, live=True)
     aspiration: Trait = parameter(

@@ -44,6 +44,7 @@ class HistoryQ(TrajectoryQ):
     """
 
     name = "history-q"
+    independent = trusted = True
     explore: Trait = parameter(
         0.1, "The chance ε of a random action while learning.", low=0, high=1, live=True
     )

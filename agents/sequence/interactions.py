@@ -24,6 +24,8 @@ class SchemaRow(NamedTuple):
 class InteractionRule(ObjectRule):
     """A rule that learns from interactions, and values each by its mean reward."""
 
+    independent = True
+
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Refuse a task in which an action and its outcome do not settle the reward."""
         if not repertoire.has_valences:

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...core import Batch, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
-from ...core.sight import stimuli_for
-from ...core.stimuli import NOTHING, Seeing
+from ...core.stimuli import NOTHING, StimulusHandling
+from ...core.stimulus_state import stimuli_for
 from .trajectory_q import TrajectoryQ, _Branching
 from .trajectory_tables import update_q
 
@@ -18,6 +18,7 @@ class QLearning(TrajectoryQ):
     """
 
     name = "q-learning"
+    independent = trusted = True
     order: int = parameter(2, "The number of past steps in a state.", low=0, high=20, usual=(0, 6))
     explore: Trait = parameter(0.0, "The chance ε of a random action.", low=0, high=1, live=True)
 
@@ -48,18 +49,18 @@ class QLearning(TrajectoryQ):
     def _root_names(self, repertoire: Repertoire) -> tuple[str, ...]:
         return repertoire.stimuli if self._state_is_stimulus(repertoire) else repertoire.outcomes
 
-    def _seeing(self) -> Seeing:
-        return Seeing(copied=()) if self.order == 0 else Seeing()
+    def stimulus_handling(self) -> StimulusHandling:
+        return StimulusHandling(copied=()) if self.order == 0 else StimulusHandling()
 
-    def _learned(self, batch: Batch) -> dict[str, Floats]:
+    def learned_values(self, batch: Batch) -> dict[str, Floats]:
         if not self._state_is_stimulus(batch.repertoire):
             return {}
-        return {"value": batch.q[batch._stimulus, :, np.arange(batch.size)].T}
+        return {"value": batch.q[batch.stimulus_index, :, np.arange(batch.size)].T}
 
     def choose(self, batch: Batch) -> Ints:
         """Explore, or take an action with the highest Q-value in the present state."""
         if self._state_is_stimulus(batch.repertoire):
-            batch.state = batch._stimulus.copy()
+            batch.state = batch.stimulus_index.copy()
         return super().choose(batch)
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
@@ -67,8 +68,8 @@ class QLearning(TrajectoryQ):
         if not self._state_is_stimulus(batch.repertoire):
             super().learn(batch, action, outcome, reward)
             return
-        before = batch._stimulus
-        after = np.maximum(batch._next_stimulus, 0)
-        discount = np.where(batch._next_stimulus == NOTHING, 0.0, batch.discount)
+        before = batch.stimulus_index
+        after = np.maximum(batch.next_stimulus_index, 0)
+        discount = np.where(batch.next_stimulus_index == NOTHING, 0.0, batch.discount)
         tables = batch.q, batch.uses, batch.change
         update_q(*tables, before, action, reward, after, batch.rate, discount)

@@ -21,6 +21,7 @@ class Schema(InteractionRule):
     """
 
     name = "schema"
+    independent = trusted = True
     threshold: int = parameter(
         4, "The weight above which a schema counts as a regularity.", low=0, usual=(0, 10)
     )
@@ -31,9 +32,9 @@ class Schema(InteractionRule):
         4_000, "The most schemas kept. When it is full, the lightest are forgotten.", low=100
     )
 
-    def create(self, batch: Batch, column: int) -> "SchemaMind":
-        """A mind that knows no schema."""
-        return SchemaMind(self, batch.n_actions)
+    def create(self, batch: Batch, column: int) -> "SchemaLearner":
+        """A learner that knows no schema."""
+        return SchemaLearner(self, batch.n_actions)
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
         """An estimate of one memory's size."""
@@ -61,7 +62,7 @@ class Schema(InteractionRule):
         return self.schema_table(rows)
 
 
-class SchemaMind(Saved):
+class SchemaLearner(Saved):
     """One organism's decisions. A decision may take several cycles to try.
 
     Attributes:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...core.saving import Saved
+from ...core.saving import Saved, stored_by_name
 
 
+@stored_by_name
 @dataclass(slots=True, eq=False)
 class Act:
     """A primitive interaction, a schema (pre, post) of acts, or the failure of a schema.

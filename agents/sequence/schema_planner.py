@@ -34,6 +34,7 @@ class SchemaPlanner(InteractionRule):
     """
 
     name = "schema-planner"
+    independent = trusted = True
     depth: int = parameter(12, "The longest sequence remembered.", low=2, high=50, usual=(2, 16))
     horizon: int = parameter(6, "The longest plan.", low=1, high=20, usual=(1, 10))
     aspiration: float = parameter(-0.1, "The mean valence below which it explores.", usual=(-2, 2))
@@ -64,9 +65,9 @@ class SchemaPlanner(InteractionRule):
         high=10**9,
     )
 
-    def create(self, batch: Batch, column: int) -> "PlannerMind":
-        """A mind that remembers nothing."""
-        return PlannerMind(self, batch.n_actions, len(batch.repertoire.outcomes))
+    def create(self, batch: Batch, column: int) -> "PlannerLearner":
+        """A learner that remembers nothing."""
+        return PlannerLearner(self, batch.n_actions, len(batch.repertoire.outcomes))
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
         """An estimate of one tree's size."""
@@ -74,11 +75,11 @@ class SchemaPlanner(InteractionRule):
 
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The sequences, heaviest first. Any cut of one is a schema: this is the middle cut."""
-        mind = batch.minds[0]
-        valences = mind.valence.ravel()
+        learner = batch.minds[0]
+        valences = learner.valence.ravel()
         names = [
             interaction_name(batch.repertoire, action, outcome)
-            for action, outcome in np.ndindex(mind.valence.shape)
+            for action, outcome in np.ndindex(learner.valence.shape)
         ]
 
         def name(sequence: Sequence[int]) -> str:
@@ -86,7 +87,7 @@ class SchemaPlanner(InteractionRule):
 
         rows = []
         sequences: list[list[int]] = [[]]  # by node. A parent comes before its children.
-        for node in mind.tree[1 : mind.size].tolist():
+        for node in learner.tree[1 : learner.size].tolist():
             sequence = [*sequences[node[PARENT]], node[INTERACTION]]
             sequences.append(sequence)
             if len(sequence) > 1:
@@ -103,7 +104,7 @@ class SchemaPlanner(InteractionRule):
         return self.schema_table(rows)
 
 
-class PlannerMind(Saved):
+class PlannerLearner(Saved):
     """One organism's memory and plan.
 
     Attributes:

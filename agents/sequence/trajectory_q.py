@@ -49,6 +49,7 @@ class TrajectoryQ(Rule):
     Where an episode ends for good, nothing follows, and the max is 0.
     """
 
+    independent = True
     rate: Trait = parameter(0.1, "The learning rate α.", low=0, high=1, live=True)
     discount: Trait = parameter(0.9, "The discount γ.", low=0, high=1, live=True)
     trajectory: _Kind = parameter(
@@ -118,8 +119,7 @@ class TrajectoryQ(Rule):
         batch.change = np.zeros((states, batch.size))
         # The latest observation, then the steps from the newest back.
         batch.history = np.full((1 + longest, batch.size), BEFORE_BIRTH, np.int32)
-        first_outcome = context_of(batch).first_outcome
-        batch.history[0] = first_outcome if first_outcome is not None and batch.roots > 1 else 0
+        batch.history[0] = vars(batch).get("first_observation", 0) if batch.roots > 1 else 0
         batch.state = batch.history[0].copy()
         self.grow_first_tree(batch)
 

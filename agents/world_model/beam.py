@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Floats, compiled, inlined
-from .machine import LINK_COLUMNS, UNKNOWN, add_state
+from ...core.saving import stored_by_name
+from .automaton import LINK_COLUMNS, UNKNOWN, add_state
 
 # What is noted of a machine: its present state, its size, its order, and the cycle of its birth.
 # One of order k takes its last k actions for its state. Any other is `FREE`.
@@ -19,6 +20,7 @@ _COST_OF_ORDER = 2.0  # for each action that a machine of fixed order remembers
 _COST_OF_FREEDOM = 4.0
 
 
+@stored_by_name
 class Search(NamedTuple):
     """How a beam is kept.
 
@@ -35,6 +37,7 @@ class Search(NamedTuple):
     returns: bool
 
 
+@stored_by_name
 class Beam(NamedTuple):
     """Slots for machines, of which `ranking` lists those in use, the best first.
 
@@ -58,7 +61,7 @@ class Beam(NamedTuple):
 
 
 def empty_beam(search: Search, states: int, n_actions: int, orders: list[int]) -> Beam:
-    """One that `begin` must fill."""
+    """An empty beam, which `begin` must fill."""
     most = search.width + len(orders)
     slots = 2 * most  # for parents and their children
     machines = np.zeros((slots, states, n_actions, LINK_COLUMNS), np.int16)

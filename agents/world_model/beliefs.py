@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Floats
-from .machine import ANY, LONGEST_LAW, UNKNOWN
+from ...core.saving import stored_by_name
+from .automaton import ANY, LONGEST_LAW, UNKNOWN
 
 Step = tuple[int, int]  # an action, and an outcome or `ANY`
 Law = tuple[Step, ...]
@@ -28,6 +29,7 @@ class Echo(NamedTuple):
     swapped: bool
 
 
+@stored_by_name
 class Outlook(NamedTuple):
     """What is supposed of a world in general. `noise` is the chance of a wrong outcome."""
 
@@ -36,6 +38,7 @@ class Outlook(NamedTuple):
     noise: float
 
 
+@stored_by_name
 class Beliefs(NamedTuple):
     """An outlook, in the arrays that compiled code reads.
 
@@ -65,7 +68,7 @@ class Beliefs(NamedTuple):
 
 
 def beliefs_of(outlook: Outlook, met: Floats) -> Beliefs:
-    """Those of an organism that has met each action and outcome this often."""
+    """The beliefs of an organism that has met each action and outcome this often."""
     weights = np.where(met > 0, met + _EVENING, 0)
     shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
     others = np.maximum((met > 0).sum(axis=1, keepdims=True) - 1, 1)
@@ -80,7 +83,7 @@ def beliefs_of(outlook: Outlook, met: Floats) -> Beliefs:
 
 
 def turns_of(law: Law) -> list[Law]:
-    """The same law, begun from each of its steps."""
+    """A law, begun from each of its steps."""
     return [law[first:] + law[:first] for first in range(len(law))]
 
 

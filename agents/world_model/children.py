@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ...core.arrays import Array, Floats, compiled, inlined
+from .automaton import CLASH, NEXT, OUTCOME, PREVIOUS, UNKNOWN, implied_state
 from .beam import FREE, ORDER, SIZE, STATE, Beam, window_after
 from .beliefs import Beliefs
-from .machine import CLASH, NEXT, OUTCOME, PREVIOUS, UNKNOWN, implied_state
 from .votes import chance_by_vote, chance_of_outcome
 
 # A child's columns: its parent's slot, the link's true outcome, and where the link leads.
@@ -19,7 +19,7 @@ _NEW_STATE = 0.5  # the chance that an untried action leads to a state never met
 
 @compiled
 def most_children(beam: Beam, beliefs: Beliefs) -> int:
-    """That a beam may have on one cycle."""
+    """The most children that a beam may have on one cycle."""
     truths = 1
     for action in range(len(beliefs.telling)):
         if beliefs.telling[action]:

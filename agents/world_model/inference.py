@@ -5,6 +5,16 @@ import math
 import numpy as np
 
 from ...core.arrays import Array, Floats, compiled, inlined
+from .automaton import (
+    CLASH,
+    LINK_COLUMNS,
+    LONGEST_BINDING,
+    NEXT,
+    OUTCOME,
+    UNKNOWN,
+    add_state,
+    extend,
+)
 from .beam import (
     BORN,
     FREE,
@@ -19,7 +29,6 @@ from .beam import (
 )
 from .beliefs import Beliefs
 from .children import AS_KNOWN, PARENT, TO, TRUTH, list_children, most_children
-from .machine import CLASH, LINK_COLUMNS, LONGEST_BINDING, NEXT, OUTCOME, UNKNOWN, add_state, extend
 from .votes import pin, vote
 
 # A larger or a younger machine is behind until the others have been refuted, so each has some room.
@@ -100,7 +109,7 @@ def _keep_best(
 
 @compiled
 def _in_order_of_claim(beam: Beam, children: Array, scores: Floats) -> Array:
-    """Those with any hope, the best first. If room is short, the best of each kind come before."""
+    """The plausible children, best first. If room is short, the best of each kind lead."""
     claims = np.empty(len(scores), np.int64)
     least = scores.max() - beam.search.hopeless if len(scores) else 0.0
     n, is_in_order = 0, True

@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 
 from ...core.arrays import Array
+from .automaton import ANY, LONGEST_BINDING, LONGEST_LAW, UNKNOWN
 from .beliefs import Echo, Law, Laws, Step, turns_of
-from .machine import ANY, LONGEST_BINDING, LONGEST_LAW, UNKNOWN
 
 _MOST_CANDIDATES = 150  # of one length
 _MOST_LAWS = 24
@@ -53,7 +53,7 @@ def best_laws(laws: Laws, met: Array, score: Callable[[Laws], float]) -> Laws:
 
 
 def idle_actions(laws: Laws) -> list[int]:
-    """Those that change nothing, whatever their outcome."""
+    """The actions that change nothing, whatever their outcome."""
     return [law[0][0] for law in laws if len(law) == 1 and law[0][1] == ANY]
 
 
@@ -107,7 +107,7 @@ def _candidates(laws: Laws, met: Array, length: int) -> Iterator[Law]:
 def best_echoes(
     laws: Laws, met: Array, score: Callable[[tuple[Echo, ...]], float]
 ) -> tuple[Echo, ...]:
-    """Those of the idle action that explains the most. The arguments are those of `best_laws`."""
+    """The echoes of the idle action that explains the most, as judged by `score`."""
     may_stay = {law[0][0] for law in laws if len(law) == 1}
     senses = [action for action in sorted(may_stay) if met[action].sum() == 2]
     sources = [action for action in idle_actions(laws) if action in senses]

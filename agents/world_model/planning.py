@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...core.arrays import Array, Floats, compiled
+from .automaton import LEAD, NEXT, OUTCOME, UNKNOWN
 from .beam import BORN, SIZE, STATE, Beam
-from .machine import LEAD, NEXT, OUTCOME, UNKNOWN
 
 _MOST_SWEEPS = 3_000
 _SETTLED = 1e-4  # the change of values at which sweeps end, as a share of the range of valences

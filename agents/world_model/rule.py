@@ -8,9 +8,9 @@ import pandas as pd
 from ...core import Batch, InputError, Repertoire, parameter
 from ...core.arrays import Floats
 from ..sequence.interactions import InteractionRule
-from .machine import LINK_COLUMNS
+from .automaton import LINK_COLUMNS
+from .learner import WorldModelLearner
 from .memory import memory_table
-from .mind import WorldMind
 
 _MOST_ACTIONS = 32
 _MOST_OUTCOMES = 256
@@ -29,7 +29,8 @@ class WorldModel(InteractionRule):
     """
 
     name = "world-model"
-    _frees_the_gil: ClassVar[bool] = True
+    independent = trusted = True
+    releases_gil: ClassVar[bool] = True
 
     states: int = parameter(
         128, "The most states of a machine. Give twice a maze's, or more.", low=16, high=2_000
@@ -49,12 +50,12 @@ class WorldModel(InteractionRule):
                 "rule",
             )
 
-    def create(self, batch: Batch, column: int) -> WorldMind:
-        """A mind that knows of one state, and nothing of that."""
-        return WorldMind(batch.repertoire, self.states, self.machines, self.span)
+    def create(self, batch: Batch, column: int) -> WorldModelLearner:
+        """A learner that knows of one state, and nothing of that."""
+        return WorldModelLearner(batch.repertoire, self.states, self.machines, self.span)
 
     def bytes_per_organism(self, repertoire: Repertoire) -> float:
-        """Its machines, their children, and its history. They never grow."""
+        """The size of its machines, their children and its history, which never grow."""
         links = 2 * (self.machines + _SPARE_MACHINES) * self.states * (len(repertoire.actions) + 1)
         return _BYTES_PER_LINK * links + _BYTES_PER_CYCLE * self.span
 

@@ -7,8 +7,8 @@ that loses nothing. Links that echo one another share a vote.
 import math
 
 from ...core.arrays import Array, Floats, compiled, inlined
+from .automaton import LEAD, NEXT, OUTCOME, UNKNOWN
 from .beliefs import CERTAIN, MOST_LEAD, Beliefs
-from .machine import LEAD, NEXT, OUTCOME, UNKNOWN
 
 _LEAST_CHANCE = 1e-12
 
@@ -38,7 +38,7 @@ def chance_by_vote(
     is_free: bool,
     n_outcomes: int,
 ) -> float:
-    """That of an outcome, given with its state and action. Only a free machine has echoes."""
+    """The chance of an outcome, given its state and action. Only a free machine has echoes."""
     state, action, outcome = interaction
     there, source = _ballot(machine, state, action, beliefs.echoes) if is_free else (state, action)
     lead = machine[there, source, LEAD]

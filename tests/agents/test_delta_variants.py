@@ -5,7 +5,7 @@ from pandas.testing import assert_frame_equal
 from scipy import special
 
 from thorndike.agents import Delta, Learner
-from thorndike.core import InputError, Trait, parameter
+from thorndike.core import InputError
 from thorndike.model import (
     Bandit,
     Evolution,
@@ -103,7 +103,7 @@ def test_what_cannot_begin_unplanned_says_so():
     model.change({"groups.0.forget": 0.2})
     with pytest.raises(InputError, match="given from the start"):
         model.change({"groups.0.kernel": 1})
-    with pytest.warns(UserWarning, match="changes no behaviour"):
+    with pytest.raises(InputError, match="was not given the trait `kernel`"):
         model.agents.set("kernel", 1)
 
 
@@ -113,23 +113,6 @@ def test_a_variant_evolves_from_having_no_effect():
     table = run(Delta(rate=0.3), KEYS, 50, 9, evolution=evolution, lifetime=3).generations_table()
     assert table["loss_rate_mean"][0] == pytest.approx(0.3)
     assert table["loss_rate_sd"][2] > 0.01
-
-
-class OwnVariants(Delta):
-    forget: Trait = parameter(0.5, "Something else.")
-
-    def kernel(self):
-        return "mine"
-
-    def begin(self, batch):
-        super().begin(batch)
-        batch.loss_rate = np.ones(batch.size)
-        batch.choice_trace = np.zeros(batch.size)
-
-
-def test_a_subclass_keeps_its_own_meanings():
-    assert OwnVariants().kernel() == "mine"
-    assert_frame_equal(run(OwnVariants()).trials_table(), run(Delta()).trials_table())
 
 
 def test_a_learner_gains_the_variants_and_keeps_what_it_learned():

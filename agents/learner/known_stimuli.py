@@ -31,7 +31,7 @@ def traits_on(rule: Rule, batch: Batch) -> dict[str, Floats]:
     return {name: vars(batch)[name] for name in names if name in vars(batch)}
 
 
-def knowing(rule: Rule, batch: Batch, stimulus: str) -> Batch:
+def with_stimulus(rule: Rule, batch: Batch, stimulus: str) -> Batch:
     """The batch, or a larger copy if it has no room for this stimulus."""
     known = batch.repertoire.stimuli
     if stimulus in known:
@@ -40,9 +40,11 @@ def knowing(rule: Rule, batch: Batch, stimulus: str) -> Batch:
     traits = traits_on(rule, batch)
     rule.check(repertoire, traits)
     warn_if_unstable(rule, (stimulus,), traits)
-    larger = rule.newborn(context_of(batch).key, repertoire, traits)
+    larger = rule.newborn(batch.key, repertoire, traits)
     larger._context = replace(context_of(batch), repertoire=repertoire)
-    keeps_own_tables = rule._seeing().has_own_tables  # and so the numbers that say their size
+    keeps_own_tables = (
+        rule.stimulus_handling().has_own_tables
+    )  # and so the numbers that say their size
     state = vars(larger)
     for name, old in vars(batch).items() if known else ():
         new = state.get(name)

@@ -69,7 +69,7 @@ def _forward(machine: Array, state: int, law: Array, end: int) -> tuple[int, int
 
 @inlined
 def _backward(machine: Array, state: int, law: Array, first: int) -> tuple[int, int]:
-    """The same from the law's end, back to step `first` at most."""
+    """Follow a law back from its end, to step `first` at most: the state, and the step."""
     for step in range(_length(law), first, -1):
         action, outcome = law[step - 1, 0], law[step - 1, 1]
         earlier = int(machine[state, action, PREVIOUS])

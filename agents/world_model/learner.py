@@ -8,11 +8,11 @@ import numpy as np
 from ...core import Repertoire
 from ...core.arrays import Array
 from ...core.saving import Saved, State
+from .automaton import OUTCOME, UNKNOWN
 from .beam import BORN, FREE, ORDER, SIZE, STATE, Search, begin, empty_beam
 from .beliefs import beliefs_of
 from .inference import live_through
 from .laws import idle_actions
-from .machine import OUTCOME, UNKNOWN
 from .planning import best_policy, loop_of, toward_doubt
 from .review import FIRST_OUTLOOK, review
 
@@ -38,8 +38,8 @@ _FEWEST_FOR_REVIEW = 40
 _SHARE_FOR_REVIEW = 0.4
 
 
-class WorldMind(Saved):
-    """It explores while a likely machine has something untried, and then takes the best loop.
+class WorldModelLearner(Saved):
+    """A learner that explores until its likely automata are tried, then takes the best loop.
 
     Attributes:
         history: A ring of the latest cycles, each an action and an outcome.
