@@ -1,7 +1,6 @@
 """A task in plain NumPy, with its own figure and live panel.
 
-With `--plugin examples/own_task.py`, a scenario can name it. Its name is also that of a built-in
-task, and the plug-in's then wins.
+With `--plugin examples/own_task.py`, a scenario can name it.
 """
 
 import numpy as np
@@ -13,10 +12,10 @@ from thorndike.studies import result_of
 from thorndike.viz import Layer, Panel, figure_for, figures_of, view_for
 
 
-class Patches(Task):
+class Regrowth(Task):
     """Two patches of food. A visit eats half of one, and both grow back."""
 
-    name = "patches"
+    name = "regrowth"
     growth: list[float] = parameter([0.3, 0.1], "How fast each grows back.", low=0, high=1)
 
     def repertoire(self):
@@ -34,7 +33,7 @@ class Patches(Task):
         return {"food_near": world.food[0], "food_far": world.food[1]}
 
 
-@figure_for(Patches, "food")
+@figure_for(Regrowth, "food")
 def plot_food(result, ax):
     """The mean food in each patch, for each group."""
     for group, rows in result.population.groupby("group"):
@@ -44,7 +43,7 @@ def plot_food(result, ax):
     ax.legend()
 
 
-@view_for(Patches)
+@view_for(Regrowth)
 def food(watch):
     """A dot for each organism, at the food that its two patches hold now."""
     near, far = watch.task_state("food")
@@ -53,8 +52,8 @@ def food(watch):
 
 
 if __name__ == "__main__":
-    check_task(Patches())
-    model = Population(Patches(), [Group(LinearOperator(rate=0.05), size=500)], rng=1)
+    check_task(Regrowth())
+    model = Population(Regrowth(), [Group(LinearOperator(rate=0.05), size=500)], rng=1)
     model.run(1000)
     print(model.population_table()[["trial", "p_near", "p_far"]].tail(1))
     figures_of(result_of(model))["food"].savefig("food.png")

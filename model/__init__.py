@@ -1,6 +1,6 @@
 """The Mesa model, its tasks, and scenarios."""
 
-from . import _format_1  # noqa: F401  (lets old pickles load)
+from ..core.migrations import keep_importable
 from .contracts import check_rule, check_task
 from .evolution import Evolution
 from .group import Group
@@ -61,3 +61,5 @@ __all__ = [
     "embodied",
     "many_players",
 ]
+
+keep_importable(__name__)

@@ -1,21 +1,25 @@
 """Mesa's clock, made to count trials."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import mesa
-
 from ..core import InputError, mesa_versions
-from ..core.interrupts import interrupts_held
-from ..core.registry import is_built_in
-from .engine import schedule
+from ..core.saving import Saved
+from .cohorts import schedule
+
+# A run returns to Python about this often, so that progress shows and Ctrl-C is heard.
+_SECONDS_PER_STEP = 0.3
+_MOST_TRIALS_PER_STEP = 5_000
+_MOST_GROWTH = 16  # of one step over the last, since a short one is timed roughly
 
 
-class Stride(NamedTuple):
-    """How far one `step` goes. Only `run` takes other strides than the default.
+class StepPlan(NamedTuple):
+    """What one call of the model's `step` does. Only `run` departs from the defaults.
 
     Attributes:
-        trials: How many trials.
+        trials: How many trials it runs.
         collects: Whether it ends with a row in the `DataCollector`.
         each: Runs a function on each tile, perhaps on threads.
     """
@@ -25,119 +29,90 @@ class Stride(NamedTuple):
     each: schedule.Map = map
 
 
-_ONE_TRIAL = Stride()
-_ONLY_THE_CLOCK = Stride(trials=0, collects=False)
+_ONE_TRIAL = StepPlan()
+_NO_TRIAL = StepPlan(trials=0, collects=False)
 
 
-class TrialClock(mesa.Model):  # type: ignore[misc]
-    """A Mesa model whose clock ticks once for each trial, even where one step takes many."""
+class Clock(Saved):
+    """Keeps a model's `steps` and `time` at one for each trial, even where one step takes many.
 
-    _stride = _ONE_TRIAL
-    _stepping = False  # within `step`, `run` or `run_until`
-    _stopped_by_hand = False  # by the user, and not by the end of a scenario
-    _clock_may_lag = True
-    _fault = ""  # what stopped a trial halfway
+    Attributes:
+        plan: What the model's next step is to do.
+        is_stepping: Whether the model is within `step`, `run` or `run_until`.
+        stopped_by_hand: Whether the user set `running` to False. A scenario's end does not count.
+        may_lag: Whether organisms may have had trials that Mesa has not counted.
+        fault: The error that stopped a trial halfway, if any did.
+    """
 
-    def __init__(self, rng: int) -> None:
-        super().__init__(rng=rng)
-        self._guard_step()
+    _saved = ("model", "stopped_by_hand", "may_lag", "fault")
+    plan = _ONE_TRIAL
+    is_stepping = False
+    _trials_per_step = 1  # follows the machine's speed, and changes no result
 
-    @property
-    def trial(self) -> int:
-        """The number of trials that every organism has had."""
-        raise NotImplementedError
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.stopped_by_hand = False
+        self.may_lag = True
+        self.fault = ""
 
-    @property
-    def running(self) -> bool:
-        """Mesa's flag. Setting it to False stops `run`, `run_model` and `batch_run`."""
-        return bool(vars(self)["running"])
+    def has_own_step(self) -> bool:
+        """Whether the model's class has a user's `step`, which must be called on every trial."""
+        return not getattr(type(self.model).step, "follows_plan", False)
 
-    @running.setter
-    def running(self, running: bool) -> None:
-        self.__dict__["running"] = running
-        self._stopped_by_hand = not running
-
-    def _note_the_end(self) -> None:
-        """Tell Mesa's loops to stop. `run` may still go past the end."""
-        self.__dict__["running"] = False
-
-    if mesa_versions.HAS_EVENTS:
-
-        def run_for(self, duration: float) -> None:
-            """Take a step for each unit of time, and fire the events that fall due."""
-            self._before_steps()
-            self.run_until(self.time + duration)
-
-        def run_until(self, end_time: float) -> None:
-            """Take steps until Mesa's clock shows `end_time`, and fire the events that fall due."""
-            self._before_steps()
-            while self.time + 1 < end_time:  # one at a time, so that Ctrl-C is heard between them
-                self.step()
-            with interrupts_held():
-                self._take_steps(super().run_until, end_time)
-
-    def _guard_step(self) -> None:
-        """Mesa has put a `step` of its own on the instance, which winds the clock. Wrap that."""
-        if "_mesa_step" not in vars(self):
-            self._mesa_step = self.step
-            self.__dict__["step"] = self._whole_step
-
-    def _whole_step(self, *args: Any, **kwargs: Any) -> None:
-        """A step that Ctrl-C waits for, since it would leave the trial and the clock broken."""
-        if self._stepping:
-            self._mesa_step(*args, **kwargs)
-            return
-        self._before_steps()
-        with interrupts_held():
-            self._take_steps(self._mesa_step, *args, **kwargs)
-
-    def _take_steps(self, work: Callable[..., None], /, *args: Any, **kwargs: Any) -> None:
-        """Call something that takes Mesa's steps, and note if an error has stopped the clock."""
-        was_stepping = self._stepping
-        self._stepping = True
-        try:
-            work(*args, **kwargs)
-        except BaseException as error:
-            if not mesa_versions.will_step_again(self):
-                self._fault = self._fault or repr(error)
-            raise
-        finally:
-            self._stepping = was_stepping
-
-    def _before_steps(self) -> None:
-        """Refuse a broken model, and count the trials that organisms have taken by themselves."""
-        self._require_whole()
-        if not self._clock_may_lag or self._stepping:
-            return
-        self._clock_may_lag = False
-        if self._has_own_step():  # then a tick is whatever that step does
-            return
-        with interrupts_held():
-            self._take_steps(self._catch_up)
-
-    def _catch_up(self) -> None:
-        lag = self.trial - int(mesa_versions.now(self))
-        while lag > 0:
-            ticks = max(1, mesa_versions.quiet_steps(self, lag))
-            self._take(_ONLY_THE_CLOCK, ticks)
-            lag -= ticks
-
-    def _has_own_step(self) -> bool:
-        return not is_built_in(type(self).step)
-
-    def _take(self, stride: Stride, ticks: int) -> None:
-        """Take a stride as one step of Mesa's, which ends `ticks` later on its clock."""
-        if ticks > 1:
-            mesa_versions.skip_steps(self, ticks - 1)
-        self._stride = stride
-        try:
-            self.step()
-        finally:
-            self._stride = _ONE_TRIAL
-
-    def _require_whole(self) -> None:
-        if self._fault:
+    def require_no_fault(self) -> None:
+        """Refuse a model that an error has stopped in the middle of a trial."""
+        if self.fault:
             raise InputError(
-                f"this model cannot go on, since {self._fault} stopped it in the middle of a "
+                f"this model cannot go on, since {self.fault} stopped it in the middle of a "
                 "trial. Make a new one."
             )
+
+    @contextmanager
+    def stepping(self) -> Iterator[None]:
+        """A block that takes Mesa's steps. An error that stops the clock is kept as `fault`."""
+        self.require_no_fault()
+        was_stepping, self.is_stepping = self.is_stepping, True
+        try:
+            if self.may_lag and not was_stepping:
+                self._catch_up()
+            yield
+        except BaseException as error:
+            if not mesa_versions.will_step_again(self.model):
+                self.fault = self.fault or repr(error)
+            raise
+        finally:
+            self.is_stepping = was_stepping
+
+    def trials_for_next_step(self, most: int) -> int:
+        """How many of `most` trials one step may take, and neither pass an event nor last long."""
+        most = min(most, self._trials_per_step)
+        return max(1, mesa_versions.quiet_steps(self.model, most)) if most > 1 else 1
+
+    def take(self, plan: StepPlan) -> None:
+        """Take one step of Mesa's that follows a plan, and count each of its trials."""
+        begun = time.perf_counter()
+        self._step(plan, ticks=plan.trials)
+        seconds = max(time.perf_counter() - begun, 1e-9)
+        would_fit = int(plan.trials * _SECONDS_PER_STEP / seconds)
+        most = min(_MOST_GROWTH * self._trials_per_step, _MOST_TRIALS_PER_STEP)
+        self._trials_per_step = max(1, min(would_fit, most))
+
+    def _catch_up(self) -> None:
+        """Count the trials that organisms have taken by themselves."""
+        self.may_lag = False
+        if self.has_own_step():  # then a tick is whatever that step does
+            return
+        lag = self.model.trial - int(mesa_versions.now(self.model))
+        while lag > 0:
+            ticks = max(1, mesa_versions.quiet_steps(self.model, lag))
+            self._step(_NO_TRIAL, ticks)
+            lag -= ticks
+
+    def _step(self, plan: StepPlan, ticks: int) -> None:
+        if ticks > 1:
+            mesa_versions.skip_steps(self.model, ticks - 1)
+        self.plan = plan
+        try:
+            self.model.step()
+        finally:
+            self.plan = _ONE_TRIAL

@@ -1,6 +1,7 @@
 """The contract tests that every rule and task must pass, built in or not."""
 
 import pickle
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -11,15 +12,17 @@ from ..agents import Fixed
 from ..core import Batch, InputError, Rule, Task
 from ..core.batch import context_of
 from ..core.context import Context
-from .engine.cycle import Players, Scene
-from .engine.sharing import Rehearsal, Sharing
+from ..engine.cycle import RuleRunner, TrialCycle
 from .group import Group
+from .independence import UNDECLARED
 from .population import Population
 from .records.record import Record
 from .tasks.bandit import Bandit
 
 _SIZE = 16
-_CROWD = 1_000
+_CROWD = 200
+_CROWD_TRIALS = 100
+_FEW = 3  # the organisms of a crowd whose lives are compared
 _TRIALS = 30
 _ROUNDING = 1e-9  # NumPy may round a sum over one column differently from a sum over many
 
@@ -51,11 +54,7 @@ def check_task(task: Task) -> None:
         distinct = 0 < len(set(names)) == len(names) and all(isinstance(n, str) for n in names)
         _require(distinct, f"actions and outcomes must be distinct strings, not {names}")
     if not task.together:
-        rehearsal = Rehearsal(Fixed(), task, 0, {}, _CROWD)
-        _require(
-            rehearsal.sharing() not in (Sharing.OTHERS, Sharing.A_TOTAL),
-            "its organisms affect each other, so it needs `together = True`",
-        )
+        _check_unaffected_by_others(task)
     model = _check(task, Group(Fixed(), _SIZE))
     law = task.law(1)
     has_noise = law is not None and not (law.sure or law.binary)
@@ -67,6 +66,27 @@ def check_task(task: Task) -> None:
         shape = task.every_reward(model.cohorts[0].tiles[0].world).shape
         wanted = (len(repertoire.actions), _SIZE)
         _require(shape == wanted, "every_reward must be (actions, organisms)")
+
+
+def _check_unaffected_by_others(task: Task) -> None:
+    """A few organisms must live alike whether the rest choose at random or all take one action."""
+    n_actions = len(task.repertoire().actions)
+    at_random = np.full(n_actions, 1 / n_actions)
+    lives = []
+    for others in (at_random, *np.eye(n_actions)[[0, -1]]):
+        start = [at_random.tolist()] * _FEW + [others.tolist()] * (_CROWD - _FEW)
+        groups = [Group(Fixed(start=start), _CROWD)]
+        model = Population(task, groups, 1, record=Record(every=_CROWD_TRIALS, organisms=_FEW))
+        try:
+            model.run(_CROWD_TRIALS)
+        except InputError as error:
+            raise AssertionError(str(error)) from None
+        lives.append(model.trials_table()["reward"].to_numpy())
+    _require(
+        all(np.allclose(lives[0], life, rtol=_ROUNDING) for life in lives),
+        "its rewards depend on what other organisms do, so it needs `together = True`, or else "
+        "on random numbers that are not drawn from the batch",
+    )
 
 
 def _check(task: Task, group: Group) -> Population:
@@ -109,8 +129,8 @@ def _trial_by_trial(model: Population) -> None:
 
 
 def _check_axes(batch: Batch) -> None:
-    for name, array in Batch.arrays(batch).items():
-        by_organism = array.shape[-1:] == (context_of(batch).size,)
+    for name, array in batch.arrays().items():
+        by_organism = array.shape[-1:] == (batch.size,)
         _require(by_organism, f"'{name}' needs the organism as its last axis")
 
 
@@ -131,10 +151,10 @@ def _check_draws(model: Population) -> None:
     tile = model.cohorts[0].tiles[0]
     watched = _WatchedContext(**vars(context_of(tile.organisms)))
     tile.organisms._context = watched
-    scene = Scene(model.task, tile.world, [Players(rule, tile.organisms)], trial=0)
-    action = scene.choose()
+    cycle = TrialCycle(model.task, tile.world, [RuleRunner(rule, tile.organisms)], trial=0)
+    action = cycle.choose()
     of_choice = watched.purposes[-1:]
-    scene.learn(scene.respond(action))
+    cycle.learn(cycle.respond(action))
     for purpose in of_choice:
         _require(
             watched.purposes.count(purpose) == 1,
@@ -150,8 +170,10 @@ def _at_full_speed(model: Population) -> Population:
 
 def _one_by_one(model: Population) -> Population:
     try:
-        for _ in range(_TRIALS):
-            model.agents.shuffle_do("step")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", f".*{UNDECLARED}")  # this is the test of it
+            for _ in range(_TRIALS):
+                model.agents.shuffle_do("step")
     except InputError as error:
         raise AssertionError(str(error)) from None
     return model

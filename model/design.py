@@ -7,6 +7,8 @@ from ..core import InputError, Task, copying, limits
 from ..core.errors import within
 from ..core.rule import optional_traits_given, with_traits
 from ..core.values import require_distinct
+from ..engine.seeds import group_seeds
+from .cohorts.cohort import Newborns
 from .evolution import Evolution
 from .group import Group
 from .places import is_spatial
@@ -21,6 +23,13 @@ def check_parts(task: Task, groups: Sequence[Group]) -> None:
     if not 0 < len(groups) <= limits.GROUPS or not all(isinstance(g, Group) for g in groups):
         raise InputError(f"give from 1 to {limits.GROUPS} groups, each with a rule.", "groups")
     require_distinct([group.name for group in groups], "groups")
+
+
+def founders_of(group: Group, index: int, task: Task, seed: int) -> Newborns:
+    """The first generation of the group with this number. Refuses one that cannot face the task."""
+    with within("groups", index):
+        traits = group.traits(task.repertoire_of(index), group_seeds(seed, index).traits)
+    return Newborns(group.size, traits)
 
 
 def check_players(

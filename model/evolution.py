@@ -9,11 +9,11 @@ import pydantic
 
 from ..core import InputError, Task, limits, parameter
 from ..core.arrays import Array, Floats
-from ..core.declared import Declared, is_inherited
+from ..core.declared import Declared
 from ..core.errors import unknown
 from ..core.traits import mutated
 from ..core.values import spelling
-from .engine.cohort import Cohort, Newborns
+from .cohorts.cohort import Cohort, Newborns
 from .group import Group
 from .society.replacement import Heirs, best_neighbour, death_birth
 from .society.seating import Seating
@@ -70,12 +70,8 @@ class Evolution(Declared):
     )
 
     @property
-    def _replacement(self) -> str:
-        return self.replacement if is_inherited(self, Evolution, "replacement") else EVERYONE
-
-    @property
     def _is_in_place(self) -> bool:
-        return self._replacement != EVERYONE
+        return self.replacement != EVERYONE
 
     def check(self, task: Task, groups: Sequence[Group], lifetime: int) -> None:
         """Refuse a trait that no group has, and a task that could make fitness negative."""
@@ -84,7 +80,7 @@ class Evolution(Declared):
             if name not in traits:
                 raise InputError(unknown("trait", name, traits), "evolution.mutation")
         self._check_deaths(sum(group.size for group in groups))
-        if self._replacement == BEST_NEIGHBOUR:  # only the order of the fitnesses matters
+        if self.replacement == BEST_NEIGHBOUR:  # only the order of the fitnesses matters
             return
         lowest_reward, _ = task.repertoire().rewards or (0, 0)
         worst_life = lifetime * lowest_reward
@@ -96,9 +92,9 @@ class Evolution(Declared):
             )
 
     def _check_deaths(self, everyone: int) -> None:
-        if "deaths" not in self.model_fields_set or not is_inherited(self, Evolution, "deaths"):
+        if "deaths" not in self.model_fields_set:
             return
-        if self._replacement != DEATH_BIRTH:
+        if self.replacement != DEATH_BIRTH:
             raise InputError(f'goes with replacement = "{DEATH_BIRTH}".', "evolution.deaths")
         if self.deaths > everyone:
             raise InputError(f"cannot be above the {everyone:,} organisms.", "evolution.deaths")
@@ -138,7 +134,7 @@ class Evolution(Declared):
         rng: np.random.Generator,
         seating: Seating,
     ) -> tuple[list[Newborns], Seating]:
-        """As `offspring`, where each seat goes to its holder or a neighbour. With their seating."""
+        """The next generation and its seating, where a seat goes to its holder or a neighbour."""
         heirs = self._heirs(task, cohorts, rng, seating)
         organism_in = seating.by_seat(np.arange(len(seating.seat)))
         parent = organism_in[heirs.parent_seat]
@@ -168,7 +164,7 @@ class Evolution(Declared):
         rng: np.random.Generator,
         seating: Seating,
     ) -> Heirs:
-        if self._replacement == BEST_NEIGHBOUR:
+        if self.replacement == BEST_NEIGHBOUR:
             earned = np.concatenate([cohort.total_rewards() for cohort in cohorts])
             largest_term = np.abs(task.table).max() if isinstance(task, Game) else 0.0
             return best_neighbour(seating.neighbourhood, seating.by_seat(earned), largest_term, rng)
@@ -177,7 +173,7 @@ class Evolution(Declared):
 
     def _require_selection(self, founders: Sequence[Cohort]) -> None:
         """Refuse a baseline under which the first generation's differences select nothing."""
-        if self._replacement == BEST_NEIGHBOUR:  # only the order of the fitnesses matters
+        if self.replacement == BEST_NEIGHBOUR:  # only the order of the fitnesses matters
             return
         fitness = self.baseline + np.concatenate([cohort.total_rewards() for cohort in founders])
         if fitness.max() <= 0 and fitness.min() < fitness.max():

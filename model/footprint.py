@@ -1,16 +1,15 @@
 """How much memory a run will take, so that one too big is refused before it starts."""
 
+import gc
 from collections.abc import Sequence
 
 from ..core import Repertoire, Rule, Task, limits
 from ..core.machine import cores
-from ..core.sight import stimuli_for
 from ..core.stimuli import elements_of
-from .engine.cohort import TILE_BYTES
+from ..core.stimulus_state import stimuli_for
+from .cohorts.cohort import TILE_BYTES
 from .group import Group
-from .reclaiming import reclaim_before
 from .records.record import Record
-from .world_size import measured_world_bytes
 
 # Measured bytes, with the tables that are made at the end.
 _ORGANISM = 150
@@ -23,6 +22,9 @@ _STIMULUS_ROW = 120
 _STIMULUS_ROW_PER_ACTION = 64
 _TRIAL_ROW = 90.0
 
+_MOST_BYTES_UNCOLLECTED = 100e6  # a full collection takes too long to be worth less
+_uncollected = 0.0  # the bytes that models have taken since the last collection
+
 
 def state_bytes(task: Task, groups: Sequence[Group]) -> float:
     """The organisms themselves, their worlds, and their table at the end."""
@@ -30,7 +32,7 @@ def state_bytes(task: Task, groups: Sequence[Group]) -> float:
     common = _ORGANISM + _ORGANISM_PER_ACTION * len(repertoire.actions)
     organisms = sum(g.size * (common + rule_bytes(g.rule, repertoire)) for g in groups)
     size = sum(group.size for group in groups)
-    worlds = size * (task._kept_bytes() + measured_world_bytes(task, size))
+    worlds = size * task.bytes_per_organism()
     return organisms + worlds + _working_bytes(task, groups)
 
 
@@ -38,14 +40,14 @@ def rule_bytes(rule: Rule, repertoire: Repertoire) -> float:
     """One organism's state, with a copy for each stimulus or element where it needs that."""
     stimuli = stimuli_for(rule, repertoire)
     own = rule.bytes_per_organism(repertoire)
-    if not stimuli or rule._seeing().has_own_tables:
+    if not stimuli or rule.stimulus_handling().has_own_tables:
         return own
     return own * (1 + max(len(stimuli), len(elements_of(stimuli).names)))
 
 
 def _working_bytes(task: Task, groups: Sequence[Group]) -> float:
     """The task's arrays during a trial, for as many tiles as run at once."""
-    each = task._working_bytes()
+    each = task.working_bytes_per_organism()
     if not each:
         return 0
     repertoire = task.repertoire()
@@ -74,7 +76,15 @@ def require_room(state: float = 0, records: float = 0) -> None:
     limits.require_memory(state + records, advice)
 
 
-def make_room(model: object, state: float = 0, records: float = 0) -> None:
-    """Free finished models before this one takes more bytes, and refuse if they would not fit."""
-    reclaim_before(model, state + records)
+def make_room(state: float = 0, records: float = 0) -> None:
+    """Refuse bytes that would not fit. Before new organisms are made, free finished models.
+
+    A Mesa model and its agents refer to each other, so only Python's cycle collector frees them. It
+    counts objects, not bytes, and would let many large populations pile up in a sweep or a loop.
+    """
+    global _uncollected
+    if state and _uncollected > _MOST_BYTES_UNCOLLECTED:
+        gc.collect()
+        _uncollected = 0
     require_room(state, records)
+    _uncollected += state + records

@@ -10,7 +10,7 @@ from ..core import RULES, InputError, Repertoire, Rule, limits, parameter
 from ..core.arrays import Floats
 from ..core.declared import Declared
 from ..core.errors import unknown, within
-from ..core.sight import stimuli_for
+from ..core.stimulus_state import stimuli_for
 from ..core.values import Name, lower_keys
 
 

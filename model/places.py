@@ -9,12 +9,12 @@ import numpy as np
 from mesa.discrete_space import CellAgent, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 
 from ..agents import AgentRule, Organism
-from ..core import InputError, Task
+from ..core import Task
 from ..core.errors import within
-from .engine.cohort import Cohort
+from .cohorts.cohort import Cohort
 from .society.society import Society
-from .society.spaces import label_of, nodes_in_order, space_as_keys
-from .tasks.game import Game, keys_of_space
+from .society.spaces import label_of, nodes_in_order
+from .tasks.game import Game
 
 
 def is_spatial(task: Task) -> TypeGuard[Game]:
@@ -92,24 +92,6 @@ def put_in(agent: Any, cell: Any, cells: Container[Any]) -> None:
             "An agent has put itself in another cell than the one from which it plays. The game "
             "seats its players by their numbers: leave `cell` unset, and it will be given.",
             stacklevel=1,
-        )
-
-
-def require_same_space(task: Task, society: Society | None) -> None:
-    """Refuse a space that has changed, since the run goes by the connections that were read."""
-    if isinstance(task, Game) and task._space is not None:
-        _require_keys(task, keys_of_space(task._space), "task")
-    if society and society._space is not None:
-        _require_keys(society, space_as_keys(society._space), "society")
-
-
-def _require_keys(owner: Game | Society, now: dict[str, Any], key: str) -> None:
-    if any(getattr(owner, name) != value for name, value in now.items()):
-        kind = "Game" if isinstance(owner, Game) else "society"
-        raise InputError(
-            f"its space has changed since the {kind} was made, and players would go through any "
-            f"new wall. Build the walls first, and then the {kind}.",
-            key,
         )
 
 

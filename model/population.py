@@ -1,52 +1,58 @@
 """The Mesa model."""
 
-import time
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+import mesa
 import numpy as np
 import pandas as pd
 
 from ..agents.operant.probability_rule import starts_spread
 from ..core import InputError, Task, limits, mesa_versions, streams
+from ..core.arrays import Array
 from ..core.errors import within
 from ..core.interrupts import interrupts_held
-from ..core.saving import State, up_to_date, with_version
+from ..core.migrations import with_old_attributes
+from ..core.saving import State, stored_by_name, up_to_date, with_version
 from ..core.values import whole_number
+from ..engine import seeds
+from ..engine.tile import Tile
 from . import places
-from .by_hand import ByHand
-from .clock import Stride
+from .clock import Clock, StepPlan
+from .cohorts import schedule
+from .cohorts.arena import Arena
+from .cohorts.cohort import Cohort, Newborns
+from .cohorts.neighbour_actions import NeighbourActions
+from .cohorts.reseeding import reseed
+from .connections import Connections, connections_of
 from .design import (
     among_neighbours,
     check_parts,
     check_players,
+    founders_of,
     society_in_force,
     with_traits_in_play,
 )
-from .engine import schedule, seeds
-from .engine.arena import Arena
-from .engine.cohort import Cohort, Newborns, founders_of
-from .engine.onlookers import Onlookers
-from .entanglement import find_entangled
 from .evolution import Evolution
 from .footprint import make_room, record_bytes, state_bytes
 from .group import Group
+from .independence import is_interdependent, needs_one_world, require_can_step_alone
+from .manual_changes import ManualChanges, furthest_trial
 from .records import tables
 from .records.census import census
 from .records.own_collector import share
 from .records.record import Record
 from .records.recorder import Recorder
+from .roster import Roster
 from .society.seating import Seating, seated
 from .society.society import Society, as_society
-from .society.spaces import is_space
-
-# Attributes that belong to a run under way on this machine.
-_PASSING = ("_stride", "_stepping", "_in_trial", "_pace")
 
 
-class Population(ByHand):
+@stored_by_name
+class Population(mesa.Model):  # type: ignore[misc]
     """Groups of organisms that face one task, as a Mesa model.
 
     Args:
@@ -71,10 +77,12 @@ class Population(ByHand):
         InputError: A group cannot face the task, or the population would not fit in memory.
     """
 
-    _entangled: Collection[int] = ()  # the numbers of those groups
-
+    _society: Society | None = None
     _given_society: Society | None = None
-    _space_is_checked = False
+    _seating: Seating | None = None
+    _rewards_met: tuple[float, ...] = ()  # the lowest and the highest, where the task gives none
+    _reset_seed: int | None = None  # takes the place of `run_seed` after `reset_rng`
+    _connections: Collection[Connections] = ()
 
     def __init__(
         self,
@@ -91,6 +99,8 @@ class Population(ByHand):
     ) -> None:
         self.run_seed = seeds.as_seed(rng)
         super().__init__(rng=self.run_seed)
+        self._wrap_step()
+        self.cohorts: list[Cohort] = []
         self.task = task
         self.groups = [groups] if isinstance(groups, Group) else list(groups)
         self.record = record or Record()
@@ -98,7 +108,7 @@ class Population(ByHand):
         self.lifetime = whole_number(lifetime, "lifetime", 1, limits.TRIALS) if evolution else 0
 
         check_parts(task, self.groups)
-        make_room(self, state=state_bytes(task, self.groups))
+        make_room(state=state_bytes(task, self.groups))
         with within("society"):
             given = as_society(society)
         given = places.numbered_as_game(task, given, [group.size for group in self.groups])
@@ -108,11 +118,12 @@ class Population(ByHand):
         self.task = among_neighbours(task, self.groups, given)
         check_players(self.task, self.groups, evolution, self.lifetime)
 
+        self._connections = connections_of(self.task, self._society)
         self.actions = task.repertoire().actions
         self.generation = 1
         self.born_at = 0
         self.past_generations: list[dict[str, Any]] = []
-        self._found()
+        self._create_founders()
 
         self.recorder = Recorder(self, model_reporters or {}, agent_reporters or {})
         self.datacollector = self.recorder.collector
@@ -122,34 +133,47 @@ class Population(ByHand):
     @property
     def society(self) -> Any:
         """Who sees whom, if that was given or matters to the organisms. It cannot change."""
-        return vars(self).get("society", self._society)
+        return self._society
 
     @society.setter
     def society(self, value: Any) -> None:
-        advice = (
-            "Give it as Population(..., society=...). For neighbours that change, put a `Learner` "
-            "in a Mesa model of your own."
+        raise InputError(
+            "is settled when the model is made. Give it as Population(..., society=...). For "
+            "neighbours that change, put a `Learner` in a Mesa model of your own.",
+            "society",
         )
-        if self._society or isinstance(value, Society):
-            raise InputError(f"is settled when the model is made. {advice}", "society")
-        if is_space(value):
-            warnings.warn(f"This `society` gives nobody neighbours. {advice}", stacklevel=2)
-        self.__dict__["society"] = value  # a program may have it as its own name
 
     @property
     def trial(self) -> int:
         """The number of trials that every organism has had."""
-        if self._has_leavers:
-            self._settle_removals()
-        ages = [tile.fewest_trials() for cohort in self.cohorts for tile in cohort.tiles]
-        return self.born_at + (min(ages) if ages else self._age_without_organisms)
+        return self.born_at + self._roster.age()
 
     def step(self) -> None:
         """One trial for everyone, and a row in the `DataCollector`."""
-        self._advance(self._stride)
-        if self._stride.collects:
+        plan = self._clock.plan
+        remaining = plan.trials
+        most = 1 if schedule.goes_trial_by_trial(self.cohorts) else remaining
+        while remaining:
+            self._roster.settle_removals()
+            trials = self.prepare(min(remaining, most))
+            neighbour_actions = self._neighbour_actions()
+            trials = 1 if neighbour_actions else trials
+            remaining -= trials
+            self._roster.in_trial = True
+            try:
+                self._play(trials, plan, plan.collects and not remaining, neighbour_actions)
+            except BaseException as error:
+                self._clock.fault = repr(error)
+                raise
+            finally:
+                self._roster.in_trial = False
+            self._roster.age_without_organisms += trials
+        if plan.collects:
             self.recorder.collect()
         self._after_trials()
+
+    # So `run` may give it many trials at once, which it cannot do with a user's `step`.
+    step.follows_plan = True  # type: ignore[attr-defined]
 
     def run(
         self, trials: int, threads: int | None = None, progress: Callable[[int], None] | None = None
@@ -172,105 +196,295 @@ class Population(ByHand):
         trials = whole_number(trials, "trials", 0, limits.TRIALS)
         if threads is not None:
             threads = whole_number(threads, "threads", 1, limits.THREADS)
-        make_room(self, records=record_bytes(self.task, self.groups, self.record, trials))
-        if self._stopped_by_hand:
+        make_room(records=record_bytes(self.task, self.groups, self.record, trials))
+        clock = self._clock
+        if clock.stopped_by_hand:
             warnings.warn(
                 "No trial was run, since `running` is False. Set it to True.", stacklevel=2
             )
             return
-        self._before_steps()
-        with schedule.threads_for(self.cohorts, threads) as each, interrupts_held() as let_through:
-            self._take_steps(self._run_strides, trials, each, progress, let_through)
+        with (
+            self._stepping() as let_interrupt_through,
+            schedule.threads_for(self.cohorts, threads) as each,
+        ):
+            # A user's code may read the clock, schedule an event or stop the run on any trial.
+            one_by_one = clock.has_own_step() or schedule.goes_trial_by_trial(self.cohorts)
+            while trials and not clock.stopped_by_hand:
+                every = self.record.every
+                until_row = min(trials, every - self.trial % every) if every > 1 else 1
+                count = 1 if one_by_one else clock.trials_for_next_step(until_row)
+                if one_by_one:  # outside Mesa's step, where a refusal would stop its clock for good
+                    self._require_same_connections()
+                event_may_rewire = self._connections and not mesa_versions.quiet_steps(self, 1)
+                clock.take(StepPlan(count, count == until_row, each))
+                trials -= count
+                if event_may_rewire:
+                    self._require_same_connections()
+                if progress:
+                    progress(count)
+                let_interrupt_through()
+            if trials and not self.recorder.is_up_to_date():
+                self.recorder.collect()
 
-    def _run_strides(
-        self,
-        trials: int,
-        each: schedule.Map,
-        progress: Callable[[int], None] | None,
-        let_interrupt_through: Callable[[], None],
-    ) -> None:
-        # A user's code may read the clock, schedule an event or stop the run on any trial.
-        one_by_one = self._has_own_step() or schedule.goes_trial_by_trial(self.cohorts)
-        while trials and not self._stopped_by_hand:
-            every = self.record.every
-            until_row = min(trials, every - self.trial % every) if every > 1 else 1
-            count = 1 if one_by_one else min(until_row, self._pace.trials)
-            if count > 1:
-                count = max(1, mesa_versions.quiet_steps(self, count))
-            begun = time.perf_counter()
-            self._take(Stride(count, count == until_row, each), count)
-            self._pace.learn(count, begun)
-            trials -= count
-            if progress:
-                progress(count)
-            let_interrupt_through()
-        if trials and not self.recorder.is_up_to_date():
-            self.recorder.collect()
-
-    def _before_steps(self) -> None:
-        self._settle_removals()
-        if not self._space_is_checked:  # once, since it takes as long as many trials
-            places.require_same_space(self.task, self._society)
-            self._space_is_checked = True
-        if self.datacollector is not self.recorder.collector:
-            share(self.datacollector)
-        super()._before_steps()
+    # Mesa's clock.
 
     @cached_property
-    def _pace(self) -> schedule.Pace:
-        return schedule.Pace()
+    def _clock(self) -> Clock:
+        return with_old_attributes(Clock(self), self)
 
-    def _advance(self, stride: Stride) -> None:
-        """Run a stride's trials. They are parted where something is due."""
-        remaining = stride.trials
-        most = 1 if schedule.goes_trial_by_trial(self.cohorts) else remaining
-        while remaining:
-            self._settle_removals()
-            count = self.prepare(min(remaining, most))
-            onlookers = self._onlookers()
-            count = 1 if onlookers else count
-            remaining -= count
-            self._in_trial = True
+    @property
+    def running(self) -> bool:
+        """Mesa's flag. Setting it to False stops `run`, `run_model` and `batch_run`."""
+        return bool(vars(self)["running"])
+
+    @running.setter
+    def running(self, running: bool) -> None:
+        self.__dict__["running"] = running
+        self._clock.stopped_by_hand = not running
+
+    if mesa_versions.HAS_EVENTS:
+
+        def run_for(self, duration: float) -> None:
+            """Take a step for each unit of time, and fire the events that fall due."""
+            with self._stepping():  # the clock catches up first
+                end_time = self.time + duration
+            self.run_until(end_time)
+
+        def run_until(self, end_time: float) -> None:
+            """Take steps until Mesa's clock shows `end_time`, and fire the events that fall due."""
+            while True:  # one step at a time, so that Ctrl-C is heard between them
+                with self._stepping():
+                    if self.time + 1 >= end_time:
+                        super().run_until(end_time)
+                        return
+                    self.step()
+
+    def _wrap_step(self) -> None:
+        """Mesa has put a `step` of its own on the instance, which moves the clock. Wrap that."""
+        if "_mesa_step" not in vars(self):
+            self._mesa_step = self.step
+            self.__dict__["step"] = self._whole_step
+
+    def _whole_step(self, *args: Any, **kwargs: Any) -> None:
+        if self._clock.is_stepping:
+            self._mesa_step(*args, **kwargs)
+        else:
+            with self._stepping():
+                self._mesa_step(*args, **kwargs)
+
+    @contextmanager
+    def _stepping(self) -> Iterator[Callable[[], None]]:
+        """A block of steps. Ctrl-C waits for its end, or for a call of what it gives."""
+        self._roster.settle_removals()
+        self._departures.require_fitting_task(self)
+        self._require_same_connections()
+        if self.datacollector is not self.recorder.collector:
+            share(self.datacollector)
+        with interrupts_held() as let_interrupt_through, self._clock.stepping():
+            yield let_interrupt_through
+
+    # Mesa's agents.
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return with_old_attributes(Roster(self), self)
+
+    @property
+    def agents(self) -> Any:
+        """All the agents, as a Mesa `AgentSet`."""
+        self._roster.make_organisms()
+        return super().agents
+
+    @property
+    def agents_by_type(self) -> Any:
+        """An `AgentSet` for each class of agent."""
+        self._roster.make_organisms()
+        return super().agents_by_type
+
+    @property
+    def agent_types(self) -> Any:
+        """The classes of the agents."""
+        self._roster.make_organisms()
+        return super().agent_types
+
+    def register_agent(self, agent: Any) -> None:
+        """Add an agent to the model, and give it its number. Mesa calls this.
+
+        Raises:
+            InputError: It is of a group's class, and would never act.
+        """
+        self._roster.add(agent)
+
+    def deregister_agent(self, agent: Any) -> None:
+        """Take an agent out of the model. An organism has no more trials, and no more rows.
+
+        Raises:
+            InputError: The task cannot go on without it.
+        """
+        self._roster.remove(agent)
+
+    def remove_all_agents(self) -> None:
+        """Remove every agent, and so every organism."""
+        self._roster.settle_removals()
+        self._roster.make_organisms()
+        super().remove_all_agents()
+
+    def _settle_removals(self) -> None:
+        self._roster.settle_removals()
+
+    # Mesa's random numbers.
+
+    def reset_rng(self, rng: Any = None) -> None:
+        """Reset `model.rng`, and give the organisms and the task the random numbers of a new seed.
+
+        What was drawn at birth, such as traits and places, stays as it is.
+
+        Args:
+            rng: The new seed. With None the seed stays, and only `model.rng` starts again.
+        """
+        self._reseed(rng)
+        self.rng = np.random.default_rng(self._seed_in_use)
+
+    if mesa_versions.HAS_RANDOMIZER:
+
+        def reset_randomizer(self, seed: Any = None) -> None:
+            """Reset `model.random`, and give the organisms and the task a new seed's numbers."""
+            self._reseed(seed)
+            super().reset_randomizer(self._seed_in_use)
+
+    @property
+    def _seed_in_use(self) -> int:
+        return self.run_seed if self._reset_seed is None else self._reset_seed
+
+    def _reseed(self, rng: Any) -> None:
+        seed = self._seed_in_use if rng is None else seeds.as_seed(rng)
+        if seed != self._seed_in_use:
+            self._reset_seed = seed
+            self._departures.note_unrepeatable("its seed was changed by hand")
+            if self.generation > 1:
+                seed = seeds.offspring_seed(seed, self.generation - 1)
+            reseed(self.task, self.cohorts, self._arena, seed)
+        elif self.trial:
+            warnings.warn(
+                "An organism's random numbers follow from the seed and the trial, so they do "
+                "not start again. To repeat a run, make a new model with the same seed.",
+                stacklevel=3,
+            )
+
+    # Trials.
+
+    @cached_property
+    def _departures(self) -> ManualChanges:
+        return ManualChanges()
+
+    @cached_property
+    def _can_step_alone(self) -> set[int]:
+        """The numbers of the groups in which an organism has stepped alone."""
+        return set()
+
+    def _step_alone(self, cohort: Cohort, index: int) -> None:
+        if self.task.together or self.evolution:
+            raise InputError(
+                "in a game or in evolution only the model can step: call model.step()."
+            )
+        if self._anyone_copies():
+            raise InputError("where organisms copy, only the model can step: call model.step().")
+        if cohort.index not in self._can_step_alone:
+            require_can_step_alone(self.task, cohort)
+            self._arena: Arena | None = None  # each tile goes on with its own part of that world
+            self._can_step_alone.add(cohort.index)
+        self._clock.require_no_fault()
+        self._clock.may_lag = True
+        with interrupts_held():
+            self._roster.settle_removals()
+            if not cohort.is_alive(index):
+                return
+            self.prepare(1)
+            was_in_trial, self._roster.in_trial = self._roster.in_trial, True
             try:
-                self._play(count, stride, stride.collects and not remaining, onlookers)
-            except BaseException as error:
-                self._fault = repr(error)
-                raise
+                self._advance_some(cohort, *cohort.locate(index), 1)
             finally:
-                self._in_trial = False
-            self._age_without_organisms += count
+                self._roster.in_trial = was_in_trial
+            self._after_trials()
+
+    def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
+        cohort.keep(tile.advance_some(columns, cohort.rule, self.task, trials))
+
+    def _after_trials(self) -> None:
+        """Do what is due once some trials have been run and recorded."""
+
+    def _any_interdependent(self) -> bool:
+        return any(cohort.interdependent for cohort in self.cohorts)
+
+    def _anyone_copies(self) -> bool:
+        return bool(self._seating) and any(cohort.anyone_copies() for cohort in self.cohorts)
+
+    def _neighbour_actions(self) -> NeighbourActions | None:
+        """The neighbours' last actions, if anyone copies. They hold for one trial."""
+        if not (self._seating and self._anyone_copies()):
+            return None
+        if self._can_step_alone and furthest_trial(self) > self.trial:
+            raise InputError("organisms cannot copy each other while some have had more trials.")
+        return NeighbourActions(self._seating, self.cohorts)
+
+    def _require_same_connections(self) -> None:
+        for connections in self._connections:
+            connections.require_unchanged()
 
     def _play(
-        self, trials: int, stride: Stride, collects: bool, onlookers: Onlookers | None
+        self,
+        trials: int,
+        plan: StepPlan,
+        collects: bool,
+        neighbour_actions: NeighbourActions | None,
     ) -> None:
-        show = onlookers.show if onlookers else None
+        show = neighbour_actions.show if neighbour_actions else None
         if self._arena:
             if show:
-                list(stride.each(show, [tile for c in self.cohorts for tile in c.tiles]))
+                list(plan.each(show, [tile for c in self.cohorts for tile in c.tiles]))
             self._arena.advance(self.task, self.cohorts, trials)
         else:
-            add_up = self.recorder.add_up if collects and not self._entangled else None
-            schedule.advance_tiles(self.task, self.cohorts, trials, stride.each, show, add_up)
+            add_up = self.recorder.add_up if collects and not self._any_interdependent() else None
+            schedule.advance_tiles(self.task, self.cohorts, trials, plan.each, show, add_up)
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""
+        self._departures.require_fitting_task(self)
+        if (
+            self._any_interdependent() or self._clock.has_own_step()
+        ):  # a user's code has run since the last trial
+            self._require_same_connections()
         self._departures.settle(self)
-        if not self.evolution or not any(cohort.size for cohort in self.cohorts):
-            return trials
-        if self.trial == self.born_at + self.lifetime:
-            self._next_generation(self.evolution)
-        return min(trials, self.born_at + self.lifetime - self.trial)
+        if self.evolution and any(cohort.size for cohort in self.cohorts):
+            if self.trial == self.born_at + self.lifetime:
+                self._next_generation(self.evolution)
+            trials = min(trials, self.born_at + self.lifetime - self.trial)
+        self._require_rules_to_take_rewards(trials)
+        return trials
 
-    # What follows brings generations to life.
+    def _require_rules_to_take_rewards(self, trials: int) -> None:
+        """Check the rules again, if the next trials pay beyond any range known so far."""
+        age = furthest_trial(self) - self.born_at
+        coming = self.task.reward_range_on(range(age + 1, age + trials + 1))
+        if coming is None:
+            return
+        ends = (*self._rewards_met, *coming)
+        rewards = (min(ends), max(ends))
+        if rewards != self._rewards_met:
+            for cohort in self.cohorts:
+                cohort.require_to_take(rewards)
+            self._rewards_met = rewards
 
-    def _found(self) -> None:
+    # Generations.
+
+    def _create_founders(self) -> None:
         """Bring the first generation to life."""
-        self._next_number = sum(group.size for group in self.groups) + 1
+        self._roster.has_agents = False
+        self._roster.next_number = sum(group.size for group in self.groups) + 1
         founders = [
             founders_of(group, index, self.task, self.run_seed)
             for index, group in enumerate(self.groups)
         ]
-        self._entangled = find_entangled(self.task, self.groups, founders)
         self._populate(founders, self.run_seed, self._seat(founders, self.run_seed))
         if self.evolution:
             self._founders = founders
@@ -293,14 +507,14 @@ class Population(ByHand):
             offspring = evolution.offspring(parents, self._founders, rng)
             seating = self._seat(offspring, seed, at_random=True)
         self.past_generations += self.census()
-        self._retire()
+        self._roster.retire()
         self.born_at = self.trial
         self.generation += 1
         self._populate(offspring, seed, seating)
         for cohort, parent in zip(self.cohorts, parents, strict=True):
             cohort.log = parent.log
             cohort.past_events = parent.events()
-        self._settle_removals()
+        self._roster.settle_removals()
 
     def _seat(
         self, generation: list[Newborns], seed: int, at_random: bool = False
@@ -314,22 +528,27 @@ class Population(ByHand):
 
     def _populate(self, generation: list[Newborns], seed: int, seating: Seating | None) -> None:
         self._seating = seating
+        self._arena = None
+        if needs_one_world(self.task, self.groups):
+            self._arena = Arena(self.task, [each.size for each in generation], seed, seating)
+        world = self._arena.world if self._arena else None
         cohorts = []
         first = 1
         for index, newborns in enumerate(generation):
-            entangled = index in self._entangled
+            interdependent = is_interdependent(self.task, self.groups[index].rule)
             tracked = self.record.organisms
-            with self._numbering(self.groups[index].rule, range(first, first + newborns.size)):
-                cohort = Cohort(self, index, first, newborns, seed, tracked, entangled)
+            with self._roster.numbering(
+                self.groups[index].rule, range(first, first + newborns.size)
+            ):
+                cohort = Cohort(self, index, first, newborns, seed, tracked, interdependent, world)
             if self.evolution and cohort.size and starts_spread(cohort.rule):
                 cohort.starts = cohort.probabilities()
             cohorts.append(cohort)
             first += cohort.size
         self.cohorts = cohorts
-        self._arena = None
-        if self.task.together:
-            self._arena = Arena(self.task, cohorts, seeds.arena_seed(seed), seating)
-        self._enrol(cohorts)
+        self._roster.enrol(cohorts)
+
+    # Tables.
 
     def population_table(self) -> pd.DataFrame:
         """One row for each recorded trial and group."""
@@ -349,12 +568,12 @@ class Population(ByHand):
 
     def organisms_table(self) -> pd.DataFrame:
         """One row for each organism, as it is now."""
-        self._settle_removals()
+        self._roster.settle_removals()
         return tables.organisms_table(self)
 
     def memories_table(self) -> pd.DataFrame:
         """What the first organism of each group of sequence learners remembers."""
-        self._settle_removals()
+        self._roster.settle_removals()
         return tables.memories_table(self)
 
     def generations_table(self) -> pd.DataFrame:
@@ -363,15 +582,15 @@ class Population(ByHand):
 
     def census(self) -> list[dict[str, Any]]:
         """The living generation's share and traits, for each group."""
-        self._settle_removals()
+        self._roster.settle_removals()
         return census(self.generation, self.cohorts)
 
     def __getstate__(self) -> State:
-        # Mesa and subclasses keep attributes here too, so nearly all are saved.
+        # Mesa and subclasses keep attributes here too, so all but the user's spaces are saved.
         return with_version(
-            {name: kept for name, kept in vars(self).items() if name not in _PASSING}
+            {name: kept for name, kept in vars(self).items() if name != "_connections"}
         )
 
     def __setstate__(self, state: State) -> None:
         self.__dict__.update(up_to_date(type(self), state))
-        self._guard_step()
+        self._wrap_step()

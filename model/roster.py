@@ -5,17 +5,16 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import mesa
 import numpy as np
 
 from ..agents import AgentRule, Organism
 from ..agents.organism import cannot_add
-from ..core import InputError, Rule, Task, mesa_versions
+from ..core import InputError, Rule, mesa_versions
+from ..core.saving import Saved
 from . import places
-from .clock import TrialClock
-from .engine.cohort import Cohort
-from .entanglement import require_can_leave
-from .society.seating import Seating
-from .society.society import Society
+from .cohorts.cohort import Cohort
+from .independence import require_can_leave
 
 
 class Member(NamedTuple):
@@ -32,70 +31,72 @@ class _Births(NamedTuple):
     numbers: Iterator[int]
 
 
-class LazyAgents(TrialClock):
-    """A Mesa model that makes its `Organism` objects on first use, since a million take seconds.
+class Roster(Saved):
+    """Keeps Mesa's sets of agents and the groups' arrays in agreement.
 
-    An organism's `unique_id` is its number in the tables. Any other agent's comes after those.
+    `Organism` objects are made on first use, since a million take seconds. An organism's
+    `unique_id` is its number in the tables. Any other agent's comes after those.
 
     A removed organism leaves Mesa's sets at once. Its column goes when the arrays are next needed,
     so that many removals cost one copy, and so that none disturbs a trial under way.
+
+    Attributes:
+        unmade: The cohorts that have no `Organism` objects yet.
+        next_number: The `unique_id` of the next agent that is in no group.
+        has_agents: Whether any agent object was made. Until then, Mesa's sets need no watching.
+        has_leavers: Whether any removed organism still has its column.
+        age_without_organisms: The generation's trials, for when all have been removed.
+        space: The Mesa space in whose cells the organisms have been put, if they have.
+        in_trial: Whether a trial is under way.
     """
 
-    task: Task
-    cohorts: list[Cohort]
+    _saved = (
+        *("model", "unmade", "next_number", "has_agents", "has_leavers"),
+        *("age_without_organisms", "space"),
+    )
+    in_trial = False
     _group_in_birth: _Births | None = None
-    _has_agents = True  # until some are made, Mesa's sets need no watching
-    _has_leavers = False
-    _in_trial = False
-    _players_space: Any = None  # where the organisms of a grid or a graph have been put
-    _society: Society | None = None
-    _seating: Seating | None = None
 
-    def __init__(self, rng: int) -> None:
-        super().__init__(rng=rng)
-        self._unborn: list[Cohort] = []
-        self._next_number = 1
-        self._has_agents = False
-        self.cohorts = []
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.unmade: list[Cohort] = []
+        self.next_number = 1
+        self.has_agents = True
+        self.has_leavers = False
+        self.age_without_organisms = 0
+        self.space: Any = None
 
     @property
-    def agents(self) -> Any:
-        """All the agents, as a Mesa `AgentSet`."""
-        self._make_organisms()
-        return super().agents
+    def _everyone(self) -> Any:
+        """Mesa's set of all agents, as it is without making any organism."""
+        return mesa.Model.agents.fget(self.model)
 
     @property
-    def agents_by_type(self) -> Any:
-        """An `AgentSet` for each class of agent."""
-        self._make_organisms()
-        return super().agents_by_type
+    def _by_type(self) -> Any:
+        return mesa.Model.agents_by_type.fget(self.model)
 
-    @property
-    def agent_types(self) -> Any:
-        """The classes of the agents."""
-        self._make_organisms()
-        return super().agent_types
+    def age(self) -> int:
+        """The number of trials that every living organism has had."""
+        if self.has_leavers:
+            self.settle_removals()
+        ages = [tile.fewest_trials() for cohort in self.model.cohorts for tile in cohort.tiles]
+        return min(ages, default=self.age_without_organisms)
 
     # Adding.
 
-    def register_agent(self, agent: Any) -> None:
-        """Add an agent to the model, and give it its number. Mesa calls this.
-
-        Raises:
-            InputError: It is of a group's class, and would never act.
-        """
-        if agent in super().agents:
+    def add(self, agent: Any) -> None:
+        """Give an agent its number, and put it in Mesa's sets."""
+        if agent in self._everyone:
             return
-        mesa_versions.let_go_of(self)
-        number = self._number_for(agent)
-        self._has_agents = True
-        agent.unique_id = number
-        mesa_versions.set_next_id(self, number)
-        super().register_agent(agent)
+        mesa_versions.let_go_of(self.model)
+        agent.unique_id = self._number_for(agent)
+        self.has_agents = True
+        mesa_versions.set_next_id(self.model, agent.unique_id)
+        mesa.Model.register_agent(self.model, agent)
 
     def _number_for(self, agent: Any) -> int:
         if isinstance(agent, Organism):
-            if agent._home not in self.cohorts or not agent._home.is_alive(agent._index):
+            if agent._home not in self.model.cohorts or not agent._home.is_alive(agent._index):
                 raise cannot_add("an organism that has left")
             return agent._home.first + agent._index
         if self._group_in_birth and type(agent) is self._group_in_birth.kind:
@@ -103,15 +104,17 @@ class LazyAgents(TrialClock):
             if number is None:
                 raise cannot_add(f"another {type(agent).__name__}")
             return number
-        if not self._group_in_birth and any(_is_agent_of(agent, c.rule) for c in self.cohorts):
+        if not self._group_in_birth and any(
+            _is_agent_of(agent, c.rule) for c in self.model.cohorts
+        ):
             raise cannot_add(f"another {type(agent).__name__}")
         if vars(agent).pop("_has_left", False):  # and comes back
             return int(agent.unique_id)
-        self._next_number += 1
-        return self._next_number - 1
+        self.next_number += 1
+        return self.next_number - 1
 
     @contextmanager
-    def _numbering(self, rule: Rule, numbers: range) -> Iterator[None]:
+    def numbering(self, rule: Rule, numbers: range) -> Iterator[None]:
         """Give a group's plain Mesa agents their numbers while their `__init__` still runs."""
         self._group_in_birth = (
             _Births(rule.agent, iter(numbers)) if isinstance(rule, AgentRule) else None
@@ -121,13 +124,13 @@ class LazyAgents(TrialClock):
         finally:
             self._group_in_birth = None
 
-    def _enrol(self, cohorts: Sequence[Cohort]) -> None:
+    def enrol(self, cohorts: Sequence[Cohort]) -> None:
         """Make a new generation's organisms the model's agents."""
-        self._unborn = [cohort for cohort in cohorts if not isinstance(cohort.rule, AgentRule)]
+        self.unmade = [cohort for cohort in cohorts if not isinstance(cohort.rule, AgentRule)]
         for cohort in cohorts:
             if isinstance(cohort.rule, AgentRule):
                 self._enrol_user_agents(cohort)
-        if self._players_space is not None or (self._has_cells() and places.needs_cells(cohorts)):
+        if self.space is not None or (self._has_cells() and places.needs_cells(cohorts)):
             self._put_in_cells()
 
     def _enrol_user_agents(self, cohort: Cohort) -> None:
@@ -137,39 +140,31 @@ class LazyAgents(TrialClock):
             agent.unique_id = cohort.first + index
             agent.group = cohort.name
             agent.step = partial(cohort.step_one, index)
-            if agent not in super().agents:  # it removed itself at birth
-                self._dismiss(Member(cohort, index))
+            if agent not in self._everyone:  # it removed itself at birth
+                self._mark_as_leaving(Member(cohort, index))
 
-    def _make_organisms(self) -> None:
-        cohorts = self._unborn
-        self._unborn = []
+    def make_organisms(self) -> None:
+        """Make the `Organism` objects that are still missing."""
+        cohorts = self.unmade
+        self.unmade = []
         for cohort in cohorts:
             for index in range(cohort.size):
-                Organism(self, cohort, index)
+                Organism(self.model, cohort, index)
 
     # Removing.
 
-    def deregister_agent(self, agent: Any) -> None:
-        """Take an agent out of the model. An organism has no more trials, and no more rows.
-
-        Raises:
-            InputError: The task cannot go on without it.
-        """
+    def remove(self, agent: Any) -> None:
+        """Take an agent out of Mesa's sets, and mark an organism's column to be dropped."""
         member = self._member(agent)
         if member:
-            self._dismiss(member)
+            self._mark_as_leaving(member)
             self._restore_sets(agent)
         self._deregister(agent)
 
-    def remove_all_agents(self) -> None:
-        """Remove every agent, and so every organism."""
-        self._settle_removals()
-        self._make_organisms()
-        super().remove_all_agents()
-
     def _member(self, agent: Any) -> Member | None:
         """An agent's place in its group, if it is a living organism."""
-        for cohort in self.cohorts:
+        cohorts: list[Cohort] = self.model.cohorts
+        for cohort in cohorts:
             if isinstance(agent, Organism):
                 if agent._home is cohort and cohort.is_alive(agent._index):
                     return Member(cohort, agent._index)
@@ -181,15 +176,21 @@ class LazyAgents(TrialClock):
                         return Member(cohort, index)
         return None
 
-    def _dismiss(self, member: Member) -> None:
+    def _mark_as_leaving(self, member: Member) -> None:
         cohort = member.cohort
+        if self.model.evolution and self.model.evolution._is_in_place:
+            raise InputError(
+                "an organism cannot be removed during evolution in place, which needs every seat "
+                "filled. For deaths at any time, put a `Learner` in a Mesa model of your own."
+            )
         if cohort.size == cohort.born and not cohort.leaving:
-            require_can_leave(self.task, cohort)
+            require_can_leave(self.model.task, cohort)
         cohort.leaving.add(member.index_at_birth)
-        self._has_leavers = True
+        self.has_leavers = True
+        self.model._arena = None  # each tile goes on with its own part of that world
 
     def _deregister(self, agent: Any) -> None:
-        super().deregister_agent(agent)
+        mesa.Model.deregister_agent(self.model, agent)
         if isinstance(agent, Organism):
             agent._move_to(None)
         else:
@@ -197,19 +198,19 @@ class LazyAgents(TrialClock):
 
     def _restore_sets(self, agent: Any) -> None:
         """Mesa removes only an agent that is in both of its sets, and a user may edit either."""
-        super().agents.add(agent)
-        super().agents_by_type[type(agent)].add(agent)
+        self._everyone.add(agent)
+        self._by_type[type(agent)].add(agent)
 
-    def _settle_removals(self) -> None:
+    def settle_removals(self) -> None:
         """Make the arrays agree with Mesa's sets of agents, unless a trial is under way."""
-        if self._in_trial or not self._has_agents:
+        if self.in_trial or not self.has_agents:
             return
-        everyone = super().agents
-        by_type = super().agents_by_type.values()
+        everyone = self._everyone
+        by_type = self._by_type.values()
         if len(everyone) != sum(map(len, by_type)):
             self._finish_removals(set(everyone), {a for agents in by_type for a in agents})
-        if self._has_leavers:
-            self._has_leavers = False
+        if self.has_leavers:
+            self.has_leavers = False
             self._drop_leavers()
 
     def _finish_removals(self, everyone: set[Any], by_type: set[Any]) -> None:
@@ -221,37 +222,41 @@ class LazyAgents(TrialClock):
                 self._restore_sets(agent)
                 removed.append(agent)
             else:
-                super().agents.remove(agent)
+                self._everyone.remove(agent)
                 added.append(agent)
         for agent in added:
-            self.register_agent(agent)
+            self.model.register_agent(agent)
         for agent in removed:
-            self.deregister_agent(agent)
+            self.model.deregister_agent(agent)
 
     def _drop_leavers(self) -> None:
-        for cohort in self.cohorts:
+        self.model._departures.note_unrepeatable("organisms were removed")
+        self.age_without_organisms = self.age()
+        self.model._clock.may_lag = True  # those that stay may all be ahead
+        for cohort in self.model.cohorts:
             cohort.drop_leavers()
 
-    def _retire(self) -> None:
+    def retire(self) -> None:
         """Take a generation's organisms out of the model, and leave any other agent in it."""
-        for agent in list(super().agents):
+        for agent in list(self._everyone):
             if self._member(agent):
                 self._deregister(agent)
-                if self._players_space is not None:
+                if self.space is not None:
                     places.take_out(agent)
 
     # Places.
 
     def _has_cells(self) -> bool:
-        return places.has_cells(self.task, self._society)
+        return places.has_cells(self.model.task, self.model._society)
 
-    def _cell_of(self, organism: Organism) -> Any:
+    def cell_of(self, organism: Organism) -> Any:
         """The cell of an organism that has none yet. All are filled on first use."""
-        if self._players_space is None and self._has_cells():
+        if self.space is None and self._has_cells():
             self._put_in_cells()
         return vars(organism).get("cell")
 
-    def _require_can_move(self) -> None:
+    def require_can_move(self) -> None:
+        """Refuse to move an organism whose place is given by a game or a society."""
         if self._has_cells():
             raise InputError(
                 "an organism keeps its place in a game or a society for life. For agents that "
@@ -259,16 +264,16 @@ class LazyAgents(TrialClock):
             )
 
     def _put_in_cells(self) -> None:
-        if self._players_space is None:
-            everyone = sum(cohort.born for cohort in self.cohorts)
-            self._players_space = places.space_of(self.task, self._society, everyone, self)
-        cells = places.cells_by_seat(self._players_space, self.task)
+        if self.space is None:
+            everyone = sum(cohort.born for cohort in self.model.cohorts)
+            self.space = places.space_of(self.model.task, self.model._society, everyone, self.model)
+        cells = places.cells_by_seat(self.space, self.model.task)
         all_cells = set(cells)
-        if self._seating:
-            seats = self._seating.seat
+        if self.model._seating:
+            seats = self.model._seating.seat
         else:
-            seats = np.concatenate([c.task_state("node") for c in self.cohorts if c.size])
-        for agent in self.agents:
+            seats = np.concatenate([c.task_state("node") for c in self.model.cohorts if c.size])
+        for agent in self.model.agents:
             member = self._member(agent)
             if member:
                 seat = seats[member.cohort.first + member.index_at_birth - 1]

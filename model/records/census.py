@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.cohort import Cohort
+from ..cohorts.cohort import Cohort
 
 _PERCENTILES = (5, 25, 50, 75, 95)
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Task, guards
+from ...core import Task
 from ...core.arrays import Floats, Ints, compiled_sums
-from ..engine.cohort import Cohort
-from ..engine.tile import Tile
+from ...core.stimulus_state import stimuli_for
+from ...engine import guards
+from ...engine.tile import Tile
+from ..cohorts.cohort import Cohort
 
 ABSORBED = 0.99  # an organism counts as absorbed once one action is this likely
 
@@ -30,7 +32,7 @@ class Sums(NamedTuple):
 def tile_sums(cohort: Cohort, tile: Tile, task: Task) -> Sums:
     """Add up one tile."""
     p = _NO_PROBABILITIES
-    if cohort.rule.has_probabilities():
+    if _has_one_policy(cohort):
         p = guards.probabilities(cohort.rule, tile.organisms)
     tally = tile.tally
     by_action, reward, total_reward = _add_up(
@@ -56,7 +58,7 @@ def group_row(cohort: Cohort, parts: Sequence[Sums], task: Task, age: int) -> di
         row.update(zip(_columns(measure, cohort.repertoire.actions), values.tolist(), strict=True))
 
     add("chose", means[_CHOICES] if age else means[_CHOICES] * math.nan)
-    if cohort.rule.has_probabilities():
+    if _has_one_policy(cohort):
         add("p", means[_P])
         add("sd", np.sqrt(means[_DEVIATIONS]))
         # These probabilities are the rule's own, so with copying they do not say what is chosen.
@@ -68,6 +70,12 @@ def group_row(cohort: Cohort, parts: Sequence[Sums], task: Task, age: int) -> di
         if law is not None and chooses_by_p:
             row["expected_reward"] = float((means[_P] * law.means).sum())
     return row | others
+
+
+def _has_one_policy(cohort: Cohort) -> bool:
+    """Whether each organism has one set of probabilities. A mean over stimuli would mislead."""
+    is_shown_several = len(stimuli_for(cohort.rule, cohort.repertoire)) > 1
+    return cohort.rule.has_probabilities() and not is_shown_several
 
 
 @lru_cache(maxsize=64)

@@ -25,7 +25,7 @@ class SharedCollect:
 
     def __call__(self, model: Any) -> None:
         """Collect for the user, in the place of the rows that the model added."""
-        if getattr(model, "_stepping", False):
+        if model._clock.is_stepping:
             self.by_user = True
             if len(self.times) > 1:
                 warnings.warn(
@@ -40,7 +40,7 @@ class SharedCollect:
         self.times = []
         self._collect(model)
         # A step of the user's own may have stepped the organisms, and not the model.
-        if model._has_own_step() and not model.recorder.is_up_to_date():
+        if model._clock.has_own_step() and not model.recorder.is_up_to_date():
             model.recorder.collector.collect(model)
 
     def for_model(self, model: Any) -> None:

@@ -11,9 +11,9 @@ import mesa
 
 from ...core import InputError, Task, mesa_versions
 from ...core.arrays import Array, Floats
-from ...core.saving import Saved, State
-from ..engine.cohort import Cohort
-from ..engine.tile import Tile
+from ...core.saving import Saved, State, stored_by_name
+from ...engine.tile import Tile
+from ..cohorts.cohort import Cohort
 from .measures import Sums, group_row, tile_sums
 from .own_collector import collect_for_user
 from .stimulus_rows import StimulusRows, stimulus_rows
@@ -35,12 +35,14 @@ class Recorded(Protocol):
     def _settle_removals(self) -> None: ...
 
 
+@stored_by_name
 class Snapshot(NamedTuple):
-    """The tracked organisms of a group, with their probabilities after one trial."""
+    """The tracked organisms of a group, with their probabilities for any stimulus to come."""
 
     trial: int
     organisms: Array
     p: Floats
+    stimulus: Array | None = None
 
 
 class Recorder(Saved):
@@ -78,7 +80,6 @@ class Recorder(Saved):
         )
 
     def __setstate__(self, state: State) -> None:
-        self.by_stimulus = {}  # format 1 has none
         super().__setstate__(state)
         self.forget()
 
@@ -115,7 +116,8 @@ class Recorder(Saved):
                 self.by_stimulus.setdefault(cohort.index, []).append(rows)
             if cohort.tracked and cohort.rule.has_probabilities():
                 p = cohort.probabilities(cohort.tracked)
-                path.append(Snapshot(trial, cohort.tracked_numbers, p))
+                stimulus = cohort.next_stimuli(cohort.tracked)
+                path.append(Snapshot(trial, cohort.tracked_numbers, p, stimulus))
 
     def is_up_to_date(self) -> bool:
         """Whether the model's present trial has its row."""
@@ -166,6 +168,7 @@ class Recorder(Saved):
             cohort.log = [b for b in cohort.log if b.first_trial + len(b.reward) > oldest]
 
 
+@stored_by_name
 class _Collector(mesa.DataCollector):  # type: ignore[misc]
     """Adds the groups' rows whole. One reporter at a time, they cost more than a small trial."""
 

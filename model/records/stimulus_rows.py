@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Batch, Rule, Task, guards
+from ...core import Batch, Rule, Task
 from ...core.arrays import Floats
-from ...core.sight import Sight, sight_of
-from ..engine.cohort import Cohort
+from ...core.saving import stored_by_name
+from ...core.stimulus_state import StimulusState, stimulus_state_of
+from ...engine import guards
+from ..cohorts.cohort import Cohort
 
 
+@stored_by_name
 class StimulusRows(NamedTuple):
     """A group's means after one trial, with shape (stimuli, columns)."""
 
@@ -20,13 +23,20 @@ class StimulusRows(NamedTuple):
 
 def stimulus_rows(cohort: Cohort, task: Task, trial: int) -> StimulusRows | None:
     """The rows of a group, or None if it is shown no stimuli."""
-    sights = [sight for tile in cohort.tiles if (sight := sight_of(cohort.rule, tile.organisms))]
-    if not sights:
+    stimulus_states = [
+        stimulus_state
+        for tile in cohort.tiles
+        if (stimulus_state := stimulus_state_of(cohort.rule, tile.organisms))
+    ]
+    if not stimulus_states:
         return None
-    like = _stand_ins(sights[0], task._never_shown())
+    like = _test_players(stimulus_states[0], task.stimuli_never_shown())
     means = {}
     for stimulus in set(like):
-        parts = [measures_of(cohort.rule, sight.view(stimulus)) for sight in sights]
+        parts = [
+            measures_of(cohort.rule, stimulus_state.view(stimulus))
+            for stimulus_state in stimulus_states
+        ]
         columns = tuple(parts[0])
         means[stimulus] = [
             sum(part[name].sum() for part in parts) / cohort.size for name in columns
@@ -38,7 +48,7 @@ def measures_of(rule: Rule, batch: Batch) -> dict[str, Floats]:
     """Each organism's probabilities and learned values for the stimulus that is shown."""
     by_name = {"p": guards.probabilities(rule, batch)} if rule.has_probabilities() else {}
     columns = {}
-    for name, values in (by_name | rule._learned(batch)).items():
+    for name, values in (by_name | rule.learned_values(batch)).items():
         if values.ndim == 1:
             columns[name] = values
         else:
@@ -47,13 +57,13 @@ def measures_of(rule: Rule, batch: Batch) -> dict[str, Floats]:
     return columns
 
 
-def _stand_ins(sight: Sight, never_shown: set[int]) -> list[int]:
+def _test_players(stimulus_state: StimulusState, never_shown: set[int]) -> list[int]:
     """For each stimulus, one with the same rows.
 
     Nothing is learned about a stimulus none of whose elements is ever shown. So one stands for
     all such that have as many elements.
     """
-    table, counts = sight.elements.table, sight.elements.counts
+    table, counts = stimulus_state.elements.table, stimulus_state.elements.counts
     if not never_shown:
         return list(range(len(counts)))
     is_element = np.arange(table.shape[1]) < counts[:, None]

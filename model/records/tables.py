@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ...core.arrays import Array
 from ...core.declared import parameters_in_use
-from ...core.sight import sight_of
 from ...core.stimuli import NOTHING
-from ..engine.cohort import Cohort
-from ..engine.watching import EPISODE, PHASE, STIMULUS
+from ...engine.episodes import EPISODE, PHASE, STIMULUS
+from ..cohorts.cohort import Cohort
 from .recorder import Recorded
 
 _UNSEEN = np.full(3, NOTHING)
@@ -60,7 +59,7 @@ def trials_table(model: Recorded) -> pd.DataFrame:
         seen = [_UNSEEN if block.seen is None else block.seen for block in blocks]
         stimulus = column((each[STIMULUS] for each in seen), np.int32)[order]
         columns["stimulus"] = _names(stimulus, repertoire.stimuli)
-        counts = {"episode": EPISODE} | ({"phase": PHASE} if model.task._has_phases() else {})
+        counts = {"episode": EPISODE} | ({"phase": PHASE} if model.task.has_phases() else {})
         for name, row in counts.items():
             numbers = column((each[row] for each in seen), np.int64)[order]
             is_blank = stimulus == NOTHING
@@ -101,6 +100,12 @@ def paths_table(model: Recorded) -> pd.DataFrame:
         "trial": np.repeat([snapshot.trial for snapshot in snapshots], counts),
         **dict(zip(_p_columns(model), p, strict=True)),
     }
+    if any(snapshot.stimulus is not None for snapshot in snapshots):
+        shown = [
+            np.full(count, NOTHING) if snapshot.stimulus is None else snapshot.stimulus
+            for snapshot, count in zip(snapshots, counts, strict=True)
+        ]
+        columns["stimulus"] = _names(np.concatenate(shown), model.task.repertoire().stimuli)
     return pd.DataFrame(columns).sort_values(["organism", "trial"], ignore_index=True)
 
 
@@ -119,8 +124,7 @@ def _organisms(model: Recorded, cohort: Cohort) -> pd.DataFrame:
         "organism": cohort.numbers(),
         "total_reward": cohort.total_rewards(),
     }
-    if sight_of(rule, cohort.tiles[0].organisms):  # the one that its probabilities are for
-        upcoming = cohort.gather(lambda tile: tile.organisms._stimulus)
+    if (upcoming := cohort.next_stimuli()) is not None:
         columns["stimulus"] = _names(upcoming, cohort.repertoire.stimuli)
     if rule.has_probabilities():
         columns.update(zip(_p_columns(model), cohort.probabilities(), strict=True))

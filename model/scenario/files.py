@@ -8,9 +8,22 @@ from typing import Any
 from ...core import InputError, limits
 from ...core.errors import unknown
 from ...core.values import spelling
+from .keys import too_deep
 
 _BUILT_IN = Path(__file__).parent / "built_in"
 _BARE_POINT = re.compile(r"\s*[+-]?(\.\d+|\d+\.)\s*")  # .5 and 5., which TOML refuses
+# A string or a comment. One that is never closed matches too, so no text is searched twice.
+_NOT_SYNTAX = re.compile(
+    r"""
+      "{3} (?: [^"\\] | \\. | "(?!"") )*+ "{0,5}
+    | '{3} (?: [^'] | '(?!'') )*+ '{0,5}
+    | " (?: [^"\\\n] | \\. )*+ "?
+    | ' [^'\n]*+ '?
+    | \# [^\n]*+
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LONG_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{limits.NESTING}}}")
 
 
 def built_in_scenarios() -> dict[str, str]:
@@ -43,11 +56,11 @@ def parse_toml(content: bytes, name: str) -> dict[str, Any]:
         raise InputError(f"{name} is over the limit of {limits.SCENARIO_BYTES / 1e6:g} MB.")
     try:
         text = content.decode("utf-8-sig")
-        return tomllib.loads(text)
+        return _loads(text)
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it with the encoding UTF-8.") from None
     except RecursionError:
-        raise InputError(f"{name} has lists or tables nested too deeply.") from None
+        raise too_deep(name) from None
     except ValueError as error:
         end = f"at the end, line {len(text.splitlines())}"
         problem = str(error).replace("at end of document", end)
@@ -65,6 +78,27 @@ def parse_setting(setting: str) -> tuple[str, Any]:
 def parse_value(text: str) -> Any:
     """A value as TOML has it. Else a number such as .5, or else the bare word."""
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
+        return _loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, RecursionError) and text.lstrip().startswith(("[", "{")):
+            raise too_deep("the value") from None
         return float(text) if _BARE_POINT.fullmatch(text) else text.strip()
+
+
+def _loads(text: str) -> dict[str, Any]:
+    """The data of TOML text. It raises `RecursionError` if that is nested past the limit."""
+    # First, since the parser takes memory by the square of a dotted key's length.
+    if _LONG_KEY.search(_NOT_SYNTAX.sub("_", text)):
+        raise RecursionError
+    data = tomllib.loads(text)
+    _descend(data, limits.NESTING)
+    return data
+
+
+def _descend(value: Any, levels: int) -> None:
+    """Raise `RecursionError` if a value has more than these levels of lists and tables."""
+    if isinstance(value, dict | list):
+        if not levels:
+            raise RecursionError
+        for inner in value.values() if isinstance(value, dict) else value:
+            _descend(inner, levels - 1)

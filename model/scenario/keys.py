@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ...core import RULES, InputError
+from ...core import RULES, InputError, limits
 from ...core.errors import unknown
 from ...core.values import spelling
 from ..evolution import DEATH_BIRTH
@@ -28,8 +28,17 @@ def set_keys(
     return data
 
 
+def too_deep(what: str) -> InputError:
+    """The refusal of a file, a value or a dotted key that goes past the limit on nesting."""
+    return InputError(
+        f"{what} is nested too deeply: keys, lists and tables may have {limits.NESTING} levels."
+    )
+
+
 def _set_key(data: dict[str, Any], key: str, value: Any) -> None:
     *parents, last = key.split(".")
+    if len(parents) >= limits.NESTING:
+        raise too_deep(f"the key {key[: limits.NAME_LENGTH]}…")
     node: Any = data
     for part in parents:
         slot = _slot(node, part, key)

@@ -12,25 +12,27 @@ import tomli_w
 from ...core import TASKS, InputError, Task, limits, parameter, streams
 from ...core.declared import Declared
 from ...core.errors import within
-from ...core.values import lower_keys
-from ..departures import furthest_trial
+from ...core.values import lower_keys, spelling
 from ..design import (
     among_neighbours,
     check_parts,
     check_players,
+    founders_of,
     society_in_force,
     with_traits_in_play,
 )
-from ..engine.cohort import founders_of
 from ..evolution import Evolution
 from ..footprint import record_bytes, require_room, state_bytes
 from ..group import Group
+from ..manual_changes import furthest_trial
 from ..places import numbered_as_game
 from ..population import Population
 from ..records.record import Record
 from ..society.society import Society, as_society
+from ..tasks.phases import phases_begun
 from .files import read_source
 from .keys import set_keys
+from .overriding import require_effect
 from .settings import (
     Change,
     changing_parameters,
@@ -150,15 +152,21 @@ class Scenario(Declared):
             new = self.replace(**set_keys({"groups": [g.to_data() for g in self.groups]}, keys))
         else:
             # In evolution each life goes through the phases again, so they stay as they are.
-            reaching = keys if self.evolution else reaching_phases(self.task, keys, trial)
-            new = Scenario.load(self, reaching)
+            keys = keys if self.evolution else reaching_phases(self.task, keys, trial)
+            new = Scenario(**set_keys(self.to_data(), keys))
         require_live(self.task, self.groups, new.task, new.groups)
+        new._require_effect(keys, age=trial % self.trials if self.evolution else trial)
         self._require_same_frame(new)
         if self.evolution:
             self._require_no_new_lists(new)
         check_players(new.task, new.groups, new.evolution, new.trials)
         new.check_rules()
         return new
+
+    def _require_effect(self, keys: Mapping[str, Any], age: int = 0) -> None:
+        """Refuse any of these keys that a phase overrides, for organisms of this age."""
+        if any(spelling(key).startswith("task") for key in keys):
+            require_effect(self.task, keys, phases_begun(self.task, age))
 
     def _require_same_frame(self, new: "Scenario") -> None:
         """Refuse a difference in anything but the parameters of the task and the rules."""
@@ -191,11 +199,14 @@ class Scenario(Declared):
             keys: Dotted keys to set, such as {"groups.0.rate": 0.5}.
 
         Raises:
-            InputError: It cannot be read, or a key is unknown or has a wrong value.
+            InputError: It cannot be read, or a key is unknown, has a wrong value or has no effect.
         """
-        if isinstance(source, Scenario):
-            return cls(**set_keys(source.to_data(), keys, warn=True)) if keys else source
-        return cls(**set_keys(read_source(source), keys or {}, warn=True))
+        if isinstance(source, Scenario) and not keys:
+            return source
+        data = source.to_data() if isinstance(source, Scenario) else read_source(source)
+        scenario = cls(**set_keys(data, keys or {}, warn=True))
+        scenario._require_effect(keys or {})
+        return scenario
 
     @classmethod
     def of(cls, model: Population) -> "Scenario":
@@ -274,8 +285,10 @@ def nearest_scenario(model: Population) -> Nearest:
     scenario = planned.replace(trials=model.lifetime or max(model.trial, 1), evolution=evolution)
     departures = model._departures
     departures.settle(model)
-    if model._fault:
-        obstacle = f"{model._fault} stopped it in the middle of a trial, so its tables disagree"
+    if model._clock.fault:
+        obstacle = (
+            f"{model._clock.fault} stopped it in the middle of a trial, so its tables disagree"
+        )
         return Nearest(scenario, obstacle)
     if furthest_trial(model) > model.trial:
         return Nearest(scenario, "some organisms have had more trials than others")

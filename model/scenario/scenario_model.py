@@ -1,20 +1,26 @@
 """A population made from flat keywords, as `mesa.batch_run` and `SolaraViz` make their models."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...core import InputError, load_plugin, mesa_versions
+import numpy as np
+
+from ...core import InputError, load_plugin, mesa_versions, streams
 from ...core.arrays import Array
+from ...core.saving import stored_by_name
 from ...core.values import spelling
-from ..clock import Stride
-from ..departures import furthest_trial
-from ..engine.cohort import Cohort
-from ..engine.onlookers import Onlookers
-from ..engine.tile import Tile
+from ...engine import seeds
+from ...engine.tile import Tile
+from ..clock import StepPlan
+from ..cohorts.cohort import Cohort
+from ..cohorts.neighbour_actions import NeighbourActions
+from ..manual_changes import furthest_trial
 from ..population import Population
+from ..tasks.phases import phases_begun
+from ..tasks.schedules import Schedules
+from .overriding import require_effect
 from .scenario import Scenario, Stage
 from .settings import Change, in_order
 
@@ -22,6 +28,7 @@ from .settings import Change, in_order
 _SPARE_TRIALS = int(mesa_versions.BATCH_RUN_DROPS_LAST_ROW)
 
 
+@stored_by_name
 class ScenarioModel(Population):
     """The population of a scenario.
 
@@ -54,12 +61,11 @@ class ScenarioModel(Population):
         if plugin:
             load_plugin(plugin)
         settings = Scenario.load(source, kwargs)
-        seeds = [seed for seed in (run_seed, rng, settings.seed) if seed is not None]
-        _warn_of_copies(has_scenarios_seed=run_seed is None and rng is None and bool(seeds))
+        seed = next((each for each in (run_seed, rng, settings.seed) if each is not None), None)
         super().__init__(
             settings.task,
             settings.groups,
-            seeds[0] if seeds else None,
+            _seed_of_iteration(seed),
             society=settings.society,
             record=settings.record,
             evolution=settings.evolution,
@@ -79,9 +85,15 @@ class ScenarioModel(Population):
         if self.trial >= self.settings.total_trials + _SPARE_TRIALS:
             self._note_the_end()
 
+    step.follows_plan = True  # type: ignore[attr-defined]
+
+    def _note_the_end(self) -> None:
+        """Tell Mesa's loops to stop. `run` may still go past the end."""
+        self.__dict__["running"] = False
+
     def run_model(self) -> None:
         """Run to the end of the scenario, or until `running` is set to False."""
-        if not self._stopped_by_hand:
+        if not self._clock.stopped_by_hand:
             self.run(max(0, self.settings.total_trials - self.trial))
         self._note_the_end()
 
@@ -100,7 +112,9 @@ class ScenarioModel(Population):
         self.prepare(1)
         self._enter(keys, everyone=True)
         if furthest_trial(self) > self.trial:
-            self._departures.give_up("keys changed while some organisms were ahead of others")
+            self._departures.note_unrepeatable(
+                "keys changed while some organisms were ahead of others"
+            )
         self._note([Change(after=self.trial, set=dict(keys))])
 
     def prepare(self, trials: int) -> int:
@@ -126,6 +140,8 @@ class ScenarioModel(Population):
         self._absorb_traits_set_by_hand()
         stage = self.stage.changed(keys, self.trial)
         age = self.trial - self.born_at
+        for begun in self._phases_reached_early(age):
+            require_effect(stage.task, keys, begun)
         for cohort, group in zip(self.cohorts, stage.groups, strict=True):
             anew = self._traits_that_may_differ(cohort, keys)
             changed = cohort.retune(group.rule, stage.task, age, everyone, anew)
@@ -134,6 +150,14 @@ class ScenarioModel(Population):
                 for name in changed:
                     traits[name] = group.rule.draw_trait(name, size, self.run_seed)
         self._take_stage(stage)
+
+    def _phases_reached_early(self, age: int) -> list[int]:
+        """The phases, from 1, that a criterion has taken some organisms to before their time."""
+        if not (isinstance(self.task, Schedules) and self.task.plan.window.any()):
+            return []
+        phases = [cohort.task_state("phase") for cohort in self.cohorts if cohort.size]
+        reached = {phase for each in phases for phase in np.unique(each).tolist()}
+        return sorted(phase for phase in reached if phase > phases_begun(self.task, age))
 
     def _traits_that_may_differ(self, cohort: Cohort, keys: Mapping[str, Any]) -> list[str]:
         """The traits among the keys, once the stage can no longer follow what is set by hand."""
@@ -171,10 +195,14 @@ class ScenarioModel(Population):
     # Organisms that were stepped alone are ahead, and meet each planned change on their own trial.
 
     def _play(
-        self, trials: int, stride: Stride, collects: bool, onlookers: Onlookers | None
+        self,
+        trials: int,
+        plan: StepPlan,
+        collects: bool,
+        neighbour_actions: NeighbourActions | None,
     ) -> None:
         if not self._due or furthest_trial(self) + trials <= self._due[0].after:
-            super()._play(trials, stride, collects, onlookers)
+            super()._play(trials, plan, collects, neighbour_actions)
             return
         for cohort in self.cohorts:
             for tile in cohort.tiles:
@@ -207,15 +235,16 @@ class ScenarioModel(Population):
             yield Stage(change.after, stage)
 
 
-def _warn_of_copies(has_scenarios_seed: bool) -> None:
-    """Warn if `batch_run` is making a model again with the seed that it had before."""
-    keywords = mesa_versions.repeated_batch_keywords()
-    if keywords is None:
-        return
-    seed_names = ["run_seed"] if mesa_versions.BATCH_RUN_SETS_RNG else ["run_seed", "rng"]
-    if has_scenarios_seed or any(keywords.get(name) is not None for name in seed_names):
-        warnings.warn(
-            "The iterations of this batch_run have the same seed, so they are identical copies and "
-            'not replicates. For replicates, give it a parameter such as "run_seed": range(10).',
-            stacklevel=3,
+def _seed_of_iteration(seed: int | None) -> int | None:
+    """The seed itself, or for a later iteration of `batch_run` one that follows from it."""
+    iteration, keywords = mesa_versions.batch_iteration()
+    if not iteration or seed is None:
+        return seed
+    if mesa_versions.BATCH_RUN_SETS_RNG and keywords.pop("rng", None) == seed:
+        return seed  # each iteration has its own
+    if any(keywords.get(name) == seed for name in ("run_seed", "rng", "seed")):
+        raise InputError(
+            "the iterations of this batch_run are given the same seed, so they would be copies. "
+            'For replicates, leave `iterations` out and give it "run_seed": range(10).'
         )
+    return streams.derive_seed(seeds.as_seed(seed), iteration)

@@ -143,5 +143,6 @@ def _not_given_at_first(key: str, declared: Parameter) -> InputError:
 
 def _may_become(old: Setting, new: Setting) -> bool:
     # A table that appears or goes, such as a game's second matrix, makes it another task.
-    reshaped = {type(old.value), type(new.value)} == {list, type(None)}
+    values = (old.value, new.value)
+    reshaped = None in values and any(isinstance(value, list) for value in values)
     return bool(old.value == new.value or (new.declared.live and not reshaped))

@@ -35,7 +35,7 @@ class Graph(Saved):
 
     @classmethod
     def of_grid(cls, rows: int, columns: int, torus: bool, diagonals: bool) -> "Graph":
-        """Its cells are numbered row by row."""
+        """The graph of a grid, whose cells are numbered row by row."""
         limits.require_memory(rows * columns * _BYTES_PER_CELL, "Make the grid smaller.")
         return cls(*_grid(rows, columns, torus, diagonals))
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...core import Batch, streams
 from ...core.arrays import Array, Floats, Ints, Keys
-from ...core.batch import context_of
 from ...core.saving import Saved
 from .society import Neighbourhood, Society
 
@@ -74,6 +73,5 @@ def seating_in(world: Batch, otherwise: Society) -> Seating:
     if "_seating" in vars(world):
         seating: Seating = world._seating
         return seating
-    context = context_of(world)
-    sizes = [context.size] if context.group is None else np.bincount(context.group).tolist()
-    return seated(otherwise, sizes, context.key)
+    sizes = np.bincount(world.group).tolist() if "group" in vars(world) else [world.size]
+    return seated(otherwise, sizes, world.key)

@@ -43,6 +43,8 @@ class Society(Declared):
     neighbour, and a repeated edge counts once. Places are numbered from 0, a grid's row by row.
     """
 
+    _has_frozen_lists = True
+
     size: int | None = parameter(
         None, "Bands of this many, in which all see each other.", low=1, high=limits.ORGANISMS
     )

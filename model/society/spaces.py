@@ -79,8 +79,17 @@ def neighbours_by_node(space: Any) -> Any:
     return graph.adj
 
 
+def links_of(space: Any) -> list[Any]:
+    """The space's own table of each cell's or node's connections, which is quick to compare."""
+    if _is_old_grid(space):
+        return []
+    if hasattr(space, "all_cells"):
+        return [cell.connections for cell in space.all_cells]
+    return [neighbours for _, neighbours in getattr(space, "G", space).adjacency()]
+
+
 def _is_old_grid(space: Any) -> bool:
-    """Those of `mesa.space` have no connections to read."""
+    """Whether it is a grid of `mesa.space`, which has no connections to read."""
     return _is_a(space, "SingleGrid", "MultiGrid")
 
 

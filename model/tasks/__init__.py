@@ -13,14 +13,13 @@ Bases for new tasks:
 Helpers, which are not tasks:
 
 - `action_names`: the names that were given, or A, B, C…
-- `criterion`: so many right of the last so many, for `schedules` and `stimuli`.
-- `embodied_phases` and `episode_phases`: when an embodied task, or one with episodes, moves on.
+- `embodied_phases` and `episode_phases`: what a phase of an embodied task, or of `stimuli`, sets.
 - `gymnasium_env`: one of our tasks as a Gymnasium environment.
 - `mastery`: when an organism mastered `runs` or `pomdp`.
 - `pairing`: who plays whom in `game`.
-- `payoff_rehearsal`: trying a user's payoff before a run.
-- `phases`: the base of every task's phases, and the check that they come in order.
+- `payoff_check`: trying a user's payoff before a run.
+- `phases`: when any task's phases start, by the trial or by a learning criterion.
 - `pomdp_tables`: the tables of `pomdp`, and its presets.
-- `schedule_text` and `schedule_phases`: how `schedules` reads "RI 20", and when it moves on.
+- `schedule_text` and `schedule_phases`: how `schedules` reads "RI 20", and what a phase sets.
 - `state_tables`: the states of `stimuli`, as a user writes them and as arrays.
 """

@@ -1,6 +1,7 @@
 """The many-armed bandit."""
 
-from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -9,11 +10,10 @@ import pydantic
 
 from ...core import InputError, Repertoire, RewardLaw, limits, parameter
 from ...core.errors import within
-from ...core.steps import FOR_EVER
 from ...core.values import NUMBERS, Name
 from .action_names import action_names
 from .payoff_task import PayoffTask, Spread, repertoire_of, returned_numbers
-from .phases import TaskPhase, require_rising
+from .phases import TaskPhase, Timetable
 
 
 def _numbers_or_function(value: Any) -> Any:
@@ -41,10 +41,12 @@ class Phase(TaskPhase):
 class Bandit(PayoffTask):
     """Each action pays a sure, a normal or a Bernoulli reward, which may change by phase.
 
-    From Python, `means` or `probabilities` may be a function of the trial, counted from 1.
+    From Python, `means` or `probabilities` may be a function of the trial, counted from 1. The
+    range of such means is not known unless `rewards` gives it.
     """
 
     name = "bandit"
+    independent = trusted = True
     means: Values = parameter(None, "Each action's mean reward θ.", live=True)
     sd: Spread = parameter(
         0.0, "The rewards' standard deviation: one, or one for each action.", low=0, live=True
@@ -56,6 +58,14 @@ class Bandit(PayoffTask):
     phases: list[Phase] = parameter(
         [], "Later rewards: tables with `after` and the keys that change."
     )
+    partly_offered: bool = parameter(
+        False,
+        "A fit sets this where only some actions were on offer at a time. It cannot be run.",
+        optional=True,
+    )
+    rewards: list[float] | None = parameter(
+        None, "[lowest, highest]: the range of means that are a function.", optional=True
+    )
 
     def model_post_init(self, _: Any) -> None:
         """Refuse settings that do not go together."""
@@ -65,26 +75,43 @@ class Bandit(PayoffTask):
             )
         if self._function and self.phases:
             raise InputError("cannot be used with a function of time.", "phases")
-        require_rising(self._afters)
+        if self.rewards is not None and not callable(self.means):
+            raise InputError("goes with means that are a function of the trial.", "rewards")
+        if (ends := self.rewards) is not None and (len(ends) != 2 or ends[0] > ends[1]):
+            raise InputError(f"must be [lowest, highest], not {ends}.", "rewards")
+        self._timetable.phase_after(0)  # refuses phases that are out of order
         self.repertoire()
 
     def repertoire(self) -> Repertoire:
         """The actions, and the range of rewards over all phases."""
         return self._repertoire
 
+    def check_players(self, sizes: Sequence[int], evolving: bool) -> None:
+        """Refuse to stand in for a task whose offers changed."""
+        if self.partly_offered:
+            raise InputError(
+                "the fitted subjects had only some actions on offer on each trial (--offered), "
+                "which a bandit cannot simulate. Play their own table with check or recover "
+                "--own-design, or put your own task in this one's place.",
+                "partly_offered",
+            )
+
     def law(self, trial: int) -> RewardLaw:
         """The rewards on a trial: what the function says, or those of the latest phase."""
         if self._function:
             n_actions = len(self._laws[0].means)
             return self._law_from_function(trial, n_actions)
-        phases_begun = bisect_left(self._afters, trial)
-        return self._laws[phases_begun]
+        phase = self._timetable.phase_after(trial - 1)
+        return self._laws[phase]
 
     def _trials_of_law(self, trial: int) -> int:
-        if self._function:
-            return 1
-        phase = bisect_left(self._afters, trial)
-        return self._afters[phase] - trial + 1 if phase < len(self._afters) else FOR_EVER
+        return 1 if self._function else self._timetable.trials_left(trial - 1)
+
+    def reward_range_on(self, trials: range) -> tuple[float, float] | None:
+        if self._repertoire.rewards is not None:
+            return None
+        means = np.array([self.law(trial).means for trial in trials])
+        return means.min(), means.max()
 
     @cached_property
     def _key(self) -> str:
@@ -98,14 +125,17 @@ class Bandit(PayoffTask):
         return given if callable(given) else None
 
     @cached_property
-    def _afters(self) -> list[int]:
-        """The last trial before each phase."""
-        return [phase.after for phase in self.phases]
+    def _timetable(self) -> Timetable:
+        return Timetable(self.phases)
 
     @cached_property
     def _repertoire(self) -> Repertoire:
         n_actions = len(self._laws[0].means)
-        return repertoire_of(action_names(self.actions, n_actions), self._laws)
+        repertoire = repertoire_of(action_names(self.actions, n_actions), self._laws)
+        if not callable(self.means):
+            return repertoire
+        ends = self.rewards
+        return replace(repertoire, rewards=(ends[0], ends[1]) if ends else None)
 
     @cached_property
     def _laws(self) -> list[RewardLaw]:
@@ -136,6 +166,10 @@ class Bandit(PayoffTask):
         values = returned_numbers(self._function(trial), n_actions, self._key, trial)
         with within(self._key):
             self.parameters()[self._key].check(values.tolist())
+        ends = self.rewards
+        if ends and not ends[0] <= values.min() <= values.max() <= ends[1]:
+            problem = f"is {ends}, but on trial {trial} the means are {values.tolist()}."
+            raise InputError(problem, "rewards")
         return self._make_law(values, self.sd)
 
     def _make_law(self, values: Any, sd: Any) -> RewardLaw:

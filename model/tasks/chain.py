@@ -17,6 +17,7 @@ class Chain(StateTask):
     """
 
     name = "chain"
+    independent = trusted = True
     sequence: list[Name] = parameter(["A", "B", "A"], "The right action in each link.")
     reward: float = parameter(1.0, "What the last link pays.", usual=(0, 2), live=True)
     chance: float = parameter(1.0, "The chance that it does.", low=0, high=1, live=True)

@@ -31,6 +31,7 @@ class Continuum(PayoffTask):
     """
 
     name = "continuum"
+    independent = trusted = True
     low: float = parameter(0.0, "The least x.")
     high: float = parameter(1.0, "The greatest x.")
     points: int = parameter(41, "The number of grid points.", low=2, high=limits.ACTIONS)

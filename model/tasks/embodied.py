@@ -10,8 +10,7 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, parameter
 from ...core.arrays import Floats, Ints
 from ...core.errors import unknown
-from ...core.guards import checked_indices
-from ...core.registry import is_built_in
+from ...engine.guards import checked_indices
 
 # The purposes of the draws: numbers that a subclass's own draws are unlikely to use.
 _NOISE = 1_000
@@ -24,6 +23,7 @@ class EmbodiedTask(Task):
     A subclass writes `interactions` and `enact`, and keeps its memory on `world`.
     """
 
+    independent = True
     noise: float = parameter(
         0.0,
         "The chance of being told another of the action's outcomes. Records keep the true one.",
@@ -84,7 +84,7 @@ class EmbodiedTask(Task):
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """Enact each action, and pay the valence of the interaction."""
         outcome = self.enact(world, action)
-        if not is_built_in(type(self)):
+        if not self.trusted:
             source = f"the outcomes of {type(self).__name__}"
             outcome = checked_indices(outcome, world.size, len(self.outcomes), source)
         return outcome, self._in_force(world.trial)._valences_of(action, outcome)

@@ -1,6 +1,5 @@
 """Embodied tasks that change on set cycles."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 from ...core import limits, parameter
 from ...core.errors import within
 from .embodied import EmbodiedTask
-from .phases import TaskPhase, phases_of, require_rising
+from .phases import TaskPhase, Timetable, phases_of
 
 
 class EmbodiedPhase(TaskPhase):
@@ -20,9 +19,15 @@ class EmbodiedPhase(TaskPhase):
 class PhasedTask(EmbodiedTask):
     """A task whose `phases` each replace some of its keys."""
 
+    independent = True
+
+    @cached_property
+    def _timetable(self) -> Timetable:
+        return Timetable(phases_of(self))
+
     @cached_property
     def _later_stages(self) -> list[Self]:
-        require_rising([phase.after for phase in phases_of(self)])
+        self._timetable.phase_after(0)  # refuses phases that are out of order
         stages = [self]
         for index, phase in enumerate(phases_of(self)):
             keys = {name: value for name, value in phase if value is not None and name != "after"}
@@ -35,7 +40,5 @@ class PhasedTask(EmbodiedTask):
         yield from self._later_stages
 
     def _in_force(self, trial: int) -> Self:
-        if not self._later_stages:
-            return self
-        begun = bisect_left(phases_of(self), trial, key=lambda phase: phase.after)
+        begun = self._timetable.phase_after(trial - 1)
         return self._later_stages[begun - 1] if begun else self

@@ -10,7 +10,6 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
-from ...core.declared import is_inherited
 from ...core.errors import unknown
 from ...core.values import Name
 from ..society.seating import seating_in
@@ -40,6 +39,8 @@ class Game(AmongNeighbours):
     """
 
     name = "game"
+    trusted = True
+    fixed_at_birth = ("matching", "shape", "torus", "diagonals", "edges")
     payoffs: list[list[float]] = parameter(..., "[own action][the other's]: the reward.", live=True)
     second_payoffs: list[list[float]] | None = parameter(
         None,
@@ -87,7 +88,7 @@ class Game(AmongNeighbours):
             raise InputError('go with matching = "graph" or "directed", which need them.', "edges")
         if self.shape is not None and (self.matching != "grid" or len(self.shape) != 2):
             raise InputError('is [rows, columns], and goes with matching = "grid".', "shape")
-        if self._plays_itself and not self._plays_all_neighbours():
+        if self.self_play and not self._plays_all_neighbours():
             raise InputError('goes with matching = "neighbours".', "self_play")
         if self.second_payoffs and (self.spatial or self._plays_all_neighbours()):
             raise InputError("two sides play in pairs or at random, not in space.", "matching")
@@ -101,7 +102,7 @@ class Game(AmongNeighbours):
         self.repertoire()
 
     def _idle_keys(self) -> tuple[str, ...]:
-        """Those for a grid of its own, if it plays in the society's. They must stay true."""
+        """The keys of a grid of its own, which must stay true if it plays in the society's."""
         return ("torus", "diagonals") if self._plays_all_neighbours() else ()
 
     @property
@@ -111,10 +112,6 @@ class Game(AmongNeighbours):
 
     def _plays_all_neighbours(self) -> bool:
         return bool(self.matching == "neighbours")
-
-    @property
-    def _plays_itself(self) -> bool:
-        return is_inherited(self, Game, "self_play") and self.self_play
 
     @cached_property
     def matrices(self) -> list[Floats]:
@@ -153,7 +150,7 @@ class Game(AmongNeighbours):
             return None
         (payoffs,) = self.matrices
         sums = np.multiply.outer(known, payoffs).astype(np.float64)
-        if self._plays_itself:
+        if self.self_play:
             sums += payoffs.diagonal()[:, None]
         return sums.min(), sums.max()
 
@@ -256,7 +253,7 @@ class Game(AmongNeighbours):
         """What each player's partner did, and the payoff of the two actions."""
         if self._plays_all_neighbours():
             others = neighbours_choices(world, action)
-            return _pay_for_all(self.table[0], action, others, self._plays_itself)
+            return _pay_for_all(self.table[0], action, others, self.self_play)
         return _pay(self.table, world.side, action, self._partners(world))
 
     def results(self, world: Batch) -> dict[str, Array]:

@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 
 from ...core import Batch, InputError, Task, limits, streams
-from ...core.guards import respond_of
-from ..engine.watching import begin_world, sequel_of
+from ...engine.episodes import begin_world, transition_of
+from ...engine.guards import respond_of
 
 
 class TaskEnv(gymnasium.Env):  # type: ignore[misc]
@@ -35,6 +35,6 @@ class TaskEnv(gymnasium.Env):  # type: ignore[misc]
         outcome, reward = self.task.perceive(self.world, done, *truth)
         observation, info = outcome, {}
         if self._shows:
-            observation, _, ends = sequel_of(self.task, self.world, outcome)
+            observation, _, ends = transition_of(self.task, self.world, outcome)
             info["ended"] = bool(ends[0])
         return int(observation[0]), float(reward[0]), False, self.world.trial >= self.trials, info

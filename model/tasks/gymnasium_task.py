@@ -1,6 +1,8 @@
 """Organisms in a Gymnasium environment."""
 
 import math
+import tracemalloc
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -38,6 +40,8 @@ class Gymnasium(Task):
     """
 
     name = "gymnasium"
+    independent = trusted = True
+    fixed_at_birth = ("id", "options")
     id: str = parameter(..., "A registered environment, such as FrozenLake-v1. It imports nothing.")
     options: dict[str, Any] = parameter(
         {}, "The environment's keywords, such as {is_slippery = false}."
@@ -63,7 +67,7 @@ class Gymnasium(Task):
         if "render_mode" in self.options:
             raise InputError("cannot set render_mode.", "options")
         try:
-            return gymnasium.make(spec, disable_env_checker=True, **self.options)
+            return gymnasium.make(spec, disable_env_checker=True, **deepcopy(self.options))
         except Exception as error:
             raise InputError(f"{self.id} cannot be made: {error}", "id") from None
 
@@ -91,15 +95,32 @@ class Gymnasium(Task):
             outcomes_are_stimuli=True,
         )
 
+    def bytes_per_organism(self) -> float:
+        """The memory of one copy of the environment, which can be a megabyte or more."""
+        return self._environment_bytes
+
+    @cached_property
+    def _environment_bytes(self) -> float:
+        was_tracing = tracemalloc.is_tracing()
+        tracemalloc.start()
+        try:
+            with self._make():  # the first reuses Python's spare objects, which are not traced
+                before, _ = tracemalloc.get_traced_memory()
+                with self._make():
+                    return max(tracemalloc.get_traced_memory()[0] - before, 0)
+        finally:
+            if not was_tracing:
+                tracemalloc.stop()
+
     def begin(self, world: Batch) -> None:
         """Give each organism an environment, seeded by the organism's key."""
         world.envs = Objects(self._make() for _ in range(world.size))
         keys = world.key.tolist()
         observations = [env.reset(seed=key)[0] for env, key in zip(world.envs, keys, strict=True)]
-        context_of(world).first_outcome = self._outcomes(observations)
+        world.first_observation = self._outcomes(observations)
         world.episodes = np.zeros(world.size, np.int64)
 
-    def _reseed(self, world: Batch) -> None:
+    def reseed(self, world: Batch) -> None:
         for env, key in zip(world.envs, world.key.tolist(), strict=True):
             env.np_random = np.random.default_rng(key)
 
@@ -133,7 +154,7 @@ class Gymnasium(Task):
         return {"episodes": world.episodes} if "episodes" in vars(world) else {}
 
     def averages(self, world: Batch) -> dict[str, Array]:
-        """The same."""
+        """The episodes that each organism has finished."""
         return Gymnasium.results(self, world)
 
     def _outcomes(self, observations: list[Any]) -> Ints:

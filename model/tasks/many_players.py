@@ -9,12 +9,10 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task
 from ...core.arrays import Floats, Ints
-from ...core.batch import context_of
-from ...core.registry import is_built_in
 from ..society.seating import seating_in
 from ..society.society import Society
 from .action_names import action_names
-from .payoff_rehearsal import Payoff, rehearse
+from .payoff_check import Payoff, check_payoff
 
 
 class AmongNeighbours(Task):
@@ -26,7 +24,7 @@ class AmongNeighbours(Task):
         return True
 
     def _among(self, fewest: int, most: int) -> Self:
-        """The same task, which knows how many neighbours its players have."""
+        """A copy of this task that knows how many neighbours its players have."""
         if self._known_neighbours() == (fewest, most):
             return self
         informed = self.model_copy()
@@ -41,7 +39,7 @@ class AmongNeighbours(Task):
 
 def neighbours_choices(world: Batch, action: Ints) -> Floats:
     """How many neighbours of each organism chose each action: (actions, organisms)."""
-    return seating_in(world, Society()).neighbours_choices(action, context_of(world).n_actions)
+    return seating_in(world, Society()).neighbours_choices(action, world.n_actions)
 
 
 class ManyPlayerTask(AmongNeighbours):
@@ -62,10 +60,10 @@ class ManyPlayerTask(AmongNeighbours):
         """
 
     def check_players(self, sizes: Sequence[int], evolving: bool) -> None:
-        """Refuse a user's payoff that goes wrong on a few stand-ins."""
-        if not is_built_in(type(self)):
+        """Refuse a user's payoff that goes wrong on a few test players."""
+        if not self.trusted:
             _, most = self._known_neighbours() or (0, sum(sizes) - 1)
-            rehearse(self.payoff, type(self).__name__, len(self.repertoire().actions), most)
+            check_payoff(self.payoff, type(self).__name__, len(self.repertoire().actions), most)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """Count the choices around each organism, its own included, and pay it."""

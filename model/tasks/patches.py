@@ -12,12 +12,13 @@ from .many_players import ManyPlayerTask, paying
 
 
 class Patches(ManyPlayerTask):
-    """Those who choose a patch share its supply: reward = supply_k / counts_k.
+    """Organisms that choose a patch share its supply: reward = supply_k / counts_k.
 
     In the ideal free distribution (Fretwell and Lucas 1970), the counts match the supplies.
     """
 
     name = "patches"
+    trusted = True
     supply: list[float] = parameter(
         [2.0, 1.0], "What each patch gives on a trial, to all on it together.", low=0, live=True
     )

@@ -33,6 +33,8 @@ def _steady(task: "PayoffTask", trial: int) -> int:
 class PayoffTask(Task):
     """A task that is all in its `law`."""
 
+    independent = True
+
     @abstractmethod
     def law(self, trial: int) -> RewardLaw:
         """The mean and the spread of each action's reward on a trial, counted from 1."""

@@ -1,38 +1,165 @@
-"""Phases: what holds after a given trial."""
+"""The phases of any task: when each starts, by the trial or by a learning criterion."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
-from ...core import InputError, Task
+import numpy as np
+
+from ...core import Batch, InputError, Task, limits, parameter
+from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.declared import Declared
+from ...core.errors import within
+from ...core.steps import FOR_EVER
+
+# The rows of a timetable's `plan`, which has a column for each phase.
+AFTER = 0  # the trial after which it starts at the latest
+RIGHT = 1  # how many attempts of its window must be right to end it
+WINDOW = 2  # 0 if no criterion ends it
+
+
+class RightOfLast(Declared):
+    """Met once `right` of the last `of` attempts were right, so never before attempt `of`."""
+
+    right: int = parameter(..., "How many must be right.", low=1, high=limits.CRITERION_WINDOW)
+    of: int = parameter(..., "Of how many.", low=1, high=limits.CRITERION_WINDOW)
+
+    def require_reachable(self) -> None:
+        """Raise `InputError` if more must be right than are looked at."""
+        if self.right > self.of:
+            raise InputError(f"{self.right} of {self.of} can never be met.", "criterion")
 
 
 class TaskPhase(Declared):
     """One of a task's `phases`. From trial `after` + 1 on, its values stand for the task's own."""
 
+    _has_frozen_lists = True
+
+
+class Timetable:
+    """When the phases of a task start and end. Phase 0 is the task's own.
+
+    Args:
+        phases: The later phases, each with its `after`.
+        endings: The criterion that ends each phase, from phase 0 on. By default there are none.
+        allow_ties: Whether two phases may have the same `after`. The later one then starts.
+
+    Attributes:
+        plan: The rows `AFTER`, `RIGHT` and `WINDOW`, for compiled code.
+
+    Raises:
+        InputError: A phase would never start, or would start before an earlier one.
+    """
+
+    def __init__(
+        self,
+        phases: Sequence[Any],
+        endings: Sequence[RightOfLast | None] = (),
+        allow_ties: bool = False,
+    ) -> None:
+        endings = endings or [None] * (len(phases) + 1)
+        # The trials after which a phase starts for everyone, and the phase before and after each.
+        self._starts: list[int] = []
+        self._phases = [0]
+        for n, phase in enumerate(phases):
+            with within("phases", n):
+                if phase.after is not None:
+                    self._add_start(phase.after, n + 1, allow_ties)
+                elif not endings[n]:
+                    raise InputError("is required, since no `criterion` starts the phase.", "after")
+        afters = [limits.TRIALS + 1 if phase.after is None else phase.after for phase in phases]
+        rights = [criterion.right if criterion else 1 for criterion in endings]
+        windows = [criterion.of if criterion else 0 for criterion in endings]
+        self.plan = np.array([[0, *afters], rights, windows])
+
+    def _add_start(self, after: int, phase: int, allow_ties: bool) -> None:
+        latest = self._starts[-1] if self._starts else -1
+        if after < latest or (after == latest and not allow_ties):
+            raise InputError(f"must be later than the one before it ({latest}).", "after")
+        self._starts.append(after)
+        self._phases.append(phase)
+
+    def phase_after(self, trial: int) -> int:
+        """The phase that everyone has begun or passed once a trial is over."""
+        return self._phases[bisect_right(self._starts, trial)]
+
+    def trials_left(self, trial: int) -> int:
+        """The trials between the end of a trial and the next start of a phase for everyone."""
+        coming = bisect_right(self._starts, trial)
+        return self._starts[coming] - trial if coming < len(self._starts) else FOR_EVER
+
+    def begin(self, world: Batch, phase: int = 0) -> None:
+        """Put on the world what `count_attempt` and `enter` need, with everyone in one phase."""
+        world.phase = np.full(world.size, phase, np.int32)
+        world.recent = np.zeros(world.size, np.int64)
+        world.spent = np.zeros(world.size, np.int64)
+        world.took = np.full((self.plan.shape[1], world.size), np.nan)
+
+    def attempts_to_criterion(self, world: Batch, unit: str) -> dict[str, Array]:
+        """A column for each criterion, with the trials or episodes that it took each organism."""
+        phases = np.flatnonzero(self.plan[WINDOW])
+        return {f"{unit}_to_criterion_{phase + 1}": world.took[phase] for phase in phases}
+
+
+def phases_begun(task: Task, trial: int) -> int:
+    """How many of its `phases` every organism has begun or passed, once `trial` is over."""
+    afters = enumerate((phase.after for phase in phases_of(task)), start=1)
+    return max((n for n, after in afters if after is not None and after <= trial), default=0)
+
 
 def overriding_phase(task: Task, name: str, trial: int) -> int | None:
     """The index of the phase whose value stands for one of the task's, once `trial` is over."""
     phases = phases_of(task)
-    for index in reversed(range(len(phases))):
-        has_begun = phases[index].after is not None and phases[index].after <= trial
-        if has_begun and getattr(phases[index], name, None) is not None:
+    for index in reversed(range(phases_begun(task, trial))):
+        if getattr(phases[index], name, None) is not None:
             return index
     return None
 
 
 def phases_of(task: Task) -> list[Any]:
-    """None, if a user's task has a key of that name for something else."""
+    """A task's later phases. A user's key `phases` that holds something else gives none."""
     phases = getattr(task, "phases", None)
     is_ours = isinstance(phases, list) and all(isinstance(phase, TaskPhase) for phase in phases)
     return list(phases or []) if is_ours else []
 
 
-def require_rising(afters: Sequence[int], key: str = "phases") -> None:
-    """Raise `InputError` unless each phase starts later than the one before it."""
-    for index, (previous, after) in enumerate(pairwise(afters), start=1):
-        if after <= previous:
-            raise InputError(
-                f"must be later than the one before it ({previous}).", f"{key}.{index}.after"
-            )
+@compiled
+def count_attempt(
+    is_right: bool, plan: Array, i: int, phase: Ints, recent: Array, spent: Array, took: Floats
+) -> bool:
+    """Count an attempt of organism i. Returns whether that took it into its next phase.
+
+    `recent` has one bit for each attempt of the window, and the newest is the lowest. `spent` is
+    the number of attempts in this phase, and `took` those that each phase's criterion needed.
+    """
+    present = phase[i]
+    window = plan[WINDOW, present]
+    bits_of_window = (1 << window) - 1
+    recent[i] = ((recent[i] << 1) | is_right) & bits_of_window
+    spent[i] += 1
+    is_met = spent[i] >= window and _bits_set(recent[i]) >= plan[RIGHT, present]
+    if not is_met or not np.isnan(took[present, i]):
+        return False
+    took[present, i] = spent[i]
+    return enter(min(present + 1, len(took) - 1), i, phase, recent, spent)
+
+
+@compiled
+def enter(new: int, i: int, phase: Ints, recent: Array, spent: Array) -> bool:
+    """Start a phase for organism i, unless it has got that far. Returns whether it moved on."""
+    if phase[i] >= new:
+        return False
+    phase[i] = new
+    recent[i] = 0
+    spent[i] = 0
+    return True
+
+
+@compiled
+def _bits_set(bits: int) -> int:
+    """How many of a number's bits are 1."""
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count

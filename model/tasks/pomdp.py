@@ -25,6 +25,7 @@ class POMDP(Task):
     """
 
     name = "pomdp"
+    independent = trusted = True
     preset: str | None = parameter(None, "The paper's two-state ab, or its four-state aabb.")
     transitions: list[list[list[float]]] | None = parameter(
         None, "[action][state][next state]: the chance of each move."
@@ -106,7 +107,7 @@ class POMDP(Task):
             extend_chain(world.chain, reward == highest, world.trial, tables.period)
         return observation, reward
 
-    def _working_bytes(self) -> float:
+    def working_bytes_per_organism(self) -> float:
         # Each organism's row of chances, over states or observations, and its transposed copy.
         return float(2 * np.float64().nbytes * max(self.tables.emissions.shape))
 

@@ -138,7 +138,7 @@ def _table(values: Any, axes: _Axes, key: str, place: tuple[str, ...] = ()) -> F
 
 
 def _chances(values: Any, axes: _Axes, key: str) -> Floats:
-    """As `_table`, for rows of chances. Each is scaled to sum to 1, if it nearly does."""
+    """A table whose rows are chances. Each is scaled to sum to 1, if it nearly does."""
     table = _table(values, axes, key)
     for index in np.ndindex(table.shape[:-1]):
         row = table[index]

@@ -17,6 +17,7 @@ class ProducerScrounger(ManyPlayerTask):
     """
 
     name = "producer-scrounger"
+    trusted = True
     share: float = parameter(
         0.2, "The finder's share, eaten before the others come.", low=0, high=1, live=True
     )

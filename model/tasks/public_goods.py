@@ -16,6 +16,7 @@ class PublicGoods(ManyPlayerTask):
     """
 
     name = "public-goods"
+    trusted = True
     multiplier: float = parameter(
         1.6, "What a contribution is worth to the band.", low=0, usual=(0, 10), live=True
     )

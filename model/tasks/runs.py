@@ -21,6 +21,8 @@ _NO_ACTION = -1  # the last action, at birth
 class RunTask(EmbodiedTask):
     """An action succeeds if it is exactly the k-th of an unbroken run. No run precedes birth."""
 
+    independent = True
+
     @property
     @abstractmethod
     def k(self) -> int:
@@ -79,6 +81,7 @@ class AB(RunTask):
     """An action earns +1 when it differs from the one before, and −1 otherwise."""
 
     name = "ab"
+    independent = trusted = True
 
     @property
     def k(self) -> int:
@@ -90,6 +93,7 @@ class AABB(RunTask):
     """An action earns +1 when it is exactly the second of a run, and −1 otherwise."""
 
     name = "aabb"
+    independent = trusted = True
 
     @property
     def k(self) -> int:
@@ -108,6 +112,7 @@ class Runs(RunTask, PhasedTask):
     """An action earns `success` when it is exactly number `length` of a run, and −1 otherwise."""
 
     name = "runs"
+    independent = trusted = True
     length: int = parameter(3, "The length k of a rewarded run.", low=1, high=1_000, usual=(1, 8))
     success: float | None = parameter(
         None,

@@ -25,14 +25,16 @@ def _constants(task: "Schedules", world: Batch) -> dict[str, Any]:
     return {
         "kinds": plan.kinds,
         "sizes": plan.sizes,
-        "goals": task._goals,
-        "due": plan.due_phase(world.trial),
+        "plan": plan.timetable.plan,
+        "target": plan.target,
+        "has_criteria": bool(plan.window.any()),
+        "due": plan.timetable.phase_after(world.trial - 1),
         "due_on": world.trial,
     }
 
 
 def _steady(task: "Schedules", trial: int) -> int:
-    return task.plan.trials_to_next_start(trial)
+    return task.plan.timetable.trials_left(trial - 1)
 
 
 class Schedules(Task):
@@ -44,6 +46,7 @@ class Schedules(Task):
     """
 
     name = "schedules"
+    independent = trusted = True
     schedules: list[Schedule] = parameter(
         ..., 'One for each action, such as ["RI 4", "RI 12"].', live=True
     )
@@ -75,12 +78,6 @@ class Schedules(Task):
         first = SchedulePhase(schedules=self.schedules, after=0, criterion=self.criterion)
         return Plan.of([first, *self.phases], self.repertoire().actions)
 
-    @cached_property
-    def _goals(self) -> Array:
-        """The criteria as `judge` takes them, or nothing if there is none."""
-        goals = np.array([self.plan.right, self.plan.window, self.plan.target])
-        return goals if self.plan.window.any() else goals[:0]
-
     def repertoire(self) -> Repertoire:
         """One action for each schedule, and rewards of 0 and 1."""
         actions = action_names(self.actions, len(self.schedules))
@@ -94,14 +91,16 @@ class Schedules(Task):
         world.rewards = np.zeros(for_each_action, np.int64)
         world.last = np.full(world.size, _NOT_YET, np.int32)  # the last action
         world.stay = np.full(world.size, _NOT_YET, np.int32)  # the trials since the last switch
-        self.plan.begin(world)
+        self.plan.timetable.begin(world)
 
     @step(constants=_constants, steady=_steady)
     @staticmethod
     def respond(
         kinds: Array,
         sizes: Floats,
-        goals: Array,
+        plan: Array,
+        target: Array,
+        has_criteria: bool,
         due: int,
         due_on: int,
         changeover_delay: int,
@@ -144,19 +143,19 @@ class Schedules(Task):
             )
             if trial > warm_up:
                 _tally(k, responses[k], rewards[k], action, outcome)
-        if len(goals):
-            judge(goals, action, phase, recent, spent, took, progress)
+        if has_criteria:
+            judge(plan, target, action, phase, recent, spent, took, progress)
         for i in range(len(action)):
             reward[i] = outcome[i]
 
-    def _take_over(self, old: Task, world: Batch, columns: Array) -> None:
+    def take_over(self, old: Task, world: Batch, columns: Array) -> None:
         """A schedule of another kind starts from zero: a count of responses is no armed reward."""
         assert isinstance(old, Schedules)
         phase = world.phase[columns]
         same_kind = self.plan.kinds[:, phase] == old.plan.kinds[:, phase]
         world.progress[:, columns] *= same_kind
 
-    def _kept_bytes(self) -> float:
+    def bytes_per_organism(self) -> float:
         # Numbers on the world, and those in the table of organisms, which is made in two copies.
         n_actions, n_phases = self.plan.kinds.shape
         on_world = 3 * n_actions + n_phases
@@ -175,11 +174,8 @@ class Schedules(Task):
         return columns
 
     def results(self, world: Batch) -> dict[str, Array]:
-        """The same counts, and the trials that each phase's criterion took."""
-        columns = dict(self.averages(world))
-        for phase in np.flatnonzero(self.plan.window):
-            columns[f"trials_to_criterion_{phase + 1}"] = world.took[phase]
-        return columns
+        """The counts and the phase, and the trials that each phase's criterion took."""
+        return self.averages(world) | self.plan.timetable.attempts_to_criterion(world, "trials")
 
 
 @compiled

@@ -47,6 +47,8 @@ class SmallLoop(PhasedTask):
     """
 
     name = "small-loop"
+    independent = trusted = True
+    fixed_at_birth = ("grid",)
     grid: Grid = parameter(
         ["######", "#...v#", "#.##.#", "#..#.#", "##...#", "######"],
         "Rows of text: # is wall, a dot is free, and one of ^ > v < is the start.",

@@ -42,6 +42,8 @@ Where = Annotated[Any, pydantic.PlainValidator(_as_where)]
 class Consequence(Declared):
     """What an action does in a state."""
 
+    _has_frozen_lists = True
+
     reward: float = parameter(0.0, "What it pays.")
     chance: float = parameter(1.0, "The chance that it does. Otherwise it pays 0.", low=0, high=1)
     to: Where = parameter(

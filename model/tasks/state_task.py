@@ -10,7 +10,8 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, step
 from ...core.arrays import Array, Floats, Ints, Keys, compiled
 from ...core.streams import fill_lookup, fill_uniform
-from .episode_phases import WINDOW, enter, judge_episodes, phase_after, trials_to_next_start
+from .episode_phases import judge_episodes
+from .phases import WINDOW, Timetable, enter
 from .state_tables import Setting, Tables, stimuli_of, tables_of
 
 # The purposes of the draws.
@@ -23,17 +24,19 @@ def _constants(task: "StateTask", world: Batch) -> dict[str, Any]:
         **task.tables._asdict(),
         "plan": task.plan,
         "n_actions": len(world.repertoire.actions),
-        "due": phase_after(task.plan, world.trial),
+        "due": task._timetable.phase_after(world.trial),
         **task._draws_needed,
     }
 
 
 def _steady(task: "StateTask", trial: int) -> int:
-    return trials_to_next_start(task.plan, trial)
+    return task._timetable.trials_left(trial)
 
 
 class StateTask(Task):
     """A task in which each state shows a stimulus, and says what each action pays and leads to."""
+
+    independent = True
 
     @abstractmethod
     def _settings(self) -> Sequence[Setting]:
@@ -51,9 +54,13 @@ class StateTask(Task):
             )
 
     @cached_property
+    def _timetable(self) -> Timetable:
+        return Timetable([])
+
+    @property
     def plan(self) -> Array:
-        """When each phase starts and ends. Here there is only one."""
-        return np.array([[0], [1], [0]])
+        """When each phase starts and ends: the rows `AFTER`, `RIGHT` and `WINDOW`."""
+        return self._timetable.plan
 
     @cached_property
     def tables(self) -> Tables:
@@ -90,18 +97,13 @@ class StateTask(Task):
         """Start each organism's first episode."""
         tables = self.tables
         size = world.size
-        world.phase = np.full(size, phase_after(self.plan, 0), np.int32)
+        self._timetable.begin(world, self._timetable.phase_after(0))
         world.state = np.zeros(size, np.int32)
         world.stimulus = np.zeros(size, np.int32)
         world.ended = np.zeros(size, bool)
         lotteries = tables.runs, tables.cuts, tables.tickets, tables.shows
         _move(*lotteries, world.phase, world.uniform(_MOVING), world.state, world.stimulus)
-        # For criteria: the episode's earnings, a bit for each recent episode that was right, the
-        # episodes of this phase, and those that each phase's criterion took.
-        world.earned = np.zeros(size)
-        world.recent = np.zeros(size, np.int64)
-        world.spent = np.zeros(size, np.int64)
-        world.took = np.full((self.plan.shape[1], size), np.nan)
+        world.earned = np.zeros(size)  # in the present episode
 
     @step(constants=_constants, steady=_steady)
     @staticmethod
@@ -160,7 +162,7 @@ class StateTask(Task):
             fill_uniform(key, trial, _MOVING, draw)
         _move(runs, cuts, tickets, shows, lottery, draw, state, stimulus)
 
-    def _never_shown(self) -> set[int]:
+    def stimuli_never_shown(self) -> set[int]:
         return self._out_of_reach
 
     @cached_property
@@ -169,25 +171,22 @@ class StateTask(Task):
         shown = self.tables.shows[self.tables.tickets]
         return set(range(len(self._repertoire.stimuli))) - set(shown.ravel().tolist())
 
-    def _has_phases(self) -> bool:
+    def has_phases(self) -> bool:
         return bool(self.plan.shape[1] > 1)
 
-    def _kept_bytes(self) -> float:
+    def bytes_per_organism(self) -> float:
         return float(8 * (6 + 3 * self.plan.shape[1]))
 
     def averages(self, world: Batch) -> dict[str, Array]:
         """The episodes that have ended, and the phase of the next trial, from 1."""
         columns = {"episodes": world._episodes}
-        if self._has_phases():
+        if self.has_phases():
             columns["phase"] = world.phase + 1
         return columns
 
     def results(self, world: Batch) -> dict[str, Array]:
-        """The same, and the episodes that each phase's criterion took."""
-        columns = dict(self.averages(world))
-        for phase in np.flatnonzero(self.plan[WINDOW]):
-            columns[f"episodes_to_criterion_{phase + 1}"] = world.took[phase]
-        return columns
+        """The episodes and the phase, and the episodes that each phase's criterion took."""
+        return self.averages(world) | self._timetable.attempts_to_criterion(world, "episodes")
 
 
 @compiled

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from ...core import InputError, parameter
-from ...core.arrays import Array
 from ...core.values import Name
 from .action_names import action_names
-from .episode_phases import EpisodeCriterion, StimuliPhase, plan_of
+from .episode_phases import EpisodeCriterion, StimuliPhase, timetable_of
+from .phases import Timetable
 from .state_tables import SHOWS, Setting, States, Where
 from .state_task import StateTask
 
@@ -22,6 +22,7 @@ class Stimuli(StateTask):
     """
 
     name = "stimuli"
+    independent = trusted = True
     actions: list[Name] = parameter(..., "The actions' names.")
     first: Where = parameter(
         None,
@@ -63,6 +64,5 @@ class Stimuli(StateTask):
         return [Setting((), self.first, self.states), *later]
 
     @cached_property
-    def plan(self) -> Array:
-        """When each phase starts and ends."""
-        return plan_of(self.criterion, self.phases)
+    def _timetable(self) -> Timetable:
+        return timetable_of(self.criterion, self.phases)

@@ -27,6 +27,7 @@ class TwoStep(Task):
     """
 
     name = "two-step"
+    independent = trusted = True
     common: float = parameter(0.7, "The chance of the usual transition.", low=0, high=1, live=True)
     bounds: list[float] = parameter(
         [0.25, 0.75], "[low, high]: the chances of reward are reflected at these.", low=0, high=1
@@ -95,7 +96,7 @@ class TwoStep(Task):
         return {"episodes": world._episodes}
 
     def results(self, world: Batch) -> dict[str, Array]:
-        """The same."""
+        """The episodes that have ended."""
         return TwoStep.averages(self, world)
 
 

@@ -5,6 +5,7 @@ import mesa
 import pandas as pd
 import pytest
 
+from thorndike.core import InputError
 from thorndike.model import Scenario, ScenarioModel
 from thorndike.studies import simulate
 
@@ -45,12 +46,18 @@ def test_mesas_own_rng_seeds_it():
     ]
 
 
-@pytest.mark.parametrize("parameters", [{}, {"run_seed": 4}])
-def test_iterations_with_one_seed_are_copies_and_it_says_so(parameters):
-    with pytest.warns(UserWarning, match="not replicates"):
-        rows = batch(parameters, iterations=3, max_steps=9)
-    assert len(rows) == 3
-    assert rows["p_A"].nunique() == 1
+@pytest.mark.parametrize("processes", [1, 2])
+def test_iterations_of_a_seeded_scenario_are_replicates_that_repeat(processes):
+    rows = batch({}, iterations=3, max_steps=9, number_processes=processes).sort_values("RunId")
+    assert rows["p_A"].nunique() == 3
+    assert rows["p_A"].iloc[0] == last_p(trials=9)
+    assert rows["p_A"].tolist() == batch({}, iterations=3, max_steps=9)["p_A"].tolist()
+
+
+@pytest.mark.parametrize("name", ["run_seed", "seed"])
+def test_iterations_that_are_given_one_seed_are_refused(name):
+    with pytest.raises(InputError, match='"run_seed": range'):
+        batch({name: 4}, iterations=3, max_steps=9)
 
 
 def test_true_replicates_get_no_warning(tmp_path):

@@ -112,8 +112,8 @@ def test_a_removed_organism_can_be_read_and_takes_no_step(way):
 
 
 def test_threads_and_whole_tiles_that_leave(monkeypatch):
-    monkeypatch.setattr("thorndike.model.engine.cohort.TILE_BYTES", 320)
-    monkeypatch.setattr("thorndike.model.engine.schedule.TILE_BYTES", 320)
+    monkeypatch.setattr("thorndike.model.cohorts.cohort.TILE_BYTES", 320)
+    monkeypatch.setattr("thorndike.model.cohorts.schedule.TILE_BYTES", 320)
     whole, model = (Population(TASK, [Group(LinearOperator(), 50)], 1) for _ in range(2))
     assert len(model.cohorts[0].tiles) == 5
     gone = [*range(1, 22), 35, 50]

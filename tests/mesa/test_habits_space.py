@@ -9,8 +9,17 @@ import pytest
 from mesa.discrete_space import CellAgent, Network, OrthogonalMooreGrid, OrthogonalVonNeumannGrid
 
 from thorndike.agents import Fixed
-from thorndike.core import InputError
-from thorndike.model import Bandit, Evolution, Game, Group, Population, Scenario, ScenarioModel
+from thorndike.core import InputError, mesa_versions
+from thorndike.model import (
+    Bandit,
+    Evolution,
+    Game,
+    Group,
+    Population,
+    Scenario,
+    ScenarioModel,
+    SmallLoop,
+)
 
 
 class Named(CellAgent):
@@ -122,6 +131,67 @@ def test_a_wall_that_is_built_after_the_game_is_refused():
     model = Population(game_on(space), [Group(Fixed(), 6)], 1)
     EDITS["wall"](space)
     with pytest.raises(InputError, match="Build the walls first"):
+        model.step()
+
+
+@pytest.mark.parametrize("edit", ["wall", "one way", "bridge", "hole"])
+@pytest.mark.parametrize("as_society", [False, True])
+def test_a_space_that_changes_after_some_trials_is_refused(edit, as_society):
+    space = grid()
+    task = Bandit(means=[1, 0]) if as_society else game_on(space)
+    model = Population(task, [Group(Fixed(), 6)], 1, society=space if as_society else None)
+    model.run(3)
+    EDITS[edit](space)
+    for go_on in (model.step, lambda: model.run(2)):
+        with pytest.raises(InputError, match="Build the walls first"):
+            go_on()
+    assert model.trial == 3
+
+
+@pytest.mark.skipif(not mesa_versions.HAS_EVENTS, reason="from Mesa 3.5 on")
+def test_a_wall_that_an_event_builds_is_refused():
+    space = grid()
+    model = Population(game_on(space), [Group(Fixed(), 6)], 1)
+
+    def build():
+        EDITS["wall"](space)
+
+    model.schedule_event(build, at=4)
+    with pytest.raises(InputError, match="Build the walls first"):
+        model.run(9)
+    assert model.trial == 4
+
+
+def test_a_graph_that_a_models_own_step_rewires_is_refused_until_it_is_put_back():
+    graph = nx.cycle_graph(6)
+
+    class Rewiring(Population):
+        def step(self):
+            super().step()
+            if self.trial == 2:
+                nx.double_edge_swap(graph, seed=1)
+
+    model = Rewiring(game_on(graph), [Group(Fixed(), 6)], 1)
+    with pytest.raises(InputError, match="Build the walls first"):
+        model.run(5)
+    graph.clear_edges()
+    nx.add_cycle(graph, range(6))
+    model.run(3)
+    assert model.trial == 5
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (game_on(nx.cycle_graph(6)), game_on(nx.path_graph(6))),
+        (SmallLoop(), SmallLoop(grid=[">."])),
+    ],
+)
+def test_a_task_with_other_walls_cannot_take_the_place_of_the_first(first, second):
+    model = Population(first, [Group(Fixed(), 6)], 1)
+    model.run(3)
+    model.task = second
+    with pytest.raises(InputError, match="settled when the organisms were born"):
         model.step()
 
 

@@ -34,10 +34,6 @@ class OwnCopying(Habit):
     copying: Trait = parameter(7.0, "")
 
 
-class OwnConformity(Habit):
-    conformity: Trait = parameter(7.0, "")
-
-
 each_rule = pytest.mark.parametrize(
     "rule", [Delta(), LinearOperator(), Harley(), Habit(), OwnDraw()], ids=lambda rule: rule.label
 )
@@ -82,7 +78,7 @@ def test_choices_follow_the_equation_among_what_is_on_offer(conformity, offered)
     assert learner.probabilities == pytest.approx(OWN)
 
 
-@pytest.mark.parametrize("rule", [OwnDraw(copying=0.5), OwnConformity(copying=0.5)])
+@pytest.mark.parametrize("rule", [OwnDraw(copying=0.5)])
 def test_a_users_rule_copies_too(rule):
     learner = one(rule)
     choices = [learner.choose(seen=["B", "C", "C", "C"]) for _ in range(2000)]
@@ -172,19 +168,12 @@ def test_a_rule_that_cannot_copy_says_why():
         learner.offspring(mesa.Agent(mesa.Model()), {"copying": 0.1})
 
 
-def test_a_users_own_names_win():
+def test_a_rule_may_declare_a_copying_of_its_own():
     learner = one(OwnCopying())
     learner.copying += 1
     assert learner.traits == {"copying": 8}
     with pytest.raises(InputError, match="of its own"):
         learner.choose(seen="A")
-
-    class Mine(Learner):
-        conformity = "low"
-
-    mine = Mine(mesa.Agent(mesa.Model()), Delta(), ABC)
-    mine.conformity = "high"
-    assert mine.conformity == "high"
 
 
 @each_rule
@@ -268,3 +257,11 @@ def test_collective_rescue_in_a_plain_mesa_model(copying, reference):
         learners.learn(np.where(risky[-1], agents[0].model.rng.normal(1.5, 1, len(agents)), 1))
     by_band = np.reshape(risky[75:], (75, n_bands, band)).mean(axis=(0, 2))
     assert by_band.mean() == pytest.approx(reference, abs=4 * by_band.std() / np.sqrt(n_bands))
+
+
+def test_a_conformity_that_means_something_else_cannot_go_with_copying():
+    class Strict(Delta):
+        conformity: Trait = parameter(0.5, "Something else.")
+
+    with pytest.raises(InputError, match="'conformity' is a name of the engine's"):
+        one(Strict(copying=0.5))

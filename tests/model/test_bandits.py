@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 
 from thorndike import theory
-from thorndike.agents import Fixed, LinearOperator
+from thorndike.agents import Aspiration, Fixed, LinearOperator, RothErev
 from thorndike.core import InputError
 from thorndike.model import Bandit, Continuum, Group, Population
 
@@ -19,6 +19,38 @@ def test_a_phase_holds_from_the_trial_after():
     task = Bandit(means=[1, 2], phases=[{"after": 2, "means": [3, 4]}, {"after": 3, "sd": 0}])
     rewards = run(task, Fixed(start=[1, 0]), 4).population_table()["reward"]
     assert rewards.tolist()[1:] == [1, 1, 3, 3]
+
+
+def jumping(to):
+    return lambda trial: [0.5, 0.2] if trial <= 30 else [to, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("rule", "to", "problem"),
+    [
+        (LinearOperator(rate=0.1), 50, "must not pass 1"),
+        (LinearOperator(), -1, "needs rewards of 0 or more"),
+        (LinearOperator(reward_range=[0, 1]), 2, "needs rewards from 0 to 1"),
+        (RothErev(), -1, "needs rewards of 0 or more"),
+    ],
+)
+def test_a_function_that_comes_to_pay_what_a_rule_cannot_take_is_refused(rule, to, problem):
+    model = Population(Bandit(means=jumping(to)), [Group(rule, 3)], 1)
+    model.run(30)
+    with pytest.raises(InputError, match=problem):
+        model.run(30)
+    assert model.trial == 30
+
+
+def test_a_rule_that_needs_a_functions_range_must_be_told_it():
+    with pytest.raises(InputError, match="range of rewards"):
+        run(Bandit(means=jumping(10)), Aspiration(), 1)
+    told = Bandit(means=jumping(10), rewards=[0.2, 10])
+    in_phases = Bandit(means=[0.5, 0.2], phases=[{"after": 30, "means": [10, 0.2]}])
+    tables = [run(task, Aspiration(), 40).population_table() for task in (told, in_phases)]
+    assert tables[0].equals(tables[1])
+    with pytest.raises(InputError, match="on trial 31"):
+        run(told.replace(rewards=[0, 1]), Aspiration(), 40)
 
 
 def test_rewards_may_be_a_function_of_the_trial():

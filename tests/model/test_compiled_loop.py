@@ -8,8 +8,8 @@ from thorndike.agents import Delta, LinearOperator, ProbabilityRule
 from thorndike.core import RULES, InputError, Rule, Trait, parameter, step
 from thorndike.core.arrays import BLOCK
 from thorndike.core.registry import is_built_in
+from thorndike.engine import cycle
 from thorndike.model import Bandit, Continuum, Group, Population, Record, Schedules, check_rule
-from thorndike.model.engine import cycle
 from thorndike.studies import fit, read_choices
 
 OPERANT = [name for name in RULES if is_built_in(RULES[name]) and RULES[name].has_probabilities()]
@@ -19,7 +19,7 @@ CRITERION = {"right": 3, "of": 4}
 TASKS = {
     "bernoulli": BANDIT,
     "normal": Bandit(means=[0.5, 0.3, 0.2, 0.1, 0.6], sd=0.3),
-    "of time": Bandit(means=lambda trial: [0.5, 1 / trial]),
+    "of time": Bandit(means=lambda trial: [0.5, 1 / trial], rewards=[0, 1]),
     "one action": Bandit(means=[1]),
     "continuum": Continuum(points=7, sd=0.01),
     "schedules": Schedules(
@@ -38,12 +38,12 @@ def lived(task, rule, every):
 
 
 def is_compiled(model):
-    return model.cohorts[0].tiles[0]._scene.compiled is not None
+    return model.cohorts[0].tiles[0]._cycle.compiled is not None
 
 
 def assert_same_in_python(task, rule, monkeypatch):
     in_loop = lived(task, rule, 25)
-    monkeypatch.setattr(cycle, "_compiled_trial", lambda scene: None)
+    monkeypatch.setattr(cycle, "_compiled_trial", lambda _: None)
     in_python = lived(task, rule, 4)
     assert is_compiled(in_loop) and not is_compiled(in_python)
     assert_frame_equal(in_loop.trials_table(), in_python.trials_table(), check_exact=True)
@@ -102,15 +102,19 @@ def test_a_users_steps_join_the_loop_and_agree_with_numpy(monkeypatch):
     assert_same_in_python(BANDIT, Forgetful(), monkeypatch)
 
 
-def test_a_step_that_reads_other_organisms_is_refused():
+def test_a_step_that_reads_other_organisms_gets_them_all_and_cannot_pass_as_independent():
     class Herd(ProbabilityRule):
         @step
         def learn(p, action):
             for k in range(len(p)):
                 p[k] = (action == k).mean()
 
-    with pytest.raises(InputError, match="from its own column"):
-        Population(BANDIT, [Group(Herd(), SIZE)])
+    class Claiming(Herd):
+        independent = True
+
+    assert lived(BANDIT, Herd(), 3).organisms_table()["p_A"].nunique() == 1
+    with pytest.raises(AssertionError, match="alone as in a batch"):
+        check_rule(Claiming())
 
 
 def test_a_name_that_a_step_cannot_have_is_explained():
@@ -142,7 +146,7 @@ def test_the_likelihood_of_unequal_sequences(name, monkeypatch):
     in_loop = fit(choices, name, fix=fixed)
     by_trial = -np.log(in_loop.regressors["chosen_p"]).groupby(choices.subject).sum()
     np.testing.assert_allclose(in_loop.fits["nll"], by_trial, rtol=1e-12)
-    monkeypatch.setattr(cycle, "_compiled_trial", lambda scene: None)
+    monkeypatch.setattr(cycle, "_compiled_trial", lambda _: None)
     assert fit(choices, name, fix=fixed).fits["nll"].tolist() == in_loop.fits["nll"].tolist()
 
 

@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from thorndike.agents import Delta, Fixed, LinearOperator, Schema
-from thorndike.core import RULES, Batch, InputError, Repertoire, Rule, Trait, parameter
+from thorndike.core import RULES, Batch, InputError, Repertoire, Rule
 from thorndike.core.copying import with_copying
 from thorndike.core.registry import is_built_in
 from thorndike.model import (
@@ -174,8 +174,8 @@ def test_stepping_running_threads_and_a_pickle_agree(task, society, monkeypatch)
     spread = {"distribution": "uniform", "low": 0, "high": 1}
     groups = [Group(Delta(copying=spread, conformity=2), 400), Group(LinearOperator(), 200)]
     whole = run(task, groups, society, record=Record(every=7))
-    monkeypatch.setattr("thorndike.model.engine.cohort.TILE_BYTES", 2_000)
-    monkeypatch.setattr("thorndike.model.engine.schedule.TILE_BYTES", 2_000)
+    monkeypatch.setattr("thorndike.model.cohorts.cohort.TILE_BYTES", 2_000)
+    monkeypatch.setattr("thorndike.model.cohorts.schedule.TILE_BYTES", 2_000)
     threaded = run(task, groups, society, threads=2)
     stepped = Population(task, groups, 1, society=society)
     for trial in range(20):
@@ -270,36 +270,13 @@ def test_one_who_copies_cannot_step_alone_or_catch_up():
         model.step()
 
 
-class OwnNames(Delta):
-    early: Trait = parameter({"distribution": "uniform", "low": 0, "high": 1}, "")
-    copying: Trait = parameter(7.0, "")
-    late: Trait = parameter(1.0, "")
-
-    def conformity(self):
-        return "mine"
-
-
-class OwnConformity(Fixed):
-    conformity: str = parameter("strict", "")
-
-
 class OwnState(Fixed):
     def begin(self, batch):
         super().begin(batch)
         batch.copying = batch._seen = np.ones(batch.size)
 
 
-def test_a_users_names_win():
-    assert OwnNames.traits() == ["rate", "beta", "initial", "early", "copying", "late"]
-    assert OwnNames().conformity() == "mine"
-    groups = [Group(OwnNames(early=0.5), 4)]
-    alone = run(BANDIT, groups, None).trials_table()
-    assert_frame_equal(run(BANDIT, groups, Society(size=2)).trials_table(), alone)
-    own, plain = (
-        run(BANDIT, [Group(kind(copying=0.5), 4, "a")], Society(size=4)).trials_table()
-        for kind in (OwnConformity, Fixed)
-    )
-    assert_frame_equal(own, plain)
+def test_a_state_called_copying_cannot_go_with_the_trait():
     assert run(BANDIT, [Group(OwnState(), 4)], None).trial == 20
     with pytest.raises(InputError, match="state of its own called 'copying'"):
         run(BANDIT, [Group(OwnState(copying=0.5), 4)], None)
@@ -308,6 +285,6 @@ def test_a_users_names_win():
 def test_a_rule_without_probabilities_cannot_copy_but_can_be_seen():
     with pytest.raises(InputError, match=r"schema cannot copy.*such as delta"):
         Schema(copying=0.2)
-    groups = [Group(Schema(copying=0), 1), Group(Fixed(copying=1), 1)]
+    groups = [Group(Schema(), 1), Group(Fixed(copying=1), 1)]
     actions = run(BANDIT, groups, Society(size=2)).trials_table()["action"].tolist()
     assert actions[21:] == actions[:19]

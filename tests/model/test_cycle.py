@@ -110,9 +110,7 @@ def test_a_rule_that_changes_its_arguments_spoils_no_record():
     assert_frame_equal(careless.population_table(), careful.population_table())
 
 
-@pytest.mark.parametrize(
-    "name", ["model", "payoffs", "sample", "put", "take", "context", "stimulus"]
-)
+@pytest.mark.parametrize("name", ["model", "payoffs", "context", "stimulus"])
 def test_a_trait_may_have_a_name_that_the_engine_uses(name):
     def learn(self, batch, action, outcome, reward):
         batch.p += getattr(batch, name) * reward * (batch.one_hot(action) - batch.p)
@@ -131,7 +129,7 @@ def test_a_trait_may_have_a_name_that_the_engine_uses(name):
 
 
 def test_a_trait_that_would_hide_the_repertoire_is_refused():
-    with pytest.raises(InputError, match="named 'repertoire'"):
+    with pytest.raises(InputError, match="'repertoire' is a name of the engine's"):
 
         class Hiding(Fixed):
             repertoire: Trait = parameter(0.1, "A number.")

@@ -10,8 +10,6 @@ from thorndike.core import Repertoire, Task
 from thorndike.model import POMDP, Group, Gymnasium, Population, Record, Schedules
 from thorndike.model.footprint import state_bytes
 
-BEGUN = []
-
 
 class Maps(Task):
     """Each organism has a map, and all share an atlas."""
@@ -19,11 +17,13 @@ class Maps(Task):
     def repertoire(self):
         return Repertoire(("A", "B"), ("none",), (0, 1))
 
+    def bytes_per_organism(self):
+        return 2_000 * 8
+
     def begin(self, world):
-        BEGUN.append(world.size)
         world.map = np.zeros((2_000, world.size))
         world.atlas = (np.zeros(100_000),)
-        world.luck = np.random.random(world.size)  # noqa: NPY002
+        world.luck = world.uniform()
 
     def respond(self, world, action):
         return 0, world.luck
@@ -63,21 +63,3 @@ def test_the_estimate_includes_the_tasks_state(make, size):
     finally:
         tracemalloc.stop()
     assert 0.8 < estimate / peak < 1.6
-
-
-def test_a_small_population_begins_only_once():
-    class Unmeasured(Maps):
-        pass
-
-    BEGUN.clear()
-    live(Unmeasured(), 100)
-    assert BEGUN == [100]
-
-
-def test_measuring_leaves_the_global_generator_alone():
-    class Unmeasured(Maps):
-        pass
-
-    np.random.seed(1)  # noqa: NPY002
-    earned = live(Unmeasured(), 1_000)["total_reward"]
-    assert earned.tolist() == (2 * np.random.RandomState(1).random(1_000)).tolist()

@@ -39,6 +39,8 @@ def histories(draw):
     task = draw(st.sampled_from([BANDIT, SCHEDULES]))
     keys = st.sampled_from(TASK_KEYS[task["kind"]] + RULE_KEYS)
     evolving = draw(st.booleans())
+    if evolving and task is BANDIT:  # a change must then name the phase that may be in force
+        keys = keys.map(lambda own: own | {"task.phases.0.probabilities": [0.2, 0.7]})
     afters = sorted(draw(st.lists(st.integers(0, 14), max_size=3)))
     scenario = design(
         task,

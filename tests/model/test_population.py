@@ -68,7 +68,7 @@ def test_threads_and_tiles_change_nothing(monkeypatch):
     assert_frame_equal(one.population_table(), three.population_table(), check_exact=True)
     last, p = one.population_table().iloc[-1], one.organisms_table()["p_A"]
     assert [last["p_A"], last["sd_A"]] == pytest.approx([p.mean(), p.std(ddof=0)], rel=1e-12)
-    monkeypatch.setattr("thorndike.model.engine.cohort.TILE_BYTES", 4_000)
+    monkeypatch.setattr("thorndike.model.cohorts.cohort.TILE_BYTES", 4_000)
     assert_same_organisms(one, run(2))
 
 

@@ -7,12 +7,12 @@ import pytest
 
 from thorndike.agents import LinearOperator
 from thorndike.core import limits
-from thorndike.model import Bandit, Group, Population, Record, Scenario, reclaiming
+from thorndike.model import Bandit, Group, Population, Record, Scenario, footprint
 
 
 @pytest.fixture(autouse=True)
 def no_collection_by_itself(monkeypatch):
-    monkeypatch.setattr(reclaiming, "_uncollected", [])
+    monkeypatch.setattr(footprint, "_uncollected", 0)
     gc.disable()
     yield
     gc.enable()
@@ -62,7 +62,7 @@ def test_a_model_that_runs_on_alone_costs_no_collection(monkeypatch):
     monkeypatch.setattr(gc, "collect", lambda: collections.append(1))
     model = population(600_000)
     for _ in range(3):
-        reclaiming.reclaim_before(model, 200e6)
+        model.run(1)
     assert not collections
 
 

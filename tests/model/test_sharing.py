@@ -59,7 +59,7 @@ class Crowded(Task):
 
 
 class Pond(Crowded):
-    """One stock, which lasts longer than any rehearsal."""
+    """One stock, which lasts longer than any check."""
 
     def begin(self, world):
         world.stock = 1e9
@@ -106,11 +106,13 @@ class Pantry(Crowded):
         return 0, action * float(world.stock["food"] > 0)
 
 
-def test_a_total_that_has_not_yet_mattered_is_warned_of():
+def test_a_total_that_has_not_yet_mattered_is_one_for_all_groups():
     with pytest.raises(AssertionError, match="together = True"):
         check_task(Pond())
-    with pytest.warns(UserWarning, match="together = True"):
-        Population(Pond(), [Group(Fixed(), 5), Group(LinearOperator(), 5)])
+    groups = [Group(Fixed(start=[0, 1]), 5, "few"), Group(Fixed(start=[0, 1]), 7, "many")]
+    model = Population(Pond(), groups)
+    model.run(3)
+    assert [cohort.tiles[0].world.stock for cohort in model.cohorts] == [1e9 - 3 * 12] * 2
 
 
 @pytest.mark.parametrize("every", [1, 7, 40])
@@ -145,13 +147,26 @@ def test_a_rule_that_reads_another_group_sees_its_present_trial():
 
 
 @pytest.mark.parametrize("task", [Crowded, Capacity, Pantry])
-def test_a_task_that_lacks_together_is_found_and_refused_where_it_would_mislead(task):
+def test_a_task_that_lacks_together_is_found_and_a_lone_step_is_warned_of(task):
     with pytest.raises(AssertionError, match="together = True"):
         check_task(task())
-    with pytest.raises(InputError, match="together = True"):
-        Population(task(), [Group(Fixed(), 20), Group(LinearOperator(), 20)])
-    with pytest.raises(InputError, match="cannot step alone"):
+    with pytest.warns(UserWarning, match="sees only its own column"):
         Population(task(), [Group(Fixed(), 40)]).agents.do("step")
+
+
+def test_the_groups_of_such_a_task_share_one_world():
+    groups = [Group(Fixed(start=[1, 0]), 3, "few"), Group(Fixed(start=[0, 1]), 7, "many")]
+    model = Population(Crowded(), groups)
+    model.step()
+    assert model.organisms_table()["total_reward"].tolist() == pytest.approx([0.7] * 3 + [0.3] * 7)
+
+
+def test_a_false_declaration_fails_the_check():
+    class Claiming(Crowded):
+        independent = True
+
+    with pytest.raises(AssertionError, match="together = True"):
+        check_task(Claiming())
 
 
 def test_one_large_group_of_such_a_task_shares_one_world():

@@ -112,11 +112,9 @@ def test_a_society_cannot_be_replaced(first, later):
     assert model.society == first
 
 
-def test_a_program_without_a_society_may_use_the_name():
+def test_a_society_cannot_be_added_later():
     model = run(BANDIT, [Group(Fixed(), 4)], None)
-    model.society = "Royal"
-    assert model.society == "Royal"
-    with pytest.warns(UserWarning, match="gives nobody neighbours"):
+    with pytest.raises(InputError, match="society: is settled"):
         model.society = nx.path_graph(4)
 
 

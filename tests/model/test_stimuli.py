@@ -43,6 +43,16 @@ def test_a_discrimination(rule, p):
     )
 
 
+def test_no_table_averages_probabilities_over_stimuli():
+    model = Population(KEYS, [Group(Delta(rate=0.2, beta=4), 50)], rng=1)
+    model.run(60)
+    for table in (model.population_table(), model.datacollector.get_model_vars_dataframe()):
+        assert table.filter(regex="^(p|sd|absorbed)_").columns.empty
+    for table in (model.paths_table().query("trial == 60"), model.organisms_table()):
+        p_left = table.groupby("stimulus", observed=True)["p_left"].mean()
+        assert p_left["red"] > 0.8 > 0.2 > p_left["green"]
+
+
 @pytest.mark.parametrize(("tone_alone", "p"), [(60, 0.5), (0, 0.8808)])
 def test_blocking(tone_alone, p):
     states = {"tone": {"go": PAYS}, "tone+light": {"go": PAYS}, "light": {}}
@@ -346,7 +356,7 @@ def test_a_scenario_repeats_and_its_states_can_be_set():
         ),
         ({"first": "blue"}, "first: unknown state 'blue'"),
         ({"first": {"red": 1.5, "x": -0.5}}, "first: must be from 0 to 1"),
-        ({"phases": [{"first": "red"}]}, "phases.0: needs `after` or `criterion`"),
+        ({"phases": [{"first": "red"}]}, "phases.0.after: is required, since no `criterion`"),
         ({"phases": [{"after": 5}, {"after": 5}]}, "phases.1.after: must be later"),
         ({"phases": [{"after": 5, "states": {"x": {}}}]}, "phases.0.states.x: unknown state"),
         ({"phases": [{"criterion": {"right": 3, "of": 2}}]}, "phases.0.criterion: 3 of 2"),

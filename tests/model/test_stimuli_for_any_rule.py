@@ -8,7 +8,7 @@ import pytest
 from stimulus_runs import KEYS, MAZE, PAYS, at_end, run
 
 from thorndike import agents
-from thorndike.agents import Delta, LinearOperator
+from thorndike.agents import Delta
 from thorndike.core import InputError, Rule
 from thorndike.model import (
     Bandit,
@@ -115,19 +115,6 @@ def test_a_subclass_of_delta_with_its_own_learning_keeps_whole_stimuli_unless_it
     task = Stimuli(actions=["A"], states={"a+b": {"A": PAYS}, "a": {}})
     for kind, values in ((Doubled, [1, 0]), (Summed, [2, 1]), (Tuned, [1, 0.5])):
         assert at_end(run(task, kind(rate=0.5, initial=0), 1, 2))["value_A"].tolist() == values
-
-
-@pytest.mark.parametrize("credit", [lambda self, r: r / 2, 0.5, property(lambda self: 0.5)])
-def test_a_subclass_keeps_its_own_credit(credit):
-    def learn(self, batch, action, outcome, reward):
-        given = self.credit(reward) if callable(self.credit) else self.credit * reward
-        LinearOperator.learn(self, batch, action, outcome, given)
-
-    members = {"credit": credit, "learn": learn, "__module__": __name__}
-    halved = type(LinearOperator)("Halved", (LinearOperator,), members)(rate=0.2)
-    assert "credit" not in halved.to_data()
-    own, plain = (at_end(run(KEYS, rule, 30, 5)) for rule in (halved, LinearOperator(rate=0.1)))
-    assert own["p_left"].tolist() == plain["p_left"].tolist()
 
 
 def test_likely_slips_are_warned_of():

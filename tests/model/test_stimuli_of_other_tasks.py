@@ -63,7 +63,7 @@ def test_a_bandits_equation_is_not_given_for_a_bandit_with_stimuli():
             world.stimulus = world.uniform() < 0.5
 
     table = run(Lit(probabilities=[1, 0]), LinearOperator(), 5, 4).population_table()
-    assert "p_A" in table
+    assert "chose_A" in table
     assert "bayes_A" not in table
 
 

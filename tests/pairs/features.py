@@ -16,7 +16,7 @@ MAZE = {"kind": "small-loop", "grid": [">.."], "phases": [{"after": 20, "grid": 
 class Fading(Rule):
     """A user's rule in plain NumPy."""
 
-    name = "fading"
+    name = "your-rule"
     rate: Trait = parameter(0.3, "How fast a trace fades.", low=0, high=1, live=True)
 
     def begin(self, batch):
@@ -45,7 +45,7 @@ FEATURES = {
     "A changing maze": Feature("task", MAZE),
     "Looking ahead": Feature("rule", {"rule": "a-learning"}),
     "Delta's variants": Feature("rule", {"rule": "delta", "forget": 0.2, "kernel": 1}, "forget"),
-    "Your own rule": Feature("rule", {"rule": "fading"}),
+    "Your own rule": Feature("rule", {"rule": "your-rule"}),
     "World model": Feature("rule", {"rule": "world-model"}),
     "A graph": Feature("society", {"edges": RING}),
     "Copying": Feature("traits", {"copying": 0.3, "conformity": 2}, "copying"),

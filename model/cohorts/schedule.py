@@ -1,6 +1,5 @@
-"""Who goes through the cycle when: tiles on threads, for a stretch of trials at a time."""
+"""Running tiles through their trials, on threads where that is safe and faster."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,43 +7,25 @@ from typing import Any
 
 from ...core import Task
 from ...core.machine import cores
+from ...engine.history import TrialBlock
+from ...engine.tile import Tile
 from .cohort import TILE_BYTES, Cohort
-from .history import TrialBlock
-from .tile import Tile
 
 Map = Callable[..., Iterable[Any]]
 """The built-in `map`, or that of a pool of threads."""
 
-# Come up for air about this often, so that progress shows and Ctrl-C is heard.
-SECONDS_PER_STRETCH = 0.3
-MOST_TRIALS_PER_STRETCH = 5_000
-_MOST_GROWTH = 16  # of one stretch over the last, since a short one is timed roughly
-
-
-class Pace:
-    """How many trials to run in one go. It is learned from the clock, and changes no result."""
-
-    def __init__(self) -> None:
-        self.trials = 1
-
-    def learn(self, trials: int, begun: float) -> None:
-        """Note that some trials, begun at this `time.perf_counter()`, have just ended."""
-        seconds = max(time.perf_counter() - begun, 1e-9)
-        would_fit = int(trials * SECONDS_PER_STRETCH / seconds)
-        self.trials = max(1, min(would_fit, _MOST_GROWTH * self.trials, MOST_TRIALS_PER_STRETCH))
-
 
 def goes_trial_by_trial(cohorts: Sequence[Cohort]) -> bool:
-    """Entangled organisms may read other groups, or the model's trial, so none may get ahead."""
-    return any(c.entangled and (len(cohorts) > 1 or c.rule.per_organism) for c in cohorts)
+    """Interdependent organisms may read other groups or the clock, so none may get ahead."""
+    return any(c.interdependent and (len(cohorts) > 1 or c.rule.per_organism) for c in cohorts)
 
 
 @contextmanager
 def threads_for(cohorts: Sequence[Cohort], threads: int | None) -> Iterator[Map]:
     """A `map` that uses threads, if they would help these cohorts and could not disturb them."""
     in_python = [cohort.rule for cohort in cohorts if cohort.rule.per_organism]
-    on_one_thread = any(cohort.entangled for cohort in cohorts) or not all(
-        rule._frees_the_gil for rule in in_python
+    on_one_thread = any(cohort.interdependent for cohort in cohorts) or not all(
+        rule.releases_gil for rule in in_python
     )
     fits_one_tile = sum(cohort.state_bytes() for cohort in cohorts) <= TILE_BYTES
     if threads == 1 or on_one_thread or fits_one_tile:

@@ -1,4 +1,4 @@
-"""Trying a user's payoff on a few stand-ins, so that a slip in it gets a clear error at once."""
+"""Trying a user's payoff on a few test players, so that a slip in it gets a clear error at once."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ from ...core.registry import plugin_fault
 
 Payoff = Callable[[Ints, Floats], Any]
 
-_STAND_INS = 24
+_TEST_PLAYERS = 24
 _ROUNDING = 1e-9  # NumPy may round a sum over one column differently from a sum over many
 
 _OWN_COUNT = "The count of each one's own action is np.choose(action, counts)."
@@ -37,7 +37,7 @@ class _Numbers(np.ndarray):
         return np.logical_not(self == other)
 
 
-def rehearse(payoff: Payoff, name: str, n_actions: int, neighbours: int) -> None:
+def check_payoff(payoff: Payoff, name: str, n_actions: int, neighbours: int) -> None:
     """Refuse a payoff unless it gives each player one reward, from its own action and counts.
 
     Args:
@@ -46,7 +46,7 @@ def rehearse(payoff: Payoff, name: str, n_actions: int, neighbours: int) -> None
         n_actions: The number of the task's actions.
         neighbours: How many a player has, so that the counts are ones that can occur.
     """
-    action, counts = _stand_ins(n_actions, neighbours)
+    action, counts = _test_players(n_actions, neighbours)
     try:
         together = _rewards(payoff, action, counts)
         if not _agree(together, _rewards(payoff, action, counts)):
@@ -61,9 +61,9 @@ def rehearse(payoff: Payoff, name: str, n_actions: int, neighbours: int) -> None
         )
 
 
-def _stand_ins(n_actions: int, neighbours: int) -> tuple[Ints, Floats]:
+def _test_players(n_actions: int, neighbours: int) -> tuple[Ints, Floats]:
     """Some players' actions, and their counts."""
-    size = _STAND_INS + (n_actions == _STAND_INS)  # so that the two axes cannot be confused
+    size = _TEST_PLAYERS + (n_actions == _TEST_PLAYERS)  # so that the two axes cannot be confused
     rng = np.random.default_rng(0)
     action = rng.integers(n_actions, size=size, dtype=np.int32)
     shares = rng.dirichlet(np.ones(n_actions), size)
@@ -81,7 +81,7 @@ def _rewards(payoff: Payoff, action: Ints, counts: Floats) -> Floats:
         raise
     except Exception as error:
         fault = plugin_fault(error) or f"{type(error).__name__}: {error}"
-        raise InputError(f"failed on a few stand-ins ({fault}). {_HOW_TO_WRITE}") from error
+        raise InputError(f"failed on a few test players ({fault}). {_HOW_TO_WRITE}") from error
     if rewards.shape not in ((), action.shape):
         raise InputError(
             f"must give one reward to each player, but for {len(action)} it gave the shape "

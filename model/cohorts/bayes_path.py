@@ -24,7 +24,6 @@ class BayesPath(Saved):
     """
 
     _saved = ("priors", "rates", "rewards", "trial", "earlier")
-    earlier: Floats | None = None
 
     def __init__(self, priors: Floats, rates: Floats) -> None:
         # Where all are alike, one stands for all.
@@ -34,9 +33,10 @@ class BayesPath(Saved):
         self.priors = priors[:, :1].copy() if one_prior else priors
         self.rewards = np.zeros(len(priors))
         self.trial = 0
+        self.earlier: Floats | None = None
 
     def with_rates(self, rates: Floats) -> "BayesPath":
-        """The same path so far, which goes on at other rates."""
+        """A copy of this path so far, which goes on at other rates."""
         evidence = self._evidence()
         so_far = posterior(self.priors, evidence)
         if ((so_far < _LEAST_PRIOR) & (self.priors > 0)).any():

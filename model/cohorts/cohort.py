@@ -3,41 +3,35 @@
 import math
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...agents.operant.probability_rule import has_start
-from ...core import Rule, Task, streams
+from ...core import Batch, Rule, Task, streams
 from ...core.arrays import BLOCK, Array, Floats, aligned_copy
-from ...core.batch import context_of
 from ...core.errors import within
-from ...core.saving import State
-from ...core.sight import add_trait, stimuli_for
-from ..group import Group
+from ...core.saving import stored_by_name
+from ...core.stimulus_state import add_trait, stimuli_for
+from ...engine.episodes import begin_world
+from ...engine.history import TrialBlock
+from ...engine.seeds import GroupSeeds, group_seeds
+from ...engine.tile import Tile
 from .bayes_path import BayesPath
-from .history import TrialBlock
 from .members import Members, Owner
-from .seeds import GroupSeeds, group_seeds
-from .tile import Tile
 
 # Large enough that threads seldom wait for the GIL, and small enough to stay in the cache.
 # Tiles never depend on the number of threads, so sums over them do not either.
 TILE_BYTES = 2_400_000
 
 
+@stored_by_name
 class Newborns(NamedTuple):
     """How many organisms of a group are born, and each one's traits."""
 
     size: int
     traits: dict[str, Floats]
-
-
-def founders_of(group: Group, index: int, task: Task, seed: int) -> Newborns:
-    """The first generation of the group with this number. Refuses one that cannot face the task."""
-    with within("groups", index):
-        traits = group.traits(task.repertoire_of(index), group_seeds(seed, index).traits)
-    return Newborns(group.size, traits)
 
 
 class Cohort(Members):
@@ -50,7 +44,8 @@ class Cohort(Members):
         newborns: Their size and traits.
         seed: The generation's seed.
         tracked: How many of the first have every trial recorded, at most.
-        entangled: They may affect each other, so they share one tile and keep in step with others.
+        interdependent: They may affect each other, so they have one tile and keep step with others.
+        world: The world of all groups, if they share one.
 
     Attributes:
         size: How many are alive.
@@ -64,10 +59,9 @@ class Cohort(Members):
 
     _saved = (
         *("model", "name", "rule", "index", "first", "size", "repertoire", "tracked", "log"),
-        *("past_events", "tiles", "starts", "bayes", "entangled", "_width", "_trait_seed"),
+        *("past_events", "tiles", "starts", "bayes", "interdependent", "_width", "_trait_seed"),
         *("leaving", "departed"),
     )
-    entangled = False
 
     def __init__(
         self,
@@ -77,7 +71,8 @@ class Cohort(Members):
         newborns: Newborns,
         seed: int,
         tracked: int,
-        entangled: bool,
+        interdependent: bool,
+        world: Batch | None,
     ) -> None:
         self.model = model
         self.name = model.groups[index].name
@@ -87,7 +82,7 @@ class Cohort(Members):
         self.size = newborns.size
         self.repertoire = model.task.repertoire()
         self.tracked = min(tracked, self.size)
-        self.entangled = entangled
+        self.interdependent = interdependent
         self.leaving = set()
         self.departed = {}
         self.log: list[TrialBlock] = []
@@ -98,34 +93,37 @@ class Cohort(Members):
         self._trait_seed = seeds.traits
         self._width = self._tile_width()
         offsets = range(0, self.size, self._width)
-        self.tiles = [self._new_tile(offset, newborns.traits, seeds) for offset in offsets]
+        self.tiles = [self._new_tile(offset, newborns.traits, seeds, world) for offset in offsets]
         self.bayes = self._new_bayes_path()
-
-    def __setstate__(self, state: State) -> None:
-        self.leaving = set()
-        self.departed = {}
-        super().__setstate__(state)
 
     def state_bytes(self) -> float:
         """Roughly the size of the rule's state."""
         return self.size * self.rule.bytes_per_organism(self.repertoire)
 
     def _tile_width(self) -> int:
-        n_tiles = 1 if self.entangled else max(1, math.ceil(self.state_bytes() / TILE_BYTES))
+        n_tiles = 1 if self.interdependent else max(1, math.ceil(self.state_bytes() / TILE_BYTES))
         if stimuli_for(self.rule, self.repertoire):  # a trial touches little of a table of stimuli
             n_tiles = min(n_tiles, math.ceil(self.size / BLOCK) or 1)
         return max(1, math.ceil(self.size / n_tiles))
 
-    def _new_tile(self, offset: int, traits: dict[str, Floats], seeds: GroupSeeds) -> Tile:
+    def _new_tile(
+        self, offset: int, traits: dict[str, Floats], seeds: GroupSeeds, shared: Batch | None
+    ) -> Tile:
         size = min(self._width, self.size - offset)
+        numbers = self.first + offset + np.arange(size)
+        if shared is None:
+            world = Batch(aligned_copy(streams.keys(seeds.task, offset, size)), self.repertoire)
+            begin_world(self.model.task, world)
+        else:
+            world = shared.take(numbers - 1)
         return Tile.at_birth(
             self.rule,
             self.model.task,
             self.index,
             {name: values[..., offset : offset + size] for name, values in traits.items()},
             rule_keys=aligned_copy(streams.keys(seeds.rule, offset, size)),
-            task_keys=aligned_copy(streams.keys(seeds.task, offset, size)),
-            numbers=self.first + offset + np.arange(size),
+            world=world,
+            numbers=numbers,
             tracked=max(0, min(size, self.tracked - offset)),
             model=self.model,
         )
@@ -141,6 +139,13 @@ class Cohort(Members):
 
     def _bayes_rates(self) -> Floats:
         return self.gather(lambda tile: self.rule.bayes_rate(tile.organisms))
+
+    def require_to_take(self, rewards: tuple[float, float]) -> None:
+        """Refuse a range of rewards from which the living organisms could not learn."""
+        if self.size:
+            traits = {name: self.trait(name) for name in self.rule.traits()}
+            with within("groups", self.index):
+                self.rule.check(replace(self.repertoire, rewards=rewards), traits)
 
     def retune(
         self, rule: Rule, task: Task, age: int, everyone: bool, anew: Collection[str] = ()
@@ -172,7 +177,7 @@ class Cohort(Members):
     def retune_some(
         self, tile: Tile, columns: Array, old: Rule, rule: Rule, old_task: Task, task: Task
     ) -> None:
-        """As `retune`, for organisms that meet a change before the rest."""
+        """Give a new rule and task to some organisms, which meet a change before the rest."""
         self._retune(tile, columns, self._new_traits(old, rule), old_task, task)
 
     def _new_traits(self, old: Rule, rule: Rule, anew: Collection[str] = ()) -> dict[str, Floats]:
@@ -191,7 +196,7 @@ class Cohort(Members):
             if name not in vars(tile.organisms):  # an optional one, which they gain now
                 add_trait(tile.organisms, name, np.zeros(tile.size))
             getattr(tile.organisms, name)[columns] = values[tile.tally.number[columns] - self.first]
-        task._take_over(old_task, tile.world, columns)
+        task.take_over(old_task, tile.world, columns)
 
     def follow_rates(self, age: int) -> None:
         """From this age on, let Eq. 10 go on at the organisms' present rates."""
@@ -218,7 +223,7 @@ class Cohort(Members):
         ]
         for tile in self.tiles:
             if not tile.size:
-                self.past_events += context_of(tile.organisms).events
+                self.past_events += tile.organisms.events
         self.tiles = [tile for tile in self.tiles if tile.size]
         self.size -= len(self.leaving)
         self.leaving = set()

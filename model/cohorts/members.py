@@ -10,28 +10,28 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ...core import Batch, InputError, Repertoire, Rule, Task, guards
+from ...core import Batch, InputError, Repertoire, Rule, Task
 from ...core.arrays import Array, Floats
-from ...core.batch import context_of
 from ...core.copying import anyone_copies
 from ...core.errors import within
 from ...core.saving import Saved
-from ..group import Group
+from ...core.stimulus_state import stimuli_for
+from ...engine import guards
+from ...engine.tile import Tile
 from ..society.seating import Seating
-from .tile import Tile
 
 
 class Owner(Protocol):
     """What a cohort needs of its model."""
 
     task: Task
-    groups: list[Group]
+    groups: list[Any]
     born_at: int
     _seating: Seating | None
 
+    @property
+    def _departures(self) -> Any: ...
     def _step_alone(self, cohort: Any, index: int) -> None: ...
-    def _before_setting(self, cohort: Any, name: str) -> None: ...
-    def _note_by_hand(self, what: str) -> None: ...
 
 
 class Members(Saved):
@@ -83,6 +83,12 @@ class Members(Saved):
         p = self.gather(lambda tile: guards.probabilities(self.rule, tile.organisms), count)
         return self.padded(p)
 
+    def next_stimuli(self, count: int | None = None) -> Array | None:
+        """The stimulus that each organism's probabilities are for. None if it is shown none."""
+        if not stimuli_for(self.rule, self.repertoire):
+            return None
+        return self.gather(lambda tile: tile.organisms.stimulus_index, count)
+
     def padded(self, p: Floats) -> Floats:
         """With a 0 for each of the task's actions that this group does not have."""
         missing = len(self.repertoire.actions) - len(p)
@@ -119,7 +125,7 @@ class Members(Saved):
 
     def events(self) -> Counter[str]:
         """What the rule has counted, in this generation and those before."""
-        return sum((context_of(tile.organisms).events for tile in self.tiles), self.past_events)
+        return sum((tile.organisms.events for tile in self.tiles), self.past_events)
 
     # What follows serves one `Organism`, which is known by its index in the cohort at birth.
 
@@ -142,7 +148,7 @@ class Members(Saved):
     def state_of(self, index: int) -> Batch:
         """A copy of one organism's traits and state."""
         tile, column = self.locate(index)
-        state = Batch.take(tile.organisms, column)
+        state = tile.organisms.take(column)
         state.trial = int(tile.tally.trials[column[0]])
         return state
 
@@ -151,7 +157,7 @@ class Members(Saved):
         tile, column = self.locate(index)
         tally = tile.tally.take(column)
         trial = int(tally.trials[0])
-        world = Batch.take(tile.world, column)
+        world = tile.world.take(column)
         world.trial = trial
         measured = {name: values[0] for name, values in self.model.task.results(world).items()}
         if self.model._seating:
@@ -168,7 +174,7 @@ class Members(Saved):
         tile, column = self.locate(index)
         with within(name):
             self.rule.parameters()[name].check(float(value))
-            self.model._before_setting(self, name)
+            self.model._departures.note_setting(self.model, self, name)
         getattr(tile.organisms, name)[column] = value
 
     def set_total_reward(self, index: int, total: float) -> None:
@@ -177,7 +183,7 @@ class Members(Saved):
             raise InputError(f"must be a finite number, not {total!r}.", "total_reward")
         tile, column = self.locate(index)
         tile.tally.total_reward[column] = total
-        self.model._note_by_hand("total_reward was set by hand")
+        self.model._departures.note_unrepeatable("total_reward was set by hand")
 
     def step_one(self, index: int) -> None:
         """Give one organism one trial, unless it has been removed."""

@@ -6,9 +6,9 @@ from ...agents import AgentRule
 from ...core import Batch, Task, streams
 from ...core.arrays import Keys
 from ...core.batch import context_of
-from .arena import Arena
+from ...engine.seeds import group_seeds
+from .arena import Arena, arena_keys
 from .cohort import Cohort
-from .seeds import arena_seed, group_seeds
 
 
 def reseed(task: Task, cohorts: Sequence[Cohort], arena: Arena | None, seed: int) -> None:
@@ -21,15 +21,16 @@ def reseed(task: Task, cohorts: Sequence[Cohort], arena: Arena | None, seed: int
             indices = tile.tally.number - cohort.first
             context_of(tile.organisms).key = rule_keys[indices]
             if isinstance(cohort.rule, AgentRule):
-                for mind, key in zip(tile.organisms.minds, rule_keys[indices], strict=True):
-                    mind.seed(int(key))
-            if not arena:
+                for learner, key in zip(tile.organisms.minds, rule_keys[indices], strict=True):
+                    learner.seed(int(key))
+            if arena:  # the tile has only a copy of its part
+                context_of(tile.world).key = task_keys[indices]
+            else:
                 _reseed_world(task, tile.world, task_keys[indices])
     if arena:
-        players = context_of(arena.world).size
-        _reseed_world(task, arena.world, streams.keys(arena_seed(seed), 0, players))
+        _reseed_world(task, arena.world, arena_keys(task, [each.born for each in cohorts], seed))
 
 
 def _reseed_world(task: Task, world: Batch, keys: Keys) -> None:
     context_of(world).key = keys
-    task._reseed(world)
+    task.reseed(world)

@@ -1,4 +1,4 @@
-"""Showing organisms who copy what their neighbours chose on the last trial."""
+"""Counting what the neighbours of each organism that copies chose on the last trial."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from ...core.arrays import Array, Ints, compiled
 from ...core.copying import can_copy
+from ...engine.history import NO_ACTION
+from ...engine.tile import Tile
 from ..society.seating import Seating
 from .cohort import Cohort
-from .history import NO_ACTION
-from .tile import Tile
 
 
-class Onlookers:
-    """One trial's view of the last. It is a copy, so tiles may go on to the next in any order."""
+class NeighbourActions:
+    """A copy of everyone's last action, so that tiles may go on to the next trial in any order."""
 
     def __init__(self, seating: Seating, cohorts: Sequence[Cohort]) -> None:
         self._seating = seating
