@@ -5,6 +5,7 @@ import gzip
 import io
 import tempfile
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import openpyxl
@@ -14,7 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thorndike.core import InputError, limits
-from thorndike.studies.choices.sheets import read_sheet
+from thorndike.data.files import stem_of
+from thorndike.data.readers import READERS, numbered
+from thorndike.data.readers.headers import Request
+from thorndike.data.table import read_table
 
 NAMES = ["id", "choice", "reward"]
 ROWS = [["007", "L", "1"], ["007", "R", "0"], ["1.1", "R", "0.5"], ["1.10", "L", "1"]]
@@ -49,12 +53,12 @@ def workbook(path, **sheets):
 
 
 def cells(source, **options):
-    return read_sheet(source, NAMES, **options).cells.to_numpy().tolist()
+    return read_table(source, Request(NAMES, **options)).select(NAMES).to_numpy().tolist()
 
 
 def refused(source, message, **options):
     with pytest.raises(InputError, match=message):
-        read_sheet(source, NAMES, **options)
+        read_table(source, Request(NAMES, **options))
 
 
 # Many files
@@ -66,29 +70,31 @@ def test_a_folder_is_read_in_natural_order_whatever_each_file_is_like(tmp_path):
     save(tmp_path / "s1.tsv", "choice\tid\treward\nL\ta\t1\n".encode("utf-16"))
     workbook(tmp_path / "s11.xlsx", Data=[NAMES, ["d", "R", 4.0]])
     pd.DataFrame([["e", "L", 5]], columns=NAMES).to_parquet(tmp_path / "s100.parquet")
-    sheet = read_sheet(tmp_path, NAMES)
-    assert sheet.cells["reward"].tolist() == ["1", "0,5", "2", "3", "4", "5"]
-    assert "".join(sheet.cells["id"]) == "aéécde"
-    assert [part.stem for part in sheet.parts] == ["s1", "S2", "s10", "s11", "s100"]
-    assert [part.separator for part in sheet.parts] == ["\t", ";", ",", "", ""]
-    index = sheet.cells.index
+    table = read_table(tmp_path, Request(NAMES))
+    assert table.select(NAMES)["reward"].tolist() == ["1", "0,5", "2", "3", "4", "5"]
+    assert "".join(table.select(NAMES)["id"]) == "aéécde"
+    assert [stem_of(part.path) for part in table.parts] == ["s1", "S2", "s10", "s11", "s100"]
+    assert [part.separator for part in table.parts] == ["\t", ";", ",", "", ""]
+    index = table.index
     assert index.is_unique and index.is_monotonic_increasing
-    assert sheet.part_of(index).tolist() == [0, 1, 1, 2, 3, 4]
-    assert sheet.row_in_file(index).tolist() == [2, 3, 4, 2, 2, 1]
-    assert sheet.place(index[2]) == "row 4 of S2.csv.gz"
+    assert table.part_of(index).tolist() == [0, 1, 1, 2, 3, 4]
+    assert table.row_in_file(index).tolist() == [2, 3, 4, 2, 2, 1]
+    assert table.place(index[2]) == "row 4 of S2.csv.gz"
 
 
 def test_one_file_or_a_frame_keeps_its_own_row_numbers(tmp_path):
-    sheet = read_sheet([save(tmp_path / "a.csv", "\n" + TEXT)], NAMES)
-    assert (sheet.cells.index.tolist(), sheet.place(4)) == ([3, 4, 5, 6], "row 4")
-    sheet = read_sheet(pd.DataFrame(ROWS, columns=NAMES), NAMES)
-    assert (sheet.parts[0].name, sheet.parts[0].path, sheet.place(1)) == ("", None, "row 1")
+    table = read_table([save(tmp_path / "a.csv", "\n" + TEXT)], Request(NAMES))
+    assert (table.index.tolist(), table.place(4)) == ([3, 4, 5, 6], "row 4")
+    table = read_table(pd.DataFrame(ROWS, columns=NAMES), Request(NAMES))
+    assert (table.parts[0].name, table.parts[0].path, table.place(1)) == ("", None, "row 1")
 
 
 def test_named_files_keep_their_order_and_are_told_apart(tmp_path):
     paths = [save(tmp_path / day / "rat.1", TEXT) for day in ("tue", "mon")]
-    parts = read_sheet(paths, NAMES).parts
-    assert [(part.name, part.stem) for part in parts] == [(str(path), "rat.1") for path in paths]
+    parts = read_table(paths, Request(NAMES)).parts
+    assert [(part.name, stem_of(part.path)) for part in parts] == [
+        (str(path), "rat.1") for path in paths
+    ]
 
 
 def test_all_else_that_a_folder_holds_is_said_unless_hidden(tmp_path):
@@ -96,7 +102,7 @@ def test_all_else_that_a_folder_holds_is_said_unless_hidden(tmp_path):
         "README.txt": "The columns are id choice reward and no more",
         "aborted.csv": "\ufeff\n",
         "ages.csv": "id,age\n007,30\n",
-        "begun.csv": "id,choice,reward\n,,\n",
+        "begun.csv": "id,choice,reward\n\n",
         "s1.log": "0.1 EXP started",
         "s1.psydat": b"\x80\x04",
         "s1-fit/fits.csv": TEXT,
@@ -104,12 +110,12 @@ def test_all_else_that_a_folder_holds_is_said_unless_hidden(tmp_path):
     hidden = dict.fromkeys([".DS_Store", "~$s1.xlsx", "._s1.csv"], b"\0\1")
     for name, content in {**clutter, **hidden, "s1.csv": TEXT}.items():
         save(tmp_path / name, content)
-    sheet = read_sheet(tmp_path, NAMES)
-    assert sheet.cells.to_numpy().tolist() == ROWS
-    assert sheet.passed_over[:3] == ["aborted.csv", "ages.csv", "begun.csv"]
-    assert set(sheet.passed_over[3:]) == {"README.txt", "s1.log", "s1.psydat", "s1-fit/"}
+    table = read_table(tmp_path, Request(NAMES))
+    assert table.select(NAMES).to_numpy().tolist() == ROWS
+    assert table.passed_over[:3] == ["aborted.csv", "ages.csv", "begun.csv"]
+    assert set(table.passed_over[3:]) == {"README.txt", "s1.log", "s1.psydat", "s1-fit/"}
     named = [tmp_path / name for name in ("aborted.csv", "s1.csv", "~$s1.xlsx")]
-    assert read_sheet(named, NAMES).passed_over == ["aborted.csv", "~$s1.xlsx"]
+    assert read_table(named, Request(NAMES)).passed_over == ["aborted.csv", "~$s1.xlsx"]
     refused([tmp_path / "s1.csv", tmp_path / "ages.csv"], "ages.csv: unknown column 'choice'")
 
 
@@ -188,7 +194,8 @@ def test_decoding_warns_of_nothing(tmp_path, caplog):
 
 def test_a_name_that_lost_a_letter_is_refused(tmp_path):
     content = b"id,choice,reward,junk\nZo\x81,L,1,\nZo\x8d,R,0," + bytes(range(128, 256))
-    refused(save(tmp_path / "a.csv", content + b"\0\1\2" * 9), "row 2 has a letter")
+    with pytest.raises(InputError, match="row 2 has a letter"):
+        cells(save(tmp_path / "a.csv", content + b"\0\1\2" * 9))
 
 
 @pytest.mark.parametrize(
@@ -207,15 +214,26 @@ def test_a_sheet_by_name(tmp_path):
     assert cells(path, sheet="Main") == cells(path, sheet="main") == ROWS
     refused(path, "Pilot, Main all have.*--sheet")
     refused(path, "unknown sheet 'Mian'.*Pilot, Main", sheet="Mian")
-    refused(save(tmp_path / "a.csv", TEXT), "a.csv has no sheets", sheet="Main")
+    refused(save(tmp_path / "a.csv", TEXT), "a.csv: it has no sheets", sheet="Main")
     refused(pd.DataFrame(ROWS, columns=NAMES), "has no sheets", sheet="Main")
 
 
-def test_error_cells_keep_their_text(tmp_path):
+def test_an_error_cell_is_no_blank(tmp_path):
     rows = [["a", "L", "#DIV/0!"], ["a", "#N/A", 1], ["a", "R", None], ["#REF!", "L", "#VALUE!"]]
     placed = [[], *([None, *row, "=1/0"] for row in [NAMES, *rows])]
     path = workbook(tmp_path / "a.xlsx", Notes=[["#NUM!"] * 5] * 6, Data=placed)
-    assert cells(path) == [[str(cell or "") for cell in row] for row in rows]
+    assert cells(path) == [
+        ["a", "L", "#ERROR!"],
+        ["a", "#ERROR!", "1"],
+        ["a", "R", ""],
+        ["#ERROR!", "L", "#ERROR!"],
+    ]
+
+
+def test_a_date_in_a_workbook_has_no_time_unless_one_was_given(tmp_path):
+    rows = [[datetime(2025, 3, 4), "L", 1], [datetime(2025, 3, 4, 9, 30), "R", 0]]
+    found = cells(workbook(tmp_path / "a.xlsx", Data=[NAMES, *rows]))
+    assert [row[0] for row in found] == ["2025-03-04", "2025-03-04 09:30:00"]
 
 
 def with_formula(tmp_path, stored):
@@ -231,7 +249,7 @@ def with_formula(tmp_path, stored):
     [
         (b"><f>C2*2</f><v>2</v>", "2"),
         (b't="str"><f>""</f><v></v>', ""),
-        (b't="e"><f>C2/0</f><v>#DIV/0!</v>', "#DIV/0!"),
+        (b't="e"><f>C2/0</f><v>#DIV/0!</v>', "#ERROR!"),
     ],
 )
 def test_a_formula_is_its_stored_value(tmp_path, stored, text):
@@ -239,40 +257,33 @@ def test_a_formula_is_its_stored_value(tmp_path, stored, text):
 
 
 def test_a_formula_with_no_stored_value_is_no_blank(tmp_path):
-    refused(with_formula(tmp_path, b"><f>C2*2</f><v/>"), "row 3, column 3 is a formula")
+    refused(with_formula(tmp_path, b"><f>C2*2</f><v/>"), "the cell C3 is a formula")
+
+
+def test_a_formula_with_no_stored_value_in_another_column_is_no_blank(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Data=[[*NAMES, "pay"], ["a", "L", 1, "=C2*2"]])
+    assert read_table(path, Request(NAMES)).select(["pay"])["pay"].tolist() == ["#ERROR!"]
 
 
 def test_error_cells_of_the_old_excel_format():
     path = Path(__file__).parents[1] / "fixtures/error-cell.xls"
-    assert [row[2] for row in cells(path)] == ["1", "#DIV/0!", "", "0"]
+    assert [row[2] for row in cells(path)] == ["1", "#ERROR!", "", "0"]
 
 
-def test_error_cells_of_opendocument(tmp_path):
-    def word(text, more=""):
-        return f'<table:table-cell office:value-type="string" {more}><text:p>{text}</text:p>{end}'
+def test_opendocument_is_not_passed_over_in_a_folder(tmp_path):
+    save(tmp_path / "s1.csv", TEXT)
+    save(tmp_path / "s2.ods", b"PK")
+    refused(tmp_path, r"s2.ods: .*Save it as \.xlsx or CSV")
 
-    end = "</table:table-cell>"
-    twice = word("a", 'table:number-columns-repeated="2"')
-    error = word("#DIV/0!", 'table:formula="of:=1/0" office:string-value=""')
-    rows = [(1, "".join(map(word, NAMES))), (2, twice), (1, twice + error)]
-    spaces = (
-        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "table", "text")
-    )
-    body = "".join(
-        f'<table:table-row table:number-rows-repeated="{n}">{row}</table:table-row>'
-        for n, row in rows
-    )
-    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr(
-            "content.xml",
-            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
-            f'<table:table table:name="Data">{body}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        )
-    assert [row[2] for row in cells(tmp_path / "a.ods")] == ["", "", "#DIV/0!"]
+
+def test_a_new_format_takes_one_line(tmp_path, monkeypatch):
+    def read_json(path, request):
+        return numbered(pd.read_json(path, dtype=False), request)
+
+    monkeypatch.setitem(READERS, ".json", read_json)
+    pd.DataFrame(ROWS, columns=NAMES).to_json(tmp_path / "s1.json", orient="records")
+    save(tmp_path / "s2.csv", TEXT)
+    assert cells(tmp_path) == ROWS * 2
 
 
 # No header, and row names
@@ -406,22 +417,33 @@ def test_any_table_saved_in_any_mix_of_ways_has_the_same_cells(data):
 @pytest.mark.parametrize(
     ("text", "columns"),
     [
-        ("id choice reward rt\n1 L  300\n1  0 310\n1 R 1 320\n", None),
-        ('id choice reward rt\n"1" 1 "L"  300\n"2" 1  0 310\n"3" 1 "R" 1 320\n', None),
+        ("id choice reward rt\n1 L  300\n1  0 310\n1 R 1 320\n", ()),
+        ('id choice reward rt\n"1" 1 "L"  300\n"2" 1  0 310\n"3" 1 "R" 1 320\n', ()),
         ("1 L  300\n1  0 310\n1 R 1 320\n", [*NAMES, "rt"]),
+        ("essai id choice reward\n1 a L 1\n2 rat b R 0\n", ()),
     ],
 )
-def test_an_empty_cell_between_spaces_moves_no_other(tmp_path, text, columns):
-    found = cells(save(tmp_path / "t.txt", text), columns=columns)
-    assert found == [["1", "L", ""], ["1", "", "0"], ["1", "R", "1"]]
+def test_spaces_that_may_have_moved_a_cell_are_refused(tmp_path, text, columns):
+    refused(save(tmp_path / "t.txt", text), r"row \d (lacks a cell|has 5 cells)", columns=columns)
 
 
-@pytest.mark.parametrize(
-    "body", ["1   L 0\n10  R 1 late\n", " 1 L 0\n10 R 1\n", "1  L 0\n10  R 1\n"]
-)
+@pytest.mark.parametrize("body", ["1   L 0 ok\n10  R 1 late\n", " 1 L 0 ok\n10 R 1\n"])
 def test_spaces_that_line_up_columns_hold_no_cell(tmp_path, body):
     path = save(tmp_path / "t.txt", "id choice reward note\n" + body)
     assert cells(path) == [["1", "L", "0"], ["10", "R", "1"]]
+
+
+def test_many_short_and_empty_rows_keep_their_numbers(tmp_path):
+    header = ",".join([*NAMES, *map(str, range(20))])
+    for n_rows in range(1, 300, 7):
+        text = header + '\n1,1,1,"a\n\nb"\n' + "1,1,1\n\n" * n_rows
+        found = read_table(save(tmp_path / "a.csv", text), Request(NAMES)).select(NAMES)
+        assert found.index[found["id"] == "1"].tolist() == [4, *range(5, 5 + 2 * n_rows, 2)]
+
+
+def test_a_row_with_far_too_many_cells_is_named(tmp_path):
+    text = 'Title\nid,choice,reward,note\na,L,1,"two\nlines"\na,R,0,1,2,3,4,5\n'
+    refused(save(tmp_path / "a.csv", text), "row 5 has 8 cells, but the header has 4")
 
 
 @pytest.mark.parametrize("source", [[pd.DataFrame()], {"id": [1]}, io.StringIO(TEXT), None])
@@ -433,3 +455,10 @@ def test_a_path_may_start_from_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     save(tmp_path / "t.csv", TEXT)
     assert cells("~/t.csv") == ROWS
+
+
+@pytest.mark.parametrize("copies", [1, 1_000])
+def test_short_and_long_files_are_read_alike(tmp_path, copies):
+    path = save(tmp_path / "t.csv", "Title\n" + (TEXT + BODY * (copies - 1)).replace(",", " , "))
+    assert cells(path) == ROWS * copies
+    assert read_table(path, Request(NAMES)).index.tolist() == list(range(3, 3 + 4 * copies))

@@ -142,3 +142,12 @@ def test_a_quote_that_would_swallow_the_rest_is_refused(tmp_path, ending):
     (tmp_path / "data.csv").write_text(text)
     with pytest.raises(InputError, match="row 4 opens a quote"):
         read(tmp_path / "data.csv")
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("padded", [[1], [1, 2, 3], [4]])
+def test_rows_may_end_in_any_number_of_empty_cells(tmp_path, separator, padded):
+    lines = ["id,key,food,note", "1,L,1,", "1,R,0,slow", "1,L,1,", ""]
+    text = "\n".join(line + "," * 9 * (n in padded) for n, line in enumerate(lines))
+    (tmp_path / "t.csv").write_text(text.replace(",", separator))
+    assert read_choices(tmp_path / "t.csv", "id", "key", "food").reward.tolist() == [1, 0, 1]

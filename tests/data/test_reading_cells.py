@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import math
 import pickle
 import tempfile
 from pathlib import Path
@@ -11,19 +10,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up_tables import BASE, BETA, ID, RATE, by_plain_loop, fitted_nll
 
 from thorndike.core import InputError
+from thorndike.data.origin import Origin
+from thorndike.data.reading import read_again
 from thorndike.model import Bandit
 from thorndike.studies import fit, load_result, read_choices
-from thorndike.studies.choices.origin import Origin
-from thorndike.studies.choices.reading import read_again
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
-RATE, BETA = 0.4, 2.0
-FIXED = ["--fix", f"rate={RATE}", "--fix", f"beta={BETA}"]
-BASE = ["--choice", "choice", "--reward", "reward", *FIXED, "--out", "out"]
-ID = ["--subject", "id"]
 
 CLEAN = pd.DataFrame(
     {
@@ -32,6 +28,7 @@ CLEAN = pd.DataFrame(
         "reward": [1, 0, 1, 1, 0, 0, 1, 0, 0, 1, 1, 0, 1, 1, 0, 0],
     }
 )
+POINTS = [37 * n % 101 for n in range(101)]  # 0 to 100, in no order
 HALVES = [1, 1, 1, 1, 2, 2, 2, 2] * 2
 IS_THIRD = CLEAN.index == 2
 OWN_ACTIONS = CLEAN.assign(choice=list("xyxxyxyyuvvwuwuv"))
@@ -39,23 +36,8 @@ NEW_ACTIONS = CLEAN.assign(block=HALVES, choice=list("xyxxuvuuyxxyvuvu"))
 PAIRS = CLEAN.assign(other=list("zxyzzyxzxzyzxyzz"))
 
 
-def by_plain_loop(table, offers=None):
-    """The delta rule's negative log-likelihood. `offers` has each row's actions."""
-    values, total = {}, 0.0
-    blocks = table["block"] if "block" in table else [0] * len(table)
-    offers = [set(table["choice"])] * len(table) if offers is None else offers
-    for who, block, choice, reward, offer in zip(
-        table["id"], blocks, table["choice"], table["reward"], offers, strict=True
-    ):
-        value = values.setdefault((who, block), {})
-        weights = {action: math.exp(BETA * value.get(action, 0.5)) for action in offer}
-        total -= math.log(weights[choice] / sum(weights.values()))
-        value[choice] = (1 - RATE) * value.get(choice, 0.5) + RATE * reward
-    return total
-
-
 def nll(choices):
-    return fit(choices, "delta", fix={"rate": RATE, "beta": BETA}).fits["nll"].sum()
+    return fit(choices, "delta", fix={"rate": RATE, "beta": BETA, "initial": 0.5}).fits["nll"].sum()
 
 
 def read(table, **keywords):
@@ -83,10 +65,6 @@ def as_sides(table):
         west=table["choice"].where(left, table["other"]),
         east=table["other"].where(left, table["choice"]),
     )
-
-
-def fitted_nll():
-    return load_result("out").fits.query("rule == 'delta'")["nll"].sum()
 
 
 WHOLE = by_plain_loop(CLEAN)
@@ -247,7 +225,8 @@ def test_a_sheet_and_a_header_are_named_and_recorded(command):
     assert command("fit", "--rule", "delta", "t.xlsx", *ID, *BASE, *flags).status == 0
     assert fitted_nll() == pytest.approx(WHOLE)
     info = load_result("out").info
-    assert (info["file"], info["sheet"], info["columns"]["reward"]) == ("t.xlsx", "Real", "reward")
+    options = info["origin"]["options"]
+    assert (info["file"], options["sheet"], options["reward"]) == ("t.xlsx", "Real", ["reward"])
 
 
 @pytest.mark.parametrize(
@@ -255,7 +234,7 @@ def test_a_sheet_and_a_header_are_named_and_recorded(command):
     [
         ([0, 1, -99], -99, True, [0, 1]),
         ([0, 1, 9], 9, False, [0, 1]),
-        ([*range(101), -99], -99, False, [*range(101)]),
+        ([*POINTS, -99], -99, False, POINTS),
         ([0, 100], 0, False, [0, 100]),
         ([-1, 0, 1], -1, True, [-1, 0, 1]),
         ([-1, 1], -1, False, [-1, 1]),
@@ -329,11 +308,11 @@ def test_a_block_with_one_action_is_said_to_be_forced():
 def test_the_summary_counts_skipped_rows_by_cause():
     table = CLEAN.astype(object)
     table.loc[[0, 1], "choice"] = ""
-    table.loc[[1, 2, 4, 5, 6, 7], "reward"] = ["", "", "", "", -99, "#VALUE!"]
+    table.loc[[1, 2, 4, 5, 6, 7], "reward"] = ["", "", "", -99, -99, "#VALUE!"]
     summary = str(read(table, missing=[-99]))
     assert summary.startswith("2 subjects, 9 trials (1 to 8 each) in 2 blocks. Actions: x, y.")
     assert (
-        "Skipped 7 rows: 2 with no choice, 3 with a blank reward, 1 with a reward marked as "
+        "Skipped 7 rows: 2 with no choice, 2 with a blank reward, 2 with a reward marked as "
         "missing, 1 with a spreadsheet's error (first in row 8)."
     ) in summary
     assert "--reward-value =0" in summary
@@ -395,7 +374,9 @@ def two_files(tmp_path, monkeypatch):
     files = [save(table[:8], "mon/t.csv"), save(table[8:], "tue/t.csv")]
     task = Bandit(actions=["y", "x"], probabilities=[0.5, 0.5])
     worth = {"hit": 1, "": 0, -1: None}
-    return read(files, block="block", where={"keep": 1}, reward_value=worth, task=task)
+    return read(
+        files, block="block", interleaved=True, where={"keep": 1}, reward_value=worth, task=task
+    )
 
 
 def test_more_columns_line_up_with_the_trials(two_files, monkeypatch):
@@ -422,11 +403,29 @@ def test_an_origin_goes_through_json_and_gives_the_same_choices(two_files):
 def test_a_file_that_has_changed_or_gone_is_named(two_files):
     path = Path("tue/t.csv")
     path.write_text(path.read_text().replace("n9", "n0"))
+    stored = pickle.loads(pickle.dumps(two_files))
     with pytest.raises(InputError, match=r"t\.csv has changed"):
-        two_files.columns("note")
+        stored.columns("note")
     path.unlink()
     with pytest.raises(InputError, match=r"t\.csv has gone"):
-        read_again(two_files.origin)
+        read_again(stored.origin)
+    assert "n9" in two_files.columns("note")["note"].tolist()
+
+
+def test_a_dataframes_numbers_are_used_as_they_are():
+    rewards = [0.1 + 0.2, 1.125, 1e-300, 2**53 - 1.0]
+    table = CLEAN[:4].assign(reward=rewards, clicks=[[1], [2, 3], [], None])
+    assert read(table).reward.tolist() == rewards
+    assert read(table, reward_value={1.125: 7}).reward[1] == 7
+    assert read(CLEAN.assign(reward=CLEAN["reward"].astype("Int64").mask(IS_THIRD))).skipped == 1
+    with pytest.raises(InputError, match="row 3, column 'reward': 'inf' is not a number"):
+        read(CLEAN.assign(reward=(1.0 * CLEAN["reward"]).mask(IS_THIRD, float("inf"))))
+
+
+def test_a_refusal_in_python_names_the_keyword_of_its_flag():
+    with pytest.raises(InputError) as raised:
+        read(worded("hit", "miss"))
+    assert 'In Python, --reward-value is reward_value={"WORD": NUMBER}' in raised.value.__notes__
 
 
 def test_a_dataframe_is_kept_as_it_was_but_never_pickled():
@@ -562,13 +561,13 @@ def test_a_repeated_header_in_another_order_is_pointed_out(tmp_path):
         ([1.125, 1, 2], {1.125: 1, 1: 2, 2: 3}, [1, 2, 3]),
     ],
 )
-def test_a_worth_goes_to_the_cells_that_are_that_number(tmp_path, cells, worth, rewards):
+def test_a_value_goes_to_the_cells_that_are_that_number(tmp_path, cells, worth, rewards):
     choices = read(save(CLEAN[:3].assign(reward=cells), tmp_path / "t.csv"), reward_value=worth)
     assert choices.reward.tolist() == rewards
     assert "no effect" not in str(choices)
 
 
-def test_a_worth_that_no_reward_takes_is_pointed_out():
+def test_a_value_that_no_reward_takes_is_pointed_out():
     assert "no effect for 'NA'" in str(read(third("reward", None), reward_value={"NA": 0}))
 
 

@@ -1,0 +1,1 @@
+"""Reading what subjects chose from a laboratory's table."""

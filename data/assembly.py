@@ -1,0 +1,209 @@
+"""Putting together what each column of a table says."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..core import InputError, Repertoire, limits
+from ..core.arrays import Array, Floats
+from .action_sets import with_action_sets
+from .actions import (
+    Actions,
+    action_names,
+    chosen_by_side,
+    notes_on_no_response,
+    read_actions,
+    require_spelt_alike,
+    without_codes,
+)
+from .ambiguous_actions import require_plain_actions
+from .ambiguous_blanks import require_few_blank_choices, require_few_blank_rewards
+from .ambiguous_order import notes_on_restarts, require_plain_order
+from .ambiguous_rewards import require_plain_rewards
+from .cells import equal_as_numbers, label_of, names_of, numbering_of
+from .choices import Choices
+from .labels import Labels, in_first_spelling, read_labels
+from .layout import Layout
+from .order import order_of, places_in_block, trial_numbers
+from .origin import Origin, places_of
+from .outcomes import assumed_outcomes, read_outcomes
+from .rows import Rows, read_rows, wanted_cells
+from .seen import read_seen, require_others_choices
+from .shown import Shown, most_in_a_block
+from .stimuli import Known, episodes_of, read_stimuli, require_rewards_on_the_way
+from .subjects import notes_on_files, sequences_of
+from .table import Table
+
+_NO_TASK = Repertoire(actions=(), outcomes=())
+_BYTES_PER_OFFER = 6  # for each trial and action: whether it was on offer, and how many chose it
+
+
+def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
+    """The choices in an origin's table, read as its layout says.
+
+    Raises:
+        InputError: It cannot be read so. Or it may mean something else, and has not been accepted
+            with this layout before.
+    """
+    table, layout = origin.table(), origin.layout
+    of_task = layout.of_task or _NO_TASK
+    cells = wanted_cells(table, layout)
+    require_others_choices(cells, layout.seen, [layout.choice, *layout.reward])
+    rows = read_rows(cells, table, layout)
+    labels = read_labels(rows.cells, rows.is_trial, layout, table)
+    if layout.ordering():
+        order = order_of(rows.cells, rows.is_trial, labels, layout, table)
+        rows, labels = rows.take(order), labels.take(order)
+    is_trial = rows.is_trial
+    subjects = labels.subjects
+    blocks = None if labels.blocks is None else labels.blocks[is_trial]
+    sequences = sequences_of(subjects[is_trial], blocks)
+    bounds = sequences.bounds
+    in_order = np.flatnonzero(is_trial)[sequences.order]
+    cells = rows.cells.iloc[in_order]
+    rewards = rows.reward[in_order]
+
+    actions, notes_on_actions = with_action_sets(_actions(cells, layout, table), sequences, layout)
+    others = [cells[name] for name in layout.seen]
+    seen = read_seen(others, actions, layout.missing) if others else None
+    if layout.outcome:
+        given = of_task.outcomes or table.categories(layout.outcome)
+        outcomes = read_outcomes(cells[layout.outcome], given, actions.names)
+    else:
+        outcomes = assumed_outcomes(rewards, of_task.outcomes)
+    shown = _shown(rows, labels, cells.index, layout, table)
+    if shown:
+        _require_few_enough(shown, bounds, layout)
+    repertoire = replace(
+        of_task,
+        actions=actions.names,
+        outcomes=outcomes.names,
+        stimuli=shown.names if shown else (),
+        stimuli_optional=False,
+        outcomes_are_stimuli=False,
+        episodes_end=True,
+    )
+
+    numbers = trial_numbers(rows.cells, is_trial, layout)
+    is_counted = np.ones(len(is_trial), bool) if numbers is None else numbers.notna().to_numpy()
+    places = places_in_block(labels, is_counted)[in_order]
+    trials = {
+        "subject": subjects.to_numpy()[in_order],
+        "block": "" if labels.blocks is None else labels.blocks.to_numpy()[in_order],
+        "trial": places if numbers is None else numbers.to_numpy()[in_order].astype(np.int64),
+        "trial_in_block": places,
+        **places_of(table, cells.index),
+        "choice": names_of(actions.names, actions.chosen),
+        "reward": rewards,
+    }
+    if layout.outcome:
+        trials["outcome"] = names_of(outcomes.names, outcomes.met)
+    if shown:
+        trials["stimulus"] = names_of(shown.names, shown.stimulus)
+    if layout.episode:
+        trials["episode"] = in_first_spelling(cells[layout.episode], label_of).to_numpy()
+    names = {
+        "subjects": sequences.subjects,
+        "blocks": () if blocks is None else dict.fromkeys(map(numbering_of, blocks.unique())),
+        "actions": actions.names,
+        "stimuli": repertoire.stimuli,
+    }
+    notes = [
+        *notes_on_files(subjects[is_trial], layout, table),
+        *rows.notes,
+        *notes_on_actions,
+        *([] if layout.named_actions() or layout.side else notes_on_no_response(actions.names)),
+        *_notes_on_numbers(names),
+    ]
+    choices = Choices(
+        subjects=sequences.subjects,
+        repertoire=with_reward_range(repertoire, rewards),
+        trials=pd.DataFrame(trials),
+        bounds=bounds,
+        owner=sequences.owner,
+        action=actions.chosen,
+        outcome=outcomes.met,
+        reward=rewards,
+        offered=actions.offered,
+        outcome_basis=outcomes.basis,
+        skipped=len(rows.cells) - len(cells),
+        shown=shown,
+        seen=seen,
+        origin=origin,
+        skipped_for=tuple(rows.skipped_for.items()),
+    )
+    counter = None if numbers is None else str(numbers.name)
+    if not was_accepted:
+        require_few_blank_rewards(rows, subjects, layout)
+        require_plain_rewards(choices, layout)
+        require_few_blank_choices(rows, layout)
+        require_plain_actions(choices, layout)
+        require_plain_order(choices, layout, counter, in_order, cells.index)
+    return replace(choices, notes=(*notes, *notes_on_restarts(choices, layout, counter)))
+
+
+def with_reward_range(repertoire: Repertoire, rewards: Floats) -> Repertoire:
+    """The repertoire, with the range of these rewards if it has none of its own."""
+    return replace(repertoire, rewards=repertoire.rewards or (rewards.min(), rewards.max()))
+
+
+def _actions(cells: pd.DataFrame, layout: Layout, table: Table) -> Actions:
+    given = layout.named_actions()
+    chosen = cells[layout.choice]
+    if layout.side:
+        chosen = chosen_by_side(cells, layout.choice, layout.side, given)
+    offers = [cells[name] for name in layout.offers()]
+    if not layout.side:  # with sides, the codes are for keys, and an action may have the same
+        offers = [without_codes(offer, layout.missing, given) for offer in offers]
+    names = action_names(chosen, offers, given)
+    if offers or layout.seen or layout.actions_within in ("subject", "block"):
+        limits.require_memory(_BYTES_PER_OFFER * len(cells) * len(names), "Fit fewer subjects.")
+    actions = read_actions(chosen, offers, names)
+    if not given:
+        require_spelt_alike([chosen, *offers], actions.names, table.part_of(cells.index))
+    return actions
+
+
+def _shown(
+    rows: Rows, labels: Labels, trials: pd.Index, layout: Layout, table: Table
+) -> Shown | None:
+    """The stimuli and episodes of the trials, if the table has any."""
+    subjects, blocks, stimuli = labels
+    if stimuli is None:
+        return None
+    episodes = None
+    if layout.episode:
+        within = [subjects, table.part_of(rows.cells.index)]
+        if blocks is not None:
+            within.append(blocks)
+        episodes = episodes_of(rows.cells[layout.episode], within, trials)
+        chose = rows.chose
+        rewards = rows.cells[layout.reward[0]][chose]
+        places = [subjects[chose], stimuli[chose]]
+        require_rewards_on_the_way(rewards, ~rows.is_trial[chose], places, episodes[chose])
+    of_task = layout.of_task or _NO_TASK
+    declared = table.categories(layout.stimulus[0]) if len(layout.stimulus) == 1 else ()
+    known = Known(of_task.stimuli, declared)
+    shown = read_stimuli(stimuli, trials, episodes, known)
+    if shown.resumed_at and len(table.parts) > 1:
+        return replace(shown, resumed_at=table.place(int(shown.resumed_at)).removeprefix("row "))
+    return shown
+
+
+def _require_few_enough(shown: Shown, bounds: Array, layout: Layout) -> None:
+    if len(shown.names) > limits.STIMULI and most_in_a_block(shown, bounds) > limits.STIMULI:
+        raise InputError(
+            f"column '{'/'.join(layout.stimulus)}' has more than {limits.STIMULI:,} different "
+            "stimuli in one block."
+        )
+
+
+def _notes_on_numbers(labels: Mapping[str, Iterable[str]]) -> list[str]:
+    """Name labels that are kept apart, though a spreadsheet may have made one of the other."""
+    return [
+        f"The {kind} {' and '.join(twins[0])} are taken to differ, though they are one number."
+        for kind, names in labels.items()
+        if (twins := equal_as_numbers(names))
+    ]

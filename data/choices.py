@@ -1,0 +1,188 @@
+"""What subjects chose and earned, ready for a likelihood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..core import InputError, Repertoire, Task
+from ..core.arrays import Array, Floats, Ints
+from ..core.saving import Saved
+from .origin import Origin
+from .outcomes import Basis
+from .shown import Shown
+from .wording import counted
+
+_MOST_LISTED = 12  # outcomes or stimuli in a summary
+
+
+@dataclass(frozen=True, eq=False)
+class Choices(Saved):
+    """Trials, sorted into sequences. A sequence is one block of one subject.
+
+    Attributes:
+        subjects: Their names.
+        repertoire: What a rule is told of the task: its actions, outcomes and range of rewards.
+        trials: `subject`, `block`, `trial` (the table's own number, if it has one),
+            `trial_in_block` (from 1, counting missed trials), `row` (in the file), `choice`,
+            `reward`, and `file` if there are several.
+        bounds: Where each sequence begins in `trials`, and where the last one ends.
+        owner: Each sequence's subject.
+        action: Each trial's action, as an index.
+        outcome: Each trial's outcome, as an index.
+        reward: Each trial's reward.
+        offered: Whether each action was on offer, with shape (trials, actions). No rows means all.
+        outcome_basis: How far the outcomes are known.
+        skipped: The number of missed trials.
+        shown: The stimuli and episodes, if there are any.
+        seen: How many others were seen to choose each action on offer before each trial, with
+            shape (trials, actions). None if the table does not say.
+        origin: The table and how it was read. None if the choices were simulated.
+        skipped_for: How many of the missed trials have each cause.
+        notes: What else a user should know, to see that the table was read as they meant.
+        task: The one that the subjects faced, if it was given and any scenario can name it.
+    """
+
+    subjects: tuple[str, ...]
+    repertoire: Repertoire
+    trials: pd.DataFrame
+    bounds: Array
+    owner: Array
+    action: Ints
+    outcome: Ints
+    reward: Floats
+    offered: Array
+    outcome_basis: Basis
+    skipped: int
+    shown: Shown | None = None
+    seen: Ints | None = None
+    origin: Origin | None = None
+    skipped_for: tuple[tuple[str, int], ...] = ()
+    notes: tuple[str, ...] = ()
+    task: Task | None = None
+
+    _saved = (
+        *("subjects", "repertoire", "trials", "bounds", "owner", "action", "outcome", "reward"),
+        *("offered", "outcome_basis", "skipped", "shown", "seen"),
+        *("origin", "skipped_for", "notes", "task"),
+    )
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The actions' names."""
+        return self.repertoire.actions
+
+    @property
+    def lengths(self) -> Array:
+        """Each sequence's number of trials."""
+        return np.diff(self.bounds)
+
+    @cached_property
+    def subject(self) -> Array:
+        """Each trial's subject."""
+        return np.repeat(self.owner, self.lengths)
+
+    @cached_property
+    def sequence(self) -> Array:
+        """Each trial's sequence."""
+        return np.repeat(np.arange(len(self.owner)), self.lengths)
+
+    def by_subject(self, values: Array) -> Floats:
+        """The sum of a value over each subject's trials."""
+        return np.asarray(np.bincount(self.subject, values, len(self.subjects)), np.float64)
+
+    def on_offer(self) -> Array:
+        """Whether each action was on offer, with shape (trials, actions)."""
+        if len(self.offered):
+            return self.offered
+        return np.ones((len(self.action), len(self.actions)), bool)
+
+    def options(self) -> Array:
+        """How many actions were on offer on each trial."""
+        if len(self.offered):
+            return np.asarray(self.offered.sum(axis=1))
+        return np.full(len(self.action), len(self.actions))
+
+    def columns(self, names: str | Sequence[str]) -> pd.DataFrame:
+        """More of the table's columns, as text, with a row for each row of `trials`.
+
+        Raises:
+            InputError: There is no such column. Or the choices come from a pickle, which does
+                not hold the table, and its files have gone or changed.
+        """
+        if self.origin is None:
+            raise InputError(
+                "these choices have no table to take columns from. They were simulated, or stored "
+                "by an earlier version."
+            )
+        return self.origin.columns([names] if isinstance(names, str) else names, self.trials)
+
+    def categories(self, name: str) -> tuple[str, ...] | None:
+        """A categorical column's values in their declared order, as `columns` writes them.
+
+        Only a DataFrame or a Parquet file declares any. For other columns it is None.
+
+        Raises:
+            InputError: There is no such column. Or the choices come from a pickle, which does
+                not hold the table, and its files have gone or changed.
+        """
+        if self.origin is None:
+            return None
+        return self.origin.table().categories(name) or None
+
+    def place(self, trial: int) -> str:
+        """Where one of the trials is in its table, for a message."""
+        cells = self.trials.iloc[trial]
+        place = f"row {cells['row']}" if "row" in cells else f"trial {cells['trial']}"
+        return f"{place} of {cells['file']}" if "file" in cells else place
+
+    def __str__(self) -> str:
+        counts = np.bincount(self.subject)
+        n_files = len(self.origin.files) if self.origin else 0
+        files = f", from {counted(n_files, 'file')}" if n_files else ""
+        summary = (
+            f"{counted(len(self.subjects), 'subject')}, {counted(counts.sum(), 'trial')} "
+            f"({counts.min():,} to {counts.max():,} each) in {counted(len(self.owner), 'block')}"
+            f"{files}. Actions: {', '.join(self.actions)}. "
+            f"Rewards from {self.reward.min():g} to {self.reward.max():g}. "
+            f"{self._about_skipped()}{self._about_seen()}{self._about_stimuli()}"
+            f"{self._about_outcomes()}"
+        )
+        return "\n".join([summary, *self.notes])
+
+    def _about_skipped(self) -> str:
+        causes = ", ".join(f"{count:,} with {cause}" for cause, count in self.skipped_for)
+        return f"Skipped {counted(self.skipped, 'row')}{': ' if causes else ''}{causes}. "
+
+    def _about_seen(self) -> str:
+        if self.seen is None:
+            return ""
+        others = self.seen.sum(axis=1)
+        if not others.any():
+            return "Nobody was seen on any trial. "
+        return (
+            f"Others were seen on {np.count_nonzero(others):,} trials, up to {others.max():,} at "
+            "a time. "
+        )
+
+    def _about_stimuli(self) -> str:
+        if not self.shown:
+            return ""
+        names = self.shown.names
+        listed = ", ".join(names[:_MOST_LISTED]) + (", …" if len(names) > _MOST_LISTED else ".")
+        episodes = f"{self.shown.ends.sum():,} episodes."
+        if not self.shown.leads_on:
+            episodes = "Each row is an episode."
+        return f"{len(names):,} stimuli: {listed} {episodes} "
+
+    def _about_outcomes(self) -> str:
+        if self.outcome_basis == "assumed":
+            return (
+                "With no --outcome, the outcome is assumed to be paid (1) where the reward is "
+                "above 0, and else unpaid (0)."
+            )
+        names = self.repertoire.outcomes
+        listed = ", ".join(f"{name} ({n})" for n, name in enumerate(names[:_MOST_LISTED]))
+        return f"Outcomes: {listed}{', …' if len(names) > _MOST_LISTED else '.'}"

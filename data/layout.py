@@ -1,0 +1,216 @@
+"""How a table is to be read: all the options of `read_choices`, as plain data."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ..core import InputError, Repertoire, limits
+from ..core.errors import unknown
+from .cells import MISSING
+from .numbers import spelling_of
+from .readers.headers import Request, folded
+
+ACTIONS_WITHIN = ("table", "subject", "block")
+FILE_ORDER = "row"  # in place of a column of `trial`
+# The options that name one column, or several for a name that is spread over them.
+_LABELS = ("subject", "block", "stimulus")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The options of `read_choices`, which describes them. Make one with `Layout.of`.
+
+    In `reward_value` and `choice_value`, None marks a missed trial. `of_task` is what the `task`
+    tells its rules.
+    """
+
+    choice: str
+    reward: tuple[str, ...]
+    subject: tuple[str, ...] = ()
+    block: tuple[str, ...] = ()
+    outcome: str | None = None
+    stimulus: tuple[str, ...] = ()
+    episode: str | None = None
+    offered: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    actions_within: str | None = None
+    sheet: str | None = None
+    columns: tuple[str, ...] = ()
+    where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    reward_value: dict[str, float | None] = field(default_factory=dict)
+    side: dict[str, str] = field(default_factory=dict)
+    of_task: Repertoire | None = None
+    trial: tuple[str, ...] = ()
+    interleaved: bool = False
+    choice_value: dict[str, str | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, **options: Any) -> "Layout":
+        """The layout of options as a user writes them, or as `to_data` gave them."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if "choice" not in given or not _texts(given.get("reward", ())):
+            raise InputError("name the columns of the choice and of the reward.")
+        return cls(**{name: _FORMS.get(name, str)(value) for name, value in given.items()})
+
+    def to_data(self) -> dict[str, Any]:
+        """The options, ready for JSON. A lone column of subjects, blocks or stimuli is no list."""
+        data = asdict(self)
+        lone = {name: data[name] for name in _LABELS if len(data[name]) < 2}
+        return data | {name: next(iter(columns), None) for name, columns in lone.items()}
+
+    def wanted(self) -> list[str]:
+        """The columns that the table must have."""
+        names = [*self.subject, self.choice, *self.reward, *self.labels(), *self.ordering()]
+        return list(dict.fromkeys(names))
+
+    def labels(self) -> list[str]:
+        """The columns whose cells are names, even where they look like numbers."""
+        names = [*self.subject, self.choice, *self.block, self.outcome, *self.stimulus]
+        names += [self.episode, *self.offers(), *self.seen, *self.where]
+        return [name for name in names if name is not None]
+
+    def request(self) -> Request:
+        """What a reader needs, to find the table in a file."""
+        return Request(self.wanted(), self.sheet, self.columns)
+
+    def ordering(self) -> list[str]:
+        """The columns by which each subject's rows are sorted."""
+        return [name for name in self.trial if name != FILE_ORDER]
+
+    def offers(self) -> list[str]:
+        """The columns that each name an action on offer."""
+        return [*self.side.values(), *self.offered]
+
+    def named_actions(self) -> tuple[str, ...]:
+        """The actions, if the user or the task names them."""
+        return self.actions or (self.of_task.actions if self.of_task else ())
+
+    def __post_init__(self) -> None:
+        if self.episode and not self.stimulus:
+            raise InputError(
+                "--episode needs --stimulus, which tells a rule where in an episode it is. If "
+                "every step looks the same, name a column that has one value."
+            )
+        task = self.of_task
+        if task and task.stimuli and not task.outcomes_are_stimuli and not self.stimulus:
+            raise InputError("the task shows stimuli, so give --stimulus, and perhaps --episode.")
+        if self.actions_within not in (None, *ACTIONS_WITHIN):
+            raise InputError(
+                unknown("value", self.actions_within, ACTIONS_WITHIN), "--actions-within"
+            )
+        if FILE_ORDER in self.trial[:-1]:
+            raise InputError("--trial row leaves nothing more to order, so give it last or alone.")
+        if self.interleaved and not self.block:
+            raise InputError("--interleaved needs --block COL.")
+        if self.actions_within == "block" and not self.block:
+            raise InputError("--actions-within block needs --block COL.")
+        if self.actions_within in ("subject", "block") and self.offers():
+            raise InputError(
+                "--offered or --side already says what was on offer, so leave out --actions-within."
+            )
+
+
+def _text(value: Any) -> str:
+    """A value as a cell would have it. None and NaN are an empty cell."""
+    return "" if pd.isna(value) is True else str(value)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    """One value or several."""
+    is_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(map(_text, values if is_several else [values]))
+
+
+def _columns(names: Any) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, _texts(names))))
+
+
+def _header(names: Any) -> tuple[str, ...]:
+    return tuple(map(str.strip, names.split(","))) if isinstance(names, str) else _texts(names)
+
+
+def _items(keyword: str, given: Any) -> list[tuple[str, Any]]:
+    if not isinstance(given, Mapping):
+        raise InputError(f"should be a dict, not {given!r}.", keyword)
+    return [(_text(key), value) for key, value in given.items()]
+
+
+def _conditions(given: Any) -> dict[str, tuple[str, ...]]:
+    return {column: _texts(values) for column, values in _items("where", given)}
+
+
+def _sides(given: Any) -> dict[str, str]:
+    return _one_meaning_each("--side", [(side, str(name)) for side, name in _items("side", given)])
+
+
+def _choice_values(given: Any) -> dict[str, str | None]:
+    pairs = [(word, _action(word, action)) for word, action in _items("choice_value", given)]
+    return _one_meaning_each("--choice-value", pairs)
+
+
+def _action(word: str, action: Any) -> str | None:
+    if action == "":
+        raise InputError(
+            f"'{word}=' should end in an action, as =withhold does, or in NA for a missed trial.",
+            "--choice-value",
+        )
+    return None if folded(_text(action)) in MISSING else _text(action)
+
+
+def _reward_values(given: Any) -> dict[str, float | None]:
+    pairs = [(word, _reward_value(word, value)) for word, value in _items("reward_value", given)]
+    return _one_meaning_each("--reward-value", pairs)
+
+
+def _reward_value(word: str, value: Any) -> float | None:
+    if value != "" and folded(_text(value)) in MISSING:
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not abs(number) <= limits.NUMBER:
+        raise InputError(
+            f"'{word}={value}' should end in a number, as win=1 does, or in NA for a missed trial.",
+            "--reward-value",
+        )
+    return number
+
+
+def _one_meaning_each(flag: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """The pairs, without those that repeat a cell in another spelling."""
+    firsts: dict[str, tuple[str, Any]] = {}
+    for cell, meaning in pairs:
+        first, first_meaning = firsts.setdefault(spelling_of(cell), (cell, meaning))
+        if first_meaning != meaning:
+            raise InputError(f"'{first}' and '{cell}' are read as one. Give it once.", flag)
+    return dict(firsts.values())
+
+
+def _repertoire(given: Repertoire | Mapping[str, Any]) -> Repertoire:
+    if isinstance(given, Repertoire):
+        return given
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in given.items()
+    }
+    return Repertoire(**fields)
+
+
+# How each option that is not plain text is brought into its form.
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["reward", "offered", "seen", "missing", "actions"], _texts),
+    **dict.fromkeys(["outcome", "episode"], lambda name: str(name) or None),
+    **dict.fromkeys([*_LABELS, "trial"], _columns),
+    "interleaved": bool,
+    "choice_value": _choice_values,
+    "columns": _header,
+    "where": _conditions,
+    "reward_value": _reward_values,
+    "side": _sides,
+    "of_task": _repertoire,
+}

@@ -1,0 +1,184 @@
+"""From a table with one row for each trial to `Choices`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ..core import InputError, Task
+from ..core.registry import is_built_in
+from ..model import Scenario
+from .assembly import assemble, with_reward_range
+from .cells import CellError
+from .choices import Choices
+from .layout import Layout
+from .origin import Origin
+from .table import Source, read_table
+
+__all__ = ["read_again", "read_as", "read_choices", "with_reward_range"]
+
+TaskLike: TypeAlias = Task | Scenario | str | Path
+"""A task, or a scenario that has it: a `Scenario`, a built-in name or a TOML file."""
+
+_DICT_KEYWORDS = {
+    "reward_value": '{"WORD": NUMBER}',
+    "choice_value": '{"WORD": "ACTION"}',
+    "side": '{"VALUE": "COL"}',
+    "where": '{"COL": "VALUE"}',
+}
+
+
+def read_choices(
+    source: Source,
+    subject: str | Sequence[str] | None = None,
+    choice: str | None = None,
+    reward: str | Sequence[str] | None = None,
+    block: str | Sequence[str] | None = None,
+    offered: Sequence[str] = (),
+    missing: Sequence[Any] = (),
+    actions: Sequence[str] = (),
+    *,
+    outcome: str | None = None,
+    task: TaskLike | None = None,
+    stimulus: str | Sequence[str] | None = None,
+    episode: str | None = None,
+    seen: str | Sequence[str] = (),
+    sheet: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    reward_value: Mapping[Any, float | str | None] | None = None,
+    side: Mapping[Any, str] | None = None,
+    actions_within: str | None = None,
+    trial: str | Sequence[str] = (),
+    interleaved: bool = False,
+    choice_value: Mapping[Any, Any] | None = None,
+) -> Choices:
+    """Read a table with one row for each trial.
+
+    Args:
+        source: A DataFrame; a CSV, tab-separated, xlsx or Parquet file; a folder of such
+            files; or a list of them, which are read as if they were joined in that order.
+        subject: The column that says who chose, or several that say so together. Without it, the
+            subject is the file's stem.
+        choice: The column of what they chose.
+        reward: The column of what they got, or several to be added up.
+        block: A column in which each value has learning of its own, from scratch. With several,
+            each combination has.
+        offered: Columns that each name an action that was on offer.
+        missing: More codes that stand for a missed trial. Among rewards, a number counts as one
+            only if it lies far from the others, so that 0 stays a reward.
+        actions: All the actions, in order. By default, those in the table, sorted. One that is
+            named here or by `task` is never taken for a missed trial, even if it is `NA`.
+        outcome: The column of what came back, for a rule that reads outcomes. Without it, the
+            outcome is `paid` where the reward is above 0, and else `unpaid`.
+        task: The task that the subjects faced, or a scenario that has it. Rules are then told its
+            order of actions and of outcomes, and its range of rewards, as in a simulation. By
+            default those come from the table.
+        stimulus: The column of what they were shown. A compound is its elements, joined by `+`.
+            With several columns, each combination is one stimulus.
+        episode: A column that has one value for all the rows of an episode. A row leads to the
+            stimulus of the next with its subject, block and episode. By default, each row is an
+            episode. It needs `stimulus`.
+        seen: Columns that each hold what one other individual was seen to choose, before the
+            subject chose on that row. An empty or missing cell means that nobody was seen. With
+            them, `fit` estimates `copying` and `conformity`.
+        sheet: The sheet of a workbook.
+        columns: The names of the columns, for a table that has no header.
+        where: Keeps the rows that have a value, or one of a list, in each of these columns, as
+            {"phase": "main", "day": [1, 2]}.
+        reward_value: The values of cells of the reward, as {"win": 1, "loss": 0}. The key "" is
+            a blank, and the value None marks a missed trial.
+        side: For a choice that is recorded as a side or a key, the column of what was there, as
+            {"left": "on_left", "right": "on_right"}. Those are the actions on offer.
+        actions_within: With "subject" or "block", only the actions that were ever chosen there
+            are on offer. With "table", all are. By default all are, but a table whose subjects or
+            blocks have separate sets of actions is refused.
+        trial: The column that orders each subject's rows, or several, as ["day", "trial"]. The
+            name "row" says that the table's own order is right. By default that order is taken,
+            unless a column of trial numbers speaks against it.
+        interleaved: Blocks that share their actions really do alternate, so a label that comes
+            back is the same block.
+        choice_value: The actions that cells of the choice stand for, as {"": "withhold"}. The key
+            "" is a blank, and the value None marks a missed trial.
+
+    Returns:
+        The trials, for `fit`. Printing them says what was understood.
+
+    Raises:
+        InputError: A column is missing, or a cell is ambiguous. The message names its row. Or
+            the table may mean something else, and the message names the option that settles it.
+            Or it would not fit in memory.
+    """
+    if not (task is None or isinstance(task, Task)):
+        task = Scenario.load(task).task
+    layout = Layout.of(
+        subject=subject,
+        choice=choice,
+        reward=reward,
+        block=block,
+        offered=offered,
+        missing=missing,
+        actions=actions,
+        outcome=outcome,
+        stimulus=stimulus,
+        episode=episode,
+        seen=seen,
+        sheet=sheet,
+        columns=columns,
+        where=where,
+        reward_value=reward_value,
+        side=side,
+        actions_within=actions_within,
+        trial=trial,
+        interleaved=interleaved,
+        choice_value=choice_value,
+        of_task=task.repertoire() if task else None,
+    )
+    try:
+        choices = read_as(source, layout, was_accepted=False)
+    except InputError as error:
+        _name_keywords(error)
+        raise
+    return replace(choices, task=task if task and _stands_alone(task) else None)
+
+
+def _name_keywords(error: InputError) -> None:
+    """Note the keyword of each flag in a message. Only a traceback shows the notes."""
+    for flag in dict.fromkeys(re.findall(r"(?<![\w-])--([a-z][a-z-]*)", str(error))):
+        keyword = flag.replace("-", "_")
+        error.add_note(f"In Python, --{flag} is {keyword}={_DICT_KEYWORDS.get(keyword, '...')}")
+
+
+def _stands_alone(task: Task) -> bool:
+    """Whether a scenario's file can hold it, and needs no plug-in and no partners to run it."""
+    try:
+        task.to_data()
+    except InputError:
+        return False
+    return is_built_in(type(task)) and not task.together
+
+
+def read_again(origin: Origin) -> Choices:
+    """The choices that have this origin.
+
+    Raises:
+        InputError: The table has gone or changed.
+    """
+    return _choices_of(origin, was_accepted=True)
+
+
+def read_as(source: Source, layout: Layout, *, was_accepted: bool) -> Choices:
+    """The choices in a table that is read with these options.
+
+    If it `was_accepted` so before, nobody is asked again whether it means something else.
+    """
+    table = read_table(source, layout.request())
+    return _choices_of(Origin.of(table, layout), was_accepted=was_accepted)
+
+
+def _choices_of(origin: Origin, *, was_accepted: bool) -> Choices:
+    try:
+        return assemble(origin, was_accepted=was_accepted)
+    except CellError as error:
+        raise InputError(f"{origin.table().place(int(error.key))}, {error.message}") from None
