@@ -1,0 +1,1 @@
+"""Hierarchical Bayesian fits: effects of the group, and each subject among the others."""

@@ -1,0 +1,175 @@
+"""A formula's design matrix, and the baseline from which each of its columns is measured."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError
+from ...core.arrays import Array, Floats
+from ...core.errors import unknown
+from ...data.wording import listed
+from .formula import TRANSFORMS, Factor, Formula
+
+Coding = Callable[[Factor, pd.Series], tuple[pd.Series, float | None]]
+"""From a factor and its column: its categories or numbers, and any mean that was taken off."""
+
+# Whole numbers may be the codes of categories if they are this few, or all lie in this range.
+_FEW_CODES = 5
+_CODES = (0, 12)
+_DIGITS = 12  # of a standard deviation, so that the one of scale() is exactly 1
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A design matrix, with treatment coding and with numbers measured from their means.
+
+    Attributes:
+        matrix: A column for each term, the intercept first.
+        baseline: For each column of categories, the one with which the others are compared.
+        means: For each number that was centred, its mean.
+        sizes: Each term's usual size: 1 for categories, and the standard deviation of a number.
+        contrast_rows: For each term, the row of a design matrix in which it is in force and as
+            little else as can be. A number is one unit, or one standard deviation if that is less.
+    """
+
+    matrix: pd.DataFrame
+    baseline: dict[str, str]
+    means: dict[str, float]
+    sizes: pd.Series
+    contrast_rows: pd.DataFrame
+
+    @classmethod
+    def of(cls, formula: Formula, covariates: pd.DataFrame, coding: Coding) -> "Coded":
+        """The formula's columns, on each row of a table.
+
+        Raises:
+            InputError: A column is constant, may be categories or numbers, or has too many
+                categories, or a transform of it is not finite.
+        """
+        values = pd.DataFrame(index=covariates.index)
+        baseline, means = {}, {}
+        for factor in formula.factors.values():
+            _require_change(covariates[factor.column], factor)
+            values[factor.name], mean = coding(factor, covariates[factor.column])
+            if values[factor.name].dtype == "category":
+                baseline[factor.column] = str(values[factor.name].cat.categories[0])
+            if mean is not None:
+                means[factor.name] = mean
+        matrix = formula.matrix(values)
+        numbers = values.select_dtypes(float)
+        sds = {name: float(f"{sd:.{_DIGITS}g}") for name, sd in numbers.std().items()}
+        sizes = np.diag(_simplest_rows(formula, values, sds))
+        steps = {name: min(sd, 1) for name, sd in sds.items()}
+        rows = _simplest_rows(formula, values, steps)
+        return cls(matrix, baseline, means, pd.Series(sizes, matrix.columns), rows)
+
+    def contrasts(self) -> tuple[Floats, Floats]:
+        """The row from which each term's contrast starts, and how far the term moves from there."""
+        rows = self.contrast_rows.to_numpy()
+        step = np.diag(rows)
+        return rows - np.diag(step), step
+
+    def with_columns(self, names: Sequence[str]) -> "Coded":
+        """With only these terms."""
+        names = list(names)
+        rows = self.contrast_rows.loc[names, names]
+        return replace(self, matrix=self.matrix[names], sizes=self.sizes[names], contrast_rows=rows)
+
+    def at(self, rows: Array) -> "Coded":
+        """With only these rows."""
+        return replace(self, matrix=self.matrix.iloc[rows].reset_index(drop=True))
+
+
+def as_category_or_number(factor: Factor, column: pd.Series) -> tuple[pd.Series, float | None]:
+    """A column of two values is a category. Any other number is measured from its mean."""
+    if factor.is_category or column.dtype == "category":
+        return _categories(factor, column), None
+    if factor.is_plain and column.nunique() == 2:
+        return _categories(factor, column), None
+    if factor.is_plain:
+        _require_no_codes(factor, column)
+    numbers = _numbers(factor, column)
+    if factor.transforms[-1:] in (("center",), ("scale",)):
+        return numbers, None
+    return numbers - numbers.mean(), float(numbers.mean())
+
+
+def as_stored(posterior: Mapping[str, Any]) -> Coding:
+    """The coding that a fit had, from its `info["posterior"]`."""
+
+    def coding(factor: Factor, column: pd.Series) -> tuple[pd.Series, float | None]:
+        baseline = factor.baseline or posterior["baseline"].get(factor.column)
+        are_numbers = not factor.is_category and pd.api.types.is_numeric_dtype(column.to_numpy())
+        if are_numbers and "means" not in posterior:  # version 0.2 took numbers as they were
+            return _numbers(factor, column), None
+        return as_category_or_number(factor._replace(baseline=baseline), column)
+
+    return coding
+
+
+def _categories(factor: Factor, column: pd.Series) -> pd.Series:
+    """With the baseline first."""
+    column = column.astype("category")
+    levels = {str(level): level for level in column.cat.categories}
+    if factor.baseline is None:
+        return column
+    if factor.baseline not in levels:
+        raise InputError(unknown(f"category of {factor.column}", factor.baseline, levels))
+    return column.cat.reorder_categories([levels.pop(factor.baseline), *levels.values()])
+
+
+def _numbers(factor: Factor, column: pd.Series) -> pd.Series:
+    numbers = column.astype(float)
+    for name in factor.transforms:
+        with np.errstate(all="ignore"):
+            numbers = TRANSFORMS[name](numbers)
+    if not np.isfinite(numbers).all():
+        raise InputError(
+            f"{factor.name} is not a finite number on every row. A logarithm needs values above 0."
+        )
+    return numbers
+
+
+def _require_change(column: pd.Series, factor: Factor) -> None:
+    if column.nunique() < 2:
+        raise InputError(
+            f"the design cannot identify an effect of {factor.column}, which is the same on every "
+            "row."
+        )
+
+
+def _require_no_codes(factor: Factor, column: pd.Series) -> None:
+    are_few = column.nunique() <= _FEW_CODES or column.between(*_CODES).all()
+    if are_few and (column % 1 == 0).all():
+        name = factor.name if factor.name.isidentifier() else f"`{factor.name}`"
+        codes = listed(map(str, np.unique(column)))
+        raise InputError(
+            f"{name} has only the whole numbers {codes}, which may be codes or amounts. Write "
+            f"C({name}) to compare each with the first, or scale({name}) to fit a slope."
+        )
+
+
+def _simplest_rows(formula: Formula, values: pd.DataFrame, step: dict[str, float]) -> pd.DataFrame:
+    """For each column of the design matrix, the row that has it and the fewest others.
+
+    The rows are sought among every combination of each term's factors, with the other factors at
+    their baselines. A number is 0, or its `step`.
+    """
+    levels: dict[str, Any] = {
+        name: [0.0, step[name]] if name in step else list(values[name].cat.categories)
+        for name in values
+    }
+    baseline = {name: own[0] for name, own in levels.items()}
+    cells = [
+        baseline | dict(zip(names, combination, strict=True))
+        for names in ([factor.name for factor in term] for term in formula.terms)
+        for combination in product(*(levels[name] for name in names))
+    ]
+    grid = formula.matrix(pd.DataFrame(cells, range(len(cells))).astype(values.dtypes))
+    is_on = grid != 0
+    n_on = is_on.sum(axis=1)
+    return grid.loc[[n_on[is_on[name]].idxmin() for name in grid]].set_axis(grid.columns)

@@ -1,0 +1,271 @@
+"""The likelihood of choices: the simulation's own trial cycle, with recorded actions for draws."""
+
+import math
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core import Batch
+from ..core.arrays import Array, Floats
+from ..core.machine import cores
+from ..core.stimulus_state import StimulusState
+from ..data.choices import Choices
+from ..engine import guards
+from ..engine.cycle import RuleRunner, TrialCycle, all_steps, run_trials
+from ..model.footprint import rule_bytes
+from .parameter_space import ParameterSpace
+from .replay import RecordedStimuli, RecordedTask, begin_showing, replay_world
+from .scoring import begin_scoring, losses_in, replay_of
+
+_COLUMNS_PER_TILE = 16_000
+_MOST_COLUMNS_KEPT = 2 * _COLUMNS_PER_TILE  # from one call to the next
+_BYTES_PER_TILE = 16e6  # with a state for each of many stimuli, a tile has fewer columns
+# Columns whose sequences have ended are dropped once fewer than this share go on.
+_LEAST_SHARE_GOING = 0.8
+_ROWS_FOR_A_THREAD = 100_000  # fewer take less time than handing them over
+_LOSS_OF_NAN = 1e300
+# A search needs finite losses. This is more than that of the least probability that a float holds.
+_LOSS_OF_IMPOSSIBLE = 1_000.0
+
+Observer = Callable[[Batch, Floats, Array], None]
+"""Is shown the rule's state, its probabilities and each column's row, before each choice."""
+
+
+class Conditions(NamedTuple):
+    """Sets of one subject's rows, on each of which the traits have one value.
+
+    Attributes:
+        of_row: Each row's condition. They are numbered through the table, subject by subject.
+        subject: Each condition's subject.
+    """
+
+    of_row: Array
+    subject: Array
+
+    @classmethod
+    def one_each(cls, choices: Choices) -> "Conditions":
+        """One condition for each subject, for subjects whose traits never change."""
+        return cls(choices.subject, np.arange(len(choices.subjects)))
+
+
+def losses(
+    space: ParameterSpace,
+    choices: Choices,
+    subjects: Array,
+    scaled: Floats,
+    counted: Array | None = None,
+    observe: Observer | None = None,
+    of_impossible: float = _LOSS_OF_IMPOSSIBLE,
+) -> Floats:
+    """The negative log-likelihood of each candidate, which is a subject and a point of the space.
+
+    Args:
+        space: The rule.
+        choices: The data.
+        subjects: Each candidate's subject.
+        scaled: Each candidate's point, with shape (candidates, free parameters).
+        counted: The trials that count. The rule learns from all.
+        observe: Is shown the rule's state before each choice.
+        of_impossible: The loss of a choice whose probability is 0. The true one is infinite.
+    """
+    likelihood = Likelihood(space, choices, subjects, counted=counted, of_impossible=of_impossible)
+    return likelihood.losses(space.values(scaled), observe)
+
+
+class Likelihood:
+    """The likelihood of some candidates, each of which is a subject, under any traits.
+
+    Each block of each candidate is one column of a batch, and all advance together. Traits are
+    given by name, with the lapse, for each candidate in turn and within that for each condition.
+
+    Args:
+        space: The rule.
+        choices: The data.
+        subjects: Each candidate's subject.
+        conditions: Where traits change from one row to the next. By default they do not.
+        counted: The trials that count. The rule learns from all.
+        of_impossible: The loss of a choice whose probability is 0.
+        threads: How many to use. The losses are the same with any number.
+    """
+
+    def __init__(
+        self,
+        space: ParameterSpace,
+        choices: Choices,
+        subjects: Array,
+        *,
+        conditions: Conditions | None = None,
+        counted: Array | None = None,
+        of_impossible: float = math.inf,
+        threads: int | None = None,
+    ) -> None:
+        self._space = space
+        self._choices = choices
+        self._conditions = conditions or Conditions.one_each(choices)
+        self._counted = np.ones(len(choices.action), bool) if counted is None else counted
+        self._of_impossible = of_impossible
+        self._threads = (threads or cores()) if space.rule.independent else 1
+        self._task = (RecordedStimuli if space.shown else RecordedTask)(told=space.repertoire)
+        self._is_compiled = all_steps(type(space.rule), type(self._task), draws=False)
+        do_change = len(self._conditions.subject) > len(choices.subjects)
+        self._changing = [*space.bounds, *space.follows] if do_change else []
+        self._n_candidates = len(subjects)
+        self._candidate, self._sequence = _columns(choices, subjects)
+        self._trait_offset = _offsets(self._conditions.subject, subjects)[self._candidate]
+        self._row_offset = _offsets(choices.subject, subjects)[self._candidate]
+        self._n_rows = int(choices.lengths[self._sequence].sum())
+        self._tiles = self._deal_columns()
+        self._cycles: dict[int, TrialCycle] = {}
+
+    def losses(self, traits: Mapping[str, Floats], observe: Observer | None = None) -> Floats:
+        """Each candidate's negative log-likelihood. `observe` sees the state before each choice."""
+        return self._play(traits, observe, np.empty(0))
+
+    def losses_by_row(self, traits: Mapping[str, Floats]) -> Floats:
+        """The loss of each row of each candidate in turn."""
+        by_row = np.zeros(self._n_rows)
+        self._play(traits, None, by_row)
+        return by_row
+
+    @cached_property
+    def _pool(self) -> ThreadPoolExecutor:
+        """The threads, which last from call to call and end when this object does."""
+        return ThreadPoolExecutor(self._threads)
+
+    def _deal_columns(self) -> list[Array]:
+        """Each tile's columns, dealt out in turn so that each gets its share of long sequences."""
+        n_columns = len(self._sequence)
+        n_tiles = math.ceil(n_columns / _columns_per_tile(self._space))
+        if self._is_compiled:
+            n_tiles = max(
+                n_tiles, min(self._threads, self._n_rows // _ROWS_FOR_A_THREAD, n_columns)
+            )
+        return [np.arange(first, n_columns, n_tiles) for first in range(n_tiles)]
+
+    def _play(
+        self, traits: Mapping[str, Floats], observe: Observer | None, by_row: Floats
+    ) -> Floats:
+        def of_tile(tile: int) -> Floats:
+            if self._is_compiled and not (observe or self._space.shown):
+                return self._play_again(tile, traits, by_row)
+            return self._play_through(*self._newborn(self._tiles[tile], traits, by_row), observe)
+
+        numbers = range(len(self._tiles))
+        if observe or min(self._threads, len(numbers)) == 1:
+            by_tile = list(map(of_tile, numbers))
+        else:
+            by_tile = list(self._pool.map(of_tile, numbers))
+        by_column = np.empty(len(self._sequence))
+        for columns, own in zip(self._tiles, by_tile, strict=True):
+            by_column[columns] = own
+        by_column[np.isnan(by_column)] = _LOSS_OF_NAN
+        return np.asarray(np.bincount(self._candidate, by_column, self._n_candidates), np.float64)
+
+    def _newborn(
+        self, columns: Array, traits: Mapping[str, Floats], by_row: Floats
+    ) -> tuple[Batch, Batch]:
+        """The organisms of some columns, and their world."""
+        world = replay_world(self._choices, self._sequence[columns], self._counted)
+        world.trait_offset = self._trait_offset[columns]
+        world.row_offset = self._row_offset[columns]
+        world.table["condition"] = self._conditions.of_row
+        batch = self._born_into(world, traits, by_row)
+        if self._space.shown:
+            begin_showing(world, self._space.shown)
+            StimulusState(self._space.rule, batch).show(world.stimulus)
+        return batch, world
+
+    def _born_into(self, world: Batch, traits: Mapping[str, Floats], by_row: Floats) -> Batch:
+        """Organisms with the traits of their first rows. The world's scores begin afresh."""
+        begin_scoring(world)
+        world.table |= {"traits": traits, "by_row": by_row}
+        at_birth = world.trait_offset + self._conditions.of_row[world.first_row]
+        own = {name: values[at_birth] for name, values in traits.items()}
+        world.lapse = own.pop("lapse")
+        return self._space.rule.newborn(world.key, self._space.repertoire, own)
+
+    def _play_again(self, tile: int, traits: Mapping[str, Floats], by_row: Floats) -> Floats:
+        """A sampler asks thousands of times, and to set up a cycle takes longer than to run it."""
+        cycle = self._cycles.get(tile)
+        if cycle:
+            newborn = self._born_into(cycle.world, traits, by_row)
+            vars(cycle.runners[0].batch).update(vars(newborn))
+            cycle.trial = 0
+        else:
+            batch, world = self._newborn(self._tiles[tile], traits, by_row)
+            self._check_shapes(batch)
+            cycle = self._cycle(batch, world, done=0)
+            if len(self._sequence) <= _MOST_COLUMNS_KEPT:
+                self._cycles[tile] = cycle
+        run_trials(cycle, int(cycle.world.length[0]), cycle.world.length)
+        return losses_in(cycle.world, self._of_impossible)
+
+    def _cycle(self, batch: Batch, world: Batch, done: int) -> TrialCycle:
+        rule = self._space.rule
+        runners = RuleRunner(rule, batch, replay=replay_of(rule, batch, world, self._changing))
+        return TrialCycle(self._task, world, [runners], done)
+
+    def _check_shapes(self, batch: Batch) -> None:
+        """The compiled loop trusts the shape of a rule's probabilities."""
+        if self._is_compiled and not self._space.rule.trusted:
+            guards.probabilities(self._space.rule, batch)
+
+    def _play_through(self, batch: Batch, world: Batch, observe: Observer | None) -> Floats:
+        """Each column's loss, once its whole sequence has been played."""
+        self._check_shapes(batch)
+        by_column = np.empty(world.size)
+        longest = int(world.length[0])
+        done = 0
+        while done < longest:
+            going = int(np.count_nonzero(world.length > done))
+            if going < _LEAST_SHARE_GOING * world.size:
+                by_column[: world.size] = losses_in(world, self._of_impossible)
+                batch = batch.take(np.arange(going))
+                world = world.take(np.arange(going))
+            cycle = self._cycle(batch, world, done)
+            if observe:
+                batch.trial = world.trial = done + 1
+                observe(batch, cycle.runners[0].probabilities(), world.first_row[:going] + done)
+                end = done + 1
+            elif self._is_compiled:  # the loop itself leaves out those that have ended
+                end = longest
+            else:
+                end = int(world.length[math.ceil(_LEAST_SHARE_GOING * world.size) - 1])
+            run_trials(cycle, end - done, world.length)
+            done = end
+        by_column[: world.size] = losses_in(world, self._of_impossible)
+        return by_column
+
+
+def _offsets(owner: Array, subjects: Array) -> Array:
+    """What takes an index of the table's rows or conditions to one of all the candidates'.
+
+    Args:
+        owner: The subject of each row or condition, in rising order.
+        subjects: Each candidate's subject.
+    """
+    first = np.searchsorted(owner, subjects)
+    counts = np.searchsorted(owner, subjects, side="right") - first
+    return np.asarray(counts.cumsum() - counts - first)
+
+
+def _columns_per_tile(space: ParameterSpace) -> int:
+    if not space.shown:
+        return _COLUMNS_PER_TILE
+    each = max(rule_bytes(space.rule, space.repertoire), 1)
+    return min(math.ceil(_BYTES_PER_TILE / each), _COLUMNS_PER_TILE)
+
+
+def _columns(choices: Choices, subjects: Array) -> tuple[Array, Array]:
+    """Each column's candidate and its sequence, with the longest sequences first."""
+    first_sequences = np.searchsorted(choices.owner, np.arange(len(choices.subjects) + 1))
+    n_blocks = np.diff(first_sequences)[subjects]
+    candidate = np.repeat(np.arange(len(subjects)), n_blocks)
+    first_columns = n_blocks.cumsum() - n_blocks
+    block = np.arange(len(candidate)) - first_columns[candidate]
+    sequence = first_sequences[subjects][candidate] + block
+    order = np.argsort(-choices.lengths[sequence], kind="stable")
+    return candidate[order], sequence[order]

@@ -1,0 +1,1 @@
+"""Point estimates for each subject: maximum likelihood, and empirical Bayes."""

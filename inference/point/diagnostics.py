@@ -1,0 +1,144 @@
+"""Reasons not to trust a subject's estimates: the `warning` column of fits.csv."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ...core import streams
+from ...core.arrays import Array, Floats
+from ...core.stimulus_state import stimulus_state_of
+from ...data.choices import Choices
+from ...engine import guards
+from ..episodes import has_nothing_ahead, inestimable_with_nothing_ahead
+from ..fit_warnings import FitWarning
+from ..likelihood import losses
+from ..parameter_space import ParameterSpace
+from ..social import inestimable_by_subject, inestimable_in_copying, warnings_of_copying
+from .estimate import Estimate
+
+_ON_BOUND = 1e-6  # as a share of the cube's side
+_FLAT = 0.95  # an interval that spans this share of the bounds says nothing
+_ROUNDING = 1e-9
+# A rule is probed here on each side of the cube, since its estimates may switch a fault off.
+_INSIDE = 0.6
+_PROBES = 8  # organisms, in the search for random draws
+
+
+def without_inestimable(space: ParameterSpace, choices: Choices) -> ParameterSpace:
+    """The space without the parameters that have no effect on these choices."""
+    inestimable = {
+        name: FitWarning.of("no_effect", parameter=name)
+        for name in inestimable_with_nothing_ahead(space, choices)
+    }
+    inestimable |= inestimable_in_copying(
+        space.rule, space.bounds, space.fixed.get("copying"), choices
+    )
+    defaults = {name: space.rule.parameters()[name].default for name in inestimable}
+    return replace(space.fixing(defaults), inestimable=inestimable)
+
+
+def warnings_of_estimates(
+    space: ParameterSpace, choices: Choices, best: Estimate, aic: Floats
+) -> dict[FitWarning, Array]:
+    """The warnings about point estimates, each with a mask of the subjects for whom it holds."""
+    by_chance = choices.by_subject(np.log(choices.options()))
+    warnings = {FitWarning.of("chance"): aic / 2 >= by_chance - _ROUNDING}
+    lows, highs = map(space.values, best.intervals)
+    inestimable_for = inestimable_by_subject(space.rule, space.bounds, choices)
+    for (name, (low, high)), share in zip(space.bounds.items(), best.scaled.T, strict=True):
+        is_estimated = ~inestimable_for.get(name, np.False_)
+        is_on_bound = np.minimum(share, 1 - share) < _ON_BOUND
+        is_flat = highs[name] - lows[name] > _FLAT * (high - low)
+        warnings[FitWarning.of("on_bound", parameter=name)] = is_estimated & is_on_bound
+        warnings[FitWarning.of("flat", parameter=name)] = is_estimated & is_flat
+    warnings |= warnings_of_copying(space.rule, space.bounds, lows.get("copying"), choices)
+    warnings[FitWarning.of("unfinished")] = best.optimum.unfinished
+    return warnings
+
+
+def warnings_of_model(space: ParameterSpace, choices: Choices) -> dict[FitWarning, Array | bool]:
+    """The warnings that do not depend on the estimates, each with the subjects that it is for."""
+    warnings: dict[FitWarning, Array | bool] = {
+        FitWarning.of("nothing_ahead"): has_nothing_ahead(space, choices),
+        **dict.fromkeys(space.inestimable.values(), True),
+    }
+    if space.shown and space.shown.resumed_at and space.rule.stimulus_handling().ahead:
+        warnings[FitWarning.of("episode_resumed", row=str(space.shown.resumed_at))] = True
+    if not space.rule.trusted:
+        warnings[FitWarning.of("random")] = _rests_on_draws(space, choices)
+        if (basis := choices.outcome_basis) in ("assumed", "sorted"):
+            warnings[FitWarning.of(f"outcomes_{basis}")] = _rests_on_outcomes(space, choices)
+    return warnings
+
+
+def _rests_on_draws(space: ParameterSpace, choices: Choices) -> bool:
+    """Whether the same history gives other probabilities under other random numbers."""
+    first = _probabilities_in_longest_block(space, choices, seed=1)
+    second = _probabilities_in_longest_block(space, choices, seed=2)
+    pairs = zip(first, second, strict=True)
+    return any(np.abs(one - other).max() > _ROUNDING for one, other in pairs)
+
+
+def _probabilities_in_longest_block(
+    space: ParameterSpace, choices: Choices, seed: int, blind: bool = False
+) -> Iterator[Floats]:
+    """The choice probabilities of a few organisms, before each choice of the longest block.
+
+    If they are `blind`, any use of an outcome fails.
+    """
+    traits = space.values(np.full((_PROBES, len(space.bounds)), _INSIDE))
+    del traits["lapse"]
+    batch = space.rule.newborn(streams.keys(seed, 0, _PROBES), space.repertoire, traits)
+    longest = choices.lengths.argmax()
+    rows = range(choices.bounds[longest], choices.bounds[longest + 1])
+    stimulus_state = stimulus_state_of(space.rule, batch)
+    for trial, row in enumerate(rows, start=1):
+        batch.trial = trial
+        if stimulus_state and space.shown:
+            stimulus_state.show(space.shown.stimulus[row])
+        yield guards.probabilities(space.rule, batch)
+        same_row = np.full(_PROBES, row)
+        outcome: Any = _Unreadable() if blind else choices.outcome[same_row]
+        told = choices.action[same_row], outcome, choices.reward[same_row]
+        if stimulus_state and space.shown:
+            stimulus_state.learn(
+                space.rule.learn, told, space.shown.then[row], space.shown.ends[row]
+            )
+        else:
+            space.rule.learn(batch, *told)
+
+
+class _Unreadable:
+    """Stands for the outcomes, and fails on any use."""
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("the outcomes were read")
+
+    __eq__ = __ne__ = __array__
+
+
+def reads_outcomes(space: ParameterSpace, choices: Choices) -> bool:
+    """Whether the rule makes any use of the outcomes."""
+    try:
+        list(_probabilities_in_longest_block(space, choices, seed=1, blind=True))
+    except Exception:  # with real outcomes it has just been fitted
+        return True
+    return False
+
+
+def _rests_on_outcomes(space: ParameterSpace, choices: Choices) -> Array:
+    """Whether each subject's likelihood may change with what was assumed of the outcomes."""
+    if choices.outcome_basis == "assumed":
+        return np.full(len(choices.subjects), reads_outcomes(space, choices))
+    # Each outcome keeps its name, under another number.
+    names = choices.repertoire.outcomes
+    other_choices = replace(choices, outcome=(choices.outcome + 1) % len(names))
+    renumbered = replace(space.repertoire, outcomes=names[-1:] + names[:-1])
+    other_space = replace(space, repertoire=renumbered)
+    everyone = np.arange(len(choices.subjects))
+    inside = np.full((len(everyone), len(space.bounds)), _INSIDE)
+    as_assumed = losses(space, choices, everyone, inside)
+    otherwise = losses(other_space, other_choices, everyone, inside)
+    return np.asarray(~np.isclose(as_assumed, otherwise, rtol=_ROUNDING))

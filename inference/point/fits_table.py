@@ -1,0 +1,54 @@
+"""The table of a fit's estimates."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.arrays import Floats
+from ...data.choices import Choices
+from ..fit_warnings import with_warnings
+from ..impossible import true_losses
+from ..parameter_space import ParameterSpace
+from ..social import inestimable_by_subject
+from .diagnostics import warnings_of_estimates, warnings_of_model
+from .estimate import Estimate
+
+
+def fits_table(
+    space: ParameterSpace, choices: Choices, best: Estimate, held_out: Floats | None = None
+) -> pd.DataFrame:
+    """One rule's rows of fits.csv."""
+    inestimable_for = inestimable_by_subject(space.rule, space.bounds, choices)
+    n_free = len(space.bounds) - sum(inestimable_for.values())
+    n_trials = np.bincount(choices.subject)
+    # Worked out afresh, since the loss of a pooled fit includes its prior.
+    nll, infinite = true_losses(space, choices, space.values(best.scaled))
+    columns: dict[str, Any] = {
+        "subject": choices.subjects,
+        "rule": space.label,
+        "n_trials": n_trials,
+        "nll": nll,
+        "aic": 2 * nll + 2 * n_free,
+        "bic": 2 * nll + n_free * np.log(n_trials),
+    }
+    if held_out is not None:
+        columns["held_out_nll"] = held_out
+    estimates = space.values(best.scaled)
+    lows, highs = map(space.values, best.intervals)
+    for name in space.bounds:
+        is_inestimable = inestimable_for.get(name, False)
+        columns[name] = np.where(is_inestimable, np.nan, estimates[name])
+        columns[f"{name}_low"] = np.where(is_inestimable, np.nan, lows[name])
+        columns[f"{name}_high"] = np.where(is_inestimable, np.nan, highs[name])
+    columns |= fixed_columns(space)
+    table = with_warnings(
+        pd.DataFrame(columns), warnings_of_estimates(space, choices, best, columns["aic"])
+    )
+    return with_warnings(table, warnings_of_model(space, choices) | infinite)
+
+
+def fixed_columns(space: ParameterSpace) -> dict[str, Any]:
+    """The columns of what was not fitted. What has no effect is left empty."""
+    credit = {"credit": "episode"} if space.credits_episodes else {}
+    return space.fixed | credit | dict.fromkeys(space.inestimable, np.nan)
