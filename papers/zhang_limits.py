@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import theory
-from ...core import Rule, Task
-from ...core.arrays import Floats
-from ...model import Bandit, Continuum
-from .claim import Chart, Claim, Series, claim_of_no_gap, holds
-from .lab import Lab
+from .. import theory
+from ..core import Rule, Task
+from ..core.arrays import Floats
+from ..model import Bandit, Continuum
+from ..studies.reproduction.claim import Chart, Claim, Series, claim_of_no_gap, holds
+from ..studies.reproduction.experiments import Experiments
 from .zhang_setting import MIDWAY, RATES, REWARD_SD, START, TASK, THETA, trials_until
 
 # Enough organisms that the gap at the smallest rate stands well clear of the noise.
@@ -26,22 +26,24 @@ class Means(NamedTuple):
     error: Floats
 
 
-def means_midway(lab: Lab, task: Task, rule: Callable[..., Rule]) -> Means:
+def means_midway(experiments: Experiments, task: Task, rule: Callable[..., Rule]) -> Means:
     """Where populations with this class of rule have got to at the time `MIDWAY`."""
     means = []
     sds = []
     for rate in RATES:
         trials = trials_until(MIDWAY, rate)
-        model = lab.run(task, rule(rate=rate, start=START), size=_SIZE, trials=trials, every=trials)
+        model = experiments.run(
+            task, rule(rate=rate, start=START), size=_SIZE, trials=trials, every=trials
+        )
         last = model.population_table().iloc[-1]
         means.append(last["p_A"])
         sds.append(last["sd_A"])
     return Means(np.array(means), np.array(sds) / np.sqrt(_SIZE))
 
 
-def operators_midway(lab: Lab) -> Means:
+def operators_midway(experiments: Experiments) -> Means:
     """The experiment that several claims share: linear operators on the paper's task."""
-    return means_midway(lab, TASK, lab.operator)
+    return means_midway(experiments, TASK, experiments.operator)
 
 
 def _gaps_to_bayes(operators: Means) -> Floats:
@@ -50,9 +52,9 @@ def _gaps_to_bayes(operators: Means) -> Floats:
     return np.asarray(operators.mean - bayes[0])
 
 
-def population_is_bayesian(lab: Lab) -> Claim:
+def population_is_bayesian(experiments: Experiments) -> Claim:
     """The paper's main claim: the gap between a population's mean and Eq. 10."""
-    operators = lab.shared(operators_midway)
+    operators = experiments.shared(operators_midway)
     return claim_of_no_gap(
         claim="A population that follows the Law of Effect moves as a Bayesian would.",
         published="the mean follows Eq. 10 when the rate is small",
@@ -64,9 +66,9 @@ def population_is_bayesian(lab: Lab) -> Claim:
     )
 
 
-def gap_against_rate(lab: Lab) -> Claim:
-    """The slope of that gap against the rate, on logarithmic axes."""
-    operators = lab.shared(operators_midway)
+def gap_against_rate(experiments: Experiments) -> Claim:
+    """The slope of the gap to Eq. 10 against the rate, on logarithmic axes."""
+    operators = experiments.shared(operators_midway)
     gaps = _gaps_to_bayes(operators)
     weights = abs(gaps) / operators.error  # 1 / the standard error of each log gap
     line, covariance = np.polyfit(np.log(RATES), np.log(abs(gaps)), 1, w=weights, cov="unscaled")
@@ -86,11 +88,13 @@ def gap_against_rate(lab: Lab) -> Claim:
     )
 
 
-def shifted_rewards(lab: Lab) -> Claim:
-    """The same populations, with a constant added to every reward."""
+def shifted_rewards(experiments: Experiments) -> Claim:
+    """The change in a population's mean when a constant is added to every reward."""
     shift = 0.02
-    shifted = means_midway(lab, Bandit(means=THETA + shift, sd=REWARD_SD), lab.operator)
-    usual = lab.shared(operators_midway)
+    shifted = means_midway(
+        experiments, Bandit(means=THETA + shift, sd=REWARD_SD), experiments.operator
+    )
+    usual = experiments.shared(operators_midway)
     return claim_of_no_gap(
         claim="Adding a constant to all rewards leaves a real population's mean alone too.",
         published="stated for the ensemble equation",
@@ -102,7 +106,7 @@ def shifted_rewards(lab: Lab) -> Claim:
     )
 
 
-def continuum(lab: Lab) -> Claim:
+def continuum(experiments: Experiments) -> Claim:
     """The gap to Eq. 14 at the best action of a continuum, which is named 0.5."""
     task = Continuum(points=21, baseline=0.01)
     rates = (1, 1 / 4, 1 / 16)
@@ -111,7 +115,9 @@ def continuum(lab: Lab) -> Claim:
     errors = []
     for rate in rates:
         trials = trials_until(MIDWAY, rate)
-        model = lab.run(task, lab.operator(rate=rate), size=size, trials=trials, every=trials)
+        model = experiments.run(
+            task, experiments.operator(rate=rate), size=size, trials=trials, every=trials
+        )
         last = model.population_table().iloc[-1]
         gaps.append(last["p_0.5"] - last["bayes_0.5"])
         errors.append(last["sd_0.5"] / np.sqrt(size))
@@ -128,17 +134,17 @@ def continuum(lab: Lab) -> Claim:
     )
 
 
-def one_slow_learner(lab: Lab) -> Claim:
+def one_slow_learner(experiments: Experiments) -> Claim:
     """How far single learners stray from Eq. 10, up to t = 200."""
     rates = (1, 1 / 8, 1 / 64)
     size = 300
     gaps = []
     errors = []
     for rate in rates:
-        rule = lab.operator(rate=rate, start=START)
+        rule = experiments.operator(rate=rate, start=START)
         trials = trials_until(200, rate)
         every = trials_until(5, rate)
-        model = lab.run(TASK, rule, size=size, trials=trials, every=every, tracked=size)
+        model = experiments.run(TASK, rule, size=size, trials=trials, every=every, tracked=size)
         paths = model.paths_table()
         bayes = theory.stationary_posterior(START, THETA, paths["trial"].to_numpy() * rate)
         distance = (paths["p_A"] - bayes[0]).abs()

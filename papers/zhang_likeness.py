@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...agents import RewardComparison
-from ...core import streams
-from ...model import Group, Scenario
-from ..fitting.recovery import recover
-from .claim import Claim, claim_of_no_gap
-from .lab import Lab
+from ..agents import RewardComparison
+from ..core import streams
+from ..model import Group, Scenario
+from ..studies.recovery.recover import recover
+from ..studies.reproduction.claim import Claim, claim_of_no_gap
+from ..studies.reproduction.experiments import Experiments
 from .zhang_limits import means_midway, operators_midway
 from .zhang_setting import MIDWAY, RATES, START, TASK
 
@@ -16,10 +16,10 @@ _SUBJECTS_OF_EACH_RULE = 150
 _CHANCE = 0.5
 
 
-def likeness(lab: Lab) -> Claim:
-    """The difference between the two rules' populations."""
-    comparers = means_midway(lab, TASK, RewardComparison)
-    operators = lab.shared(operators_midway)
+def likeness(experiments: Experiments) -> Claim:
+    """The difference between populations of reward comparers and of linear operators."""
+    comparers = means_midway(experiments, TASK, RewardComparison)
+    operators = experiments.shared(operators_midway)
     return claim_of_no_gap(
         claim="Learners that compare a reward with an average behave like linear operators.",
         published="the same effects when the rate is small",
@@ -31,22 +31,22 @@ def likeness(lab: Lab) -> Claim:
     )
 
 
-def _share_told_apart(lab: Lab, rate: float, trials: int) -> float:
+def _share_told_apart(experiments: Experiments, rate: float, trials: int) -> float:
     """The share of simulated subjects for whom their true rule has the better BIC."""
-    rules = [lab.operator(rate=rate, start=START), RewardComparison(rate=rate, start=START)]
+    rules = [experiments.operator(rate=rate, start=START), RewardComparison(rate=rate, start=START)]
     groups = [Group(rule, _SUBJECTS_OF_EACH_RULE) for rule in rules]
-    seed = streams.derive_seed(lab.seed, 0, trials)
+    seed = streams.derive_seed(experiments.seed, 0, trials)
     design = Scenario(seed=seed, trials=trials, task=TASK, groups=groups)
     confusion = recover(design, rules, fix={"baseline_rate": 0.1}).confusion
     return float(confusion.query("simulated == fitted")["share"].mean())
 
 
-def hard_to_tell_apart(lab: Lab) -> Claim:
+def hard_to_tell_apart(experiments: Experiments) -> Claim:
     """How much better than chance a fit names the rule that made the choices."""
     rates = (1, 1 / 4, 1 / 16, 1 / 64)
     trials = 200
-    right = np.array([_share_told_apart(lab, rate, trials) for rate in rates])
-    right_given_time = _share_told_apart(lab, rate=1 / 4, trials=800)
+    right = np.array([_share_told_apart(experiments, rate, trials) for rate in rates])
+    right_given_time = _share_told_apart(experiments, rate=1 / 4, trials=800)
     subjects = 2 * _SUBJECTS_OF_EACH_RULE
     return claim_of_no_gap(
         claim="By fitting one subject's choices, the two kinds of learner can hardly be told "

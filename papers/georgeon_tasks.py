@@ -4,23 +4,25 @@ from itertools import product
 
 import numpy as np
 
-from ...agents import Fixed
-from ...core import Batch, Rule, Task, streams
-from ...core.arrays import Floats, Ints
-from ...model import AABB, AB, POMDP
-from .claim import SIGMAS, Chart, Claim, Series, holds
-from .lab import Lab
+from ..agents import Fixed
+from ..core import Batch, Rule, Task, streams
+from ..core.arrays import Floats, Ints
+from ..model import AABB, AB, POMDP
+from ..studies.reproduction.claim import SIGMAS, Chart, Claim, Series, holds
+from ..studies.reproduction.experiments import Experiments
 
 # What the first cycles pay depends on the state in which a task starts.
 _OPENING_CYCLES = 2
 
 
-def _claim_of_best_without_memory(lab: Lab, task: Task, *, claim: str, best: float) -> Claim:
+def _claim_of_best_without_memory(
+    experiments: Experiments, task: Task, *, claim: str, best: float
+) -> Claim:
     """A claim that no fixed probability of A earns more than `best` a cycle, and one earns that."""
     chances = np.linspace(0, 1, 11)
     cycles = 200
     rules: dict[str, Rule] = {f"{p:.1f}": Fixed(start=[p, 1 - p]) for p in chances}
-    model = lab.run(task, rules, size=2_000, trials=_OPENING_CYCLES, every=1_000)
+    model = experiments.run(task, rules, size=2_000, trials=_OPENING_CYCLES, every=1_000)
     opening_reward = model.organisms_table()["total_reward"]
     model.run(cycles)
     organisms = model.organisms_table()
@@ -39,21 +41,21 @@ def _claim_of_best_without_memory(lab: Lab, task: Task, *, claim: str, best: flo
     )
 
 
-def memoryless_ab(lab: Lab) -> Claim:
+def memoryless_ab(experiments: Experiments) -> Claim:
     """Policies without memory on AB."""
     claim = "Without memory, the best on AB is a coin toss, which earns 0 of a possible 1."
-    return _claim_of_best_without_memory(lab, AB(), claim=claim, best=0)
+    return _claim_of_best_without_memory(experiments, AB(), claim=claim, best=0)
 
 
-def memoryless_aabb(lab: Lab) -> Claim:
+def memoryless_aabb(experiments: Experiments) -> Claim:
     """Policies without memory on AABB."""
     claim = "Without memory, the best on AABB is −0.5, where 0 is possible."
-    return _claim_of_best_without_memory(lab, AABB(), claim=claim, best=-0.5)
+    return _claim_of_best_without_memory(experiments, AABB(), claim=claim, best=-0.5)
 
 
-def _rewards(lab: Lab, task: Task, actions: Ints) -> Floats:
+def _rewards(experiments: Experiments, task: Task, actions: Ints) -> Floats:
     """What a task pays for sequences of actions. Both have shape (cycles, sequences)."""
-    world = Batch(streams.keys(lab.seed, 0, actions.shape[1]), task.repertoire())
+    world = Batch(streams.keys(experiments.seed, 0, actions.shape[1]), task.repertoire())
     task.begin(world)
     rewards = []
     for action in actions:
@@ -62,7 +64,7 @@ def _rewards(lab: Lab, task: Task, actions: Ints) -> Floats:
     return np.array(rewards)
 
 
-def equivalence(lab: Lab) -> Claim:
+def equivalence(experiments: Experiments) -> Claim:
     """Each task as a program and as a POMDP, on every short sequence of actions."""
     cycles = 12
     sequences = list(product((0, 1), repeat=cycles))
@@ -70,7 +72,9 @@ def equivalence(lab: Lab) -> Claim:
     lines = []
     for program in (AB(), AABB()):
         pomdp = POMDP(preset=program.name)
-        paid_alike = _rewards(lab, program, actions) == _rewards(lab, pomdp, actions)
+        paid_alike = _rewards(experiments, program, actions) == _rewards(
+            experiments, pomdp, actions
+        )
         lines.append(Series(program.name.upper(), range(1, cycles + 1), paid_alike.mean(axis=1)))
     agreement = min(line.y[_OPENING_CYCLES:].min() for line in lines)
     return Claim(

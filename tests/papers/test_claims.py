@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from thorndike.agents import LinearOperator
-from thorndike.studies.claims import zhang_figures, zhang_limits
-from thorndike.studies.claims.lab import Lab
+from thorndike.papers import zhang_figures, zhang_limits
+from thorndike.studies.reproduction.experiments import Experiments
 
 
 class Hasty(LinearOperator):
@@ -22,8 +22,8 @@ class Hasty(LinearOperator):
     ],
 )
 def test_a_slightly_wrong_rule_turns_a_verdict(check, verdict):
-    assert check(Lab(1)).verdict == verdict
-    assert check(Lab(1, Hasty)).verdict == "not reproduced"
+    assert check(Experiments(1)).verdict == verdict
+    assert check(Experiments(1, Hasty)).verdict == "not reproduced"
 
 
 @pytest.mark.slow
@@ -55,7 +55,7 @@ class Sluggish(LinearOperator):
 
 
 def test_fig2s_verdict_does_not_rest_on_rounding():
-    assert zhang_figures.fig2(Lab(1)).verdict == "reproduced"
-    slow = zhang_figures.fig2(Lab(1, Sluggish))
+    assert zhang_figures.fig2(Experiments(1)).verdict == "reproduced"
+    slow = zhang_figures.fig2(Experiments(1, Sluggish))
     assert round(float(slow.measured.split()[-1]), 2) == 0.05  # its mean, to one digit
     assert slow.verdict == "not reproduced"

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from ...agents import HistoryQ
-from ...core import Task
-from ...model import AABB, AB, POMDP, Population
-from ..simulation import result_of
-from .claim import NEARLY_ALL, Chart, Claim, Series, holds, share_text
-from .lab import Lab
+from ..agents import HistoryQ
+from ..core import Task
+from ..model import AABB, AB, POMDP, Population
+from ..studies.reproduction.claim import NEARLY_ALL, Chart, Claim, Series, holds, share_text
+from ..studies.reproduction.experiments import Experiments
+from ..studies.simulation import result_of
 
 # The cycles from which the learner is optimal: with one stage on AB, and with three on AABB.
 _OPTIMAL_ON_AB = 220
@@ -31,14 +31,16 @@ _TABLE_1 = {
 _Q_TOLERANCE = 0.1
 
 
-def _run_past(lab: Lab, task: Task, rule: HistoryQ, cycle: int) -> Population:
+def _run_past(experiments: Experiments, task: Task, rule: HistoryQ, cycle: int) -> Population:
     """A population that has run a little past the cycle from which it should be optimal."""
-    return lab.run(task, rule, size=400, trials=cycle + _CYCLES_TO_CONFIRM, every=20, tracked=30)
+    return experiments.run(
+        task, rule, size=400, trials=cycle + _CYCLES_TO_CONFIRM, every=20, tracked=30
+    )
 
 
-def _fig5_population(lab: Lab) -> Population:
+def _fig5_population(experiments: Experiments) -> Population:
     """The experiment of Fig. 5 and Table 1."""
-    return _run_past(lab, AABB(), HistoryQ(), _OPTIMAL_ON_AABB)
+    return _run_past(experiments, AABB(), HistoryQ(), _OPTIMAL_ON_AABB)
 
 
 def _claim_of_mastery(
@@ -57,20 +59,20 @@ def _claim_of_mastery(
     )
 
 
-def ab_at_order_1(lab: Lab) -> Claim:
+def ab_at_order_1(experiments: Experiments) -> Claim:
     """The learner's first stage alone, on AB."""
     return _claim_of_mastery(
-        _run_past(lab, AB(), HistoryQ(stages=1), _OPTIMAL_ON_AB),
+        _run_past(experiments, AB(), HistoryQ(stages=1), _OPTIMAL_ON_AB),
         _OPTIMAL_ON_AB,
         claim="Remembering one interaction is enough to master AB.",
         published="order 1",
     )
 
 
-def fig5(lab: Lab) -> Claim:
+def fig5(experiments: Experiments) -> Claim:
     """Fig. 5: all three stages, on AABB."""
     return _claim_of_mastery(
-        lab.shared(_fig5_population),
+        experiments.shared(_fig5_population),
         _OPTIMAL_ON_AABB,
         claim="Q-learning on growing histories masters AABB in its third stage (Fig. 5).",
         published="optimal from step 820",
@@ -80,19 +82,19 @@ def fig5(lab: Lab) -> Claim:
     )
 
 
-def oats(lab: Lab) -> Claim:
-    """The same on the POMDP, whose histories are observation-action trajectories (OATs)."""
+def oats(experiments: Experiments) -> Claim:
+    """Staged Q-learning on the POMDP, with observation-action trajectories (OATs)."""
     return _claim_of_mastery(
-        _run_past(lab, POMDP(preset="aabb"), HistoryQ(), _OPTIMAL_ON_AABB),
+        _run_past(experiments, POMDP(preset="aabb"), HistoryQ(), _OPTIMAL_ON_AABB),
         _OPTIMAL_ON_AABB,
         claim="The same learner does as well on the POMDP, with OATs.",
         published="similar results",
     )
 
 
-def _table_1(lab: Lab) -> pd.DataFrame:
+def _table_1(experiments: Experiments) -> pd.DataFrame:
     """Each entry of Table 1: the published Q-value, our mean, and its standard error."""
-    memories = pd.concat(lab.shared(_fig5_population).agents.get("memory"))
+    memories = pd.concat(experiments.shared(_fig5_population).agents.get("memory"))
     by_trajectory = memories.groupby("trajectory")
     rows = []
     for shorthand, q_values in _TABLE_1.items():
@@ -120,20 +122,20 @@ def _claim_of_entries(entries: pd.DataFrame, *, claim: str, note: str) -> Claim:
     )
 
 
-def table_1_large(lab: Lab) -> Claim:
+def table_1_large(experiments: Experiments) -> Claim:
     """Table 1's positive entries."""
     return _claim_of_entries(
-        lab.shared(_table_1).query("published > 0"),
+        experiments.shared(_table_1).query("published > 0"),
         claim="Repeating an action just after a switch is worth about 0.5 (Table 1's four large "
         "values).",
         note="Their limit is 1 / 1.9 = 0.526.",
     )
 
 
-def table_1_rest(lab: Lab) -> Claim:
+def table_1_rest(experiments: Experiments) -> Claim:
     """Table 1's negative entries."""
     return _claim_of_entries(
-        lab.shared(_table_1).query("published < 0"),
+        experiments.shared(_table_1).query("published < 0"),
         claim="The other sixteen Q-values are small and negative (the rest of Table 1).",
         note="These values have not converged, so they depend on details that the paper leaves "
         "out.",

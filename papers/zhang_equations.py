@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ... import theory
-from ...core.arrays import Floats
-from .claim import Chart, Claim, Series, holds
-from .lab import Lab
+from .. import theory
+from ..core.arrays import Floats
+from ..studies.reproduction.claim import Chart, Claim, Series, holds
+from ..studies.reproduction.experiments import Experiments
 from .zhang_setting import START, THETA
 
 _TIMES = np.linspace(0, 200, 401)
@@ -45,7 +45,7 @@ def _claim_of_agreement(
     )
 
 
-def proposition(lab: Lab) -> Claim:
+def proposition(experiments: Experiments) -> Claim:
     """Proposition 1, with rewards that swing out of step with each other."""
 
     def theta(time: float) -> Floats:
@@ -63,7 +63,7 @@ def proposition(lab: Lab) -> Claim:
     )
 
 
-def corollary(lab: Lab) -> Claim:
+def corollary(experiments: Experiments) -> Claim:
     """Corollary 2: ψ read from the path, against ψ from the rewards."""
     return _claim_of_agreement(
         claim="The evidence ψ can be read back from where the probabilities have got to "
@@ -75,7 +75,7 @@ def corollary(lab: Lab) -> Claim:
     )
 
 
-def partition_function(lab: Lab) -> Claim:
+def partition_function(experiments: Experiments) -> Claim:
     """Θ and σ along the path, against central differences of log Z."""
 
     def log_z(times: Floats) -> Floats:
@@ -101,7 +101,7 @@ def partition_function(lab: Lab) -> Claim:
     )
 
 
-def affine_invariance(lab: Lab) -> Claim:
+def affine_invariance(experiments: Experiments) -> Claim:
     """The path under scaled and shifted rewards, against the usual path on a slower clock."""
     scale = 0.5
     shift = 0.2
@@ -115,7 +115,7 @@ def affine_invariance(lab: Lab) -> Claim:
     )
 
 
-def divergence(lab: Lab) -> Claim:
+def divergence(experiments: Experiments) -> Claim:
     """The divergence from the start, and its first two differences."""
     from_start = theory.divergence(START, _solve())
     later = from_start[1:]  # at the start it is 0

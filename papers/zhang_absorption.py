@@ -2,10 +2,18 @@
 
 import numpy as np
 
-from ... import theory
-from ...core.arrays import Array, Floats
-from .claim import SIGMAS, Chart, Claim, Series, claim_of_no_gap, holds, share_text
-from .lab import Lab
+from .. import theory
+from ..core.arrays import Array, Floats
+from ..studies.reproduction.claim import (
+    SIGMAS,
+    Chart,
+    Claim,
+    Series,
+    claim_of_no_gap,
+    holds,
+    share_text,
+)
+from ..studies.reproduction.experiments import Experiments
 from .zhang_setting import MIDWAY, RATES, START, TASK, THETA, by_action, trials_until
 
 # These runs are long, so they leave out the slowest rate.
@@ -22,27 +30,27 @@ _GRID_ERROR = 3e-4
 _POINTS_IN_CHART = 400
 
 
-def _endings(lab: Lab) -> list[Floats]:
+def _final_probabilities(experiments: Experiments) -> list[Floats]:
     """For each rate, the probabilities long after the start, with shape (actions, organisms)."""
-    endings = []
+    by_rate = []
     for rate in _RATES:
-        rule = lab.operator(rate=rate, start=START)
+        rule = experiments.operator(rate=rate, start=START)
         trials = trials_until(_LONG_AFTER, rate)
-        model = lab.run(TASK, rule, size=_SIZE, trials=trials, every=trials)
-        endings.append(by_action(model.organisms_table(), "p"))
-    return endings
+        model = experiments.run(TASK, rule, size=_SIZE, trials=trials, every=trials)
+        by_rate.append(by_action(model.organisms_table(), "p"))
+    return by_rate
 
 
-def _ended_wrongly(p: Floats) -> Array:
+def _wrongly_absorbed(p: Floats) -> Array:
     """Which organisms have lost the best action, A."""
     return np.asarray(p[0] < 0.5)
 
 
-def all_are_absorbed(lab: Lab) -> Claim:
+def all_are_absorbed(experiments: Experiments) -> Claim:
     """Where learners end at the paper's own rate."""
-    p = lab.shared(_endings)[0]
+    p = experiments.shared(_final_probabilities)[0]
     absorbed = p.max(axis=0) > _SURE
-    wrong = _ended_wrongly(p)
+    wrong = _wrongly_absorbed(p)
     # The standard error of a count is its square root.
     some_are_wrong = wrong.sum() > SIGMAS**2
     ranked = np.sort(p[0])[:: _SIZE // _POINTS_IN_CHART]
@@ -57,9 +65,11 @@ def all_are_absorbed(lab: Lab) -> Claim:
     )
 
 
-def wrong_absorption(lab: Lab) -> Claim:
+def wrong_absorption(experiments: Experiments) -> Claim:
     """The share that ends on a wrong action, at each rate."""
-    wrong = np.array([_ended_wrongly(p).mean() for p in lab.shared(_endings)])
+    wrong = np.array(
+        [_wrongly_absorbed(p).mean() for p in experiments.shared(_final_probabilities)]
+    )
     # With one organism's worth added, since a share of 0 is not certain.
     variance = wrong * (1 - wrong) + 1 / _SIZE
     return claim_of_no_gap(
@@ -72,7 +82,7 @@ def wrong_absorption(lab: Lab) -> Claim:
     )
 
 
-def gamma_is_conserved(lab: Lab) -> Claim:
+def gamma_is_conserved(experiments: Experiments) -> Claim:
     """Γ at the start, against Γ after many mean steps."""
     drifts = []
     for rate in _RATES:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ...core.arrays import Floats
-from ...model import Bandit
+from ..core.arrays import Floats
+from ..model import Bandit
 
 # The learners start by favouring the worst action.
 START = np.array([0.1, 0.3, 0.6])

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from ... import theory
-from ...agents import ProbabilityRule
-from ...core.arrays import Floats
-from ...model import Bandit, Scenario
-from ..results.result import Result
-from ..simulation import result_of
-from .claim import SIGMAS, Chart, Claim, Series, holds, share_text
-from .lab import Lab
+from .. import theory
+from ..agents import ProbabilityRule
+from ..core.arrays import Floats
+from ..model import Bandit, Scenario
+from ..studies.reproduction.claim import SIGMAS, Chart, Claim, Series, holds, share_text
+from ..studies.reproduction.experiments import Experiments
+from ..studies.results.result import Result
+from ..studies.simulation import result_of
 from .zhang_setting import START, TASK, THETA, by_action
 
 # Our reading of Fig. 3's "most" and "a few", as the least share of the population for each.
@@ -22,16 +22,16 @@ _NEARLY_THERE = 0.9
 _DROPPED_OUT = 0.05
 
 
-def _fig2_population(lab: Lab) -> Result:
+def _fig2_population(experiments: Experiments) -> Result:
     """The experiment of Fig. 2, with many more learners."""
-    rule = lab.operator(rate=1, start=START)
-    return result_of(lab.run(TASK, rule, size=50_000, trials=200, tracked=3))
+    rule = experiments.operator(rate=1, start=START)
+    return result_of(experiments.run(TASK, rule, size=50_000, trials=200, tracked=3))
 
 
-def mean_step(lab: Lab) -> Claim:
+def mean_step(experiments: Experiments) -> Claim:
     """Eq. 5, against the first trial of a very large population."""
     size = 1_000_000
-    model = lab.run(TASK, lab.operator(rate=1, start=START), size=size, trials=1)
+    model = experiments.run(TASK, experiments.operator(rate=1, start=START), size=size, trials=1)
     table = model.population_table()
     step = by_action(table, "p")[:, -1] - START
     error = by_action(table, "sd")[:, -1] / np.sqrt(size)
@@ -53,14 +53,14 @@ def _listed(steps: Floats) -> str:
     return ", ".join(f"{step:.5f}" for step in steps)
 
 
-def fig1(lab: Lab) -> Claim:
+def fig1(experiments: Experiments) -> Claim:
     """Fig. 1: which way each action moves in one trial."""
     size = 200_000
     setting = Scenario.load("zhang-fig1")
     pictured = setting.groups[0].rule
     assert isinstance(pictured, ProbabilityRule)
-    rule = lab.operator(rate=1, start=pictured.start)
-    result = result_of(lab.run(setting.task, rule, size=size, trials=1))
+    rule = experiments.operator(rate=1, start=pictured.start)
+    result = result_of(experiments.run(setting.task, rule, size=size, trials=1))
 
     before, after = by_action(result.population, "p").T
     _trials, law = next(setting.task.spans(0, 1))
@@ -78,9 +78,9 @@ def fig1(lab: Lab) -> Claim:
     )
 
 
-def fig2(lab: Lab) -> Claim:
+def fig2(experiments: Experiments) -> Claim:
     """Fig. 2: what the learners earn in the end."""
-    result = lab.shared(_fig2_population)
+    result = experiments.shared(_fig2_population)
     earned = theory.expected_reward(by_action(result.organisms, "p"), THETA)
     at_first = theory.expected_reward(START, THETA)
     near_best = at_first + _NEARLY_THERE * (THETA.max() - at_first)
@@ -99,10 +99,10 @@ def fig2(lab: Lab) -> Claim:
     )
 
 
-def fig3(lab: Lab) -> Claim:
+def fig3(experiments: Experiments) -> Claim:
     """Fig. 3: which action each of an evenly spread population comes to favour."""
-    rule = lab.operator(rate=1, start="uniform")
-    result = result_of(lab.run(TASK, rule, size=20_000, trials=150, every=30, tracked=100))
+    rule = experiments.operator(rate=1, start="uniform")
+    result = result_of(experiments.run(TASK, rule, size=20_000, trials=150, every=30, tracked=100))
     favourite = by_action(result.organisms, "p").argmax(axis=0)
     at_a, at_b, at_c = np.bincount(favourite, minlength=len(THETA)) / favourite.size
     return Claim(
@@ -130,30 +130,30 @@ def _claim_of_steady_rise(population: pd.DataFrame, *, claim: str, note: str = "
     )
 
 
-def rise_of_theta(lab: Lab) -> Claim:
+def rise_of_theta(experiments: Experiments) -> Claim:
     """Eq. 6, in the population of Fig. 2."""
     return _claim_of_steady_rise(
-        lab.shared(_fig2_population).population,
+        experiments.shared(_fig2_population).population,
         claim="The population's expected reward Θ never stops rising (Eq. 6).",
     )
 
 
-def absolute_expediency(lab: Lab) -> Claim:
+def absolute_expediency(experiments: Experiments) -> Claim:
     """Eq. 6, with a rate that depends on the probabilities."""
-    rule = lab.operator(rate=lambda p: 0.5 + p[2], start=START)
+    rule = experiments.operator(rate=lambda p: 0.5 + p[2], start=START)
     return _claim_of_steady_rise(
-        lab.run(TASK, rule, size=20_000, trials=30).population_table(),
+        experiments.run(TASK, rule, size=20_000, trials=30).population_table(),
         claim="Θ rises on every trial even when the rate depends on p (absolute expediency).",
         note="Here the rate is 0.5 plus the probability of C.",
     )
 
 
-def dropping_out(lab: Lab) -> Claim:
+def dropping_out(experiments: Experiments) -> Claim:
     """When each of five inferior actions drops out."""
     theta = np.array([0.06, 0.05, 0.04, 0.03, 0.02, 0.01])
     every = 8
-    rule = lab.operator(rate=0.25)
-    model = lab.run(Bandit(means=theta), rule, size=10_000, trials=1_600, every=every)
+    rule = experiments.operator(rate=0.25)
+    model = experiments.run(Bandit(means=theta), rule, size=10_000, trials=1_600, every=every)
     table = model.population_table()
     p = by_action(table, "p")
     # An action that never drops out gets row 0, and so trial 0.
