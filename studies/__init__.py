@@ -1,14 +1,14 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
-from . import _format_1  # noqa: F401  (lets old pickles load)
+from ..core.migrations import keep_importable
+from ..data.reading import read_choices
 from .checking.check import check
-from .choices.reading import read_choices
-from .claims import reproduce
 from .fitting.fit import fit
-from .fitting.recovery import recover
 from .matching import matching_law
 from .power_analysis.power import power
 from .prediction.predict import predict
+from .recovery.recover import recover
+from .reproduction import reproduce
 from .results.result import Result, load_result
 from .simulation import result_of, simulate
 from .sweeps.sweep import sweep
@@ -28,3 +28,5 @@ __all__ = [
     "simulate",
     "sweep",
 ]
+
+keep_importable(__name__)

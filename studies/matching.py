@@ -1,7 +1,7 @@
 """The generalised matching law: log(B₁/B₂) = slope · log(R₁/R₂) + log(bias)."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 
 from ..core import InputError
 from ..core.values import spelling
-from ..model import Scenario
+from .results.series import varied_keys
 
 # A line through fewer points leaves no residual to judge its error by.
 _FEWEST_ROWS = 3
@@ -18,6 +18,15 @@ _FEWEST_ROWS = 3
 _UPPER_QUANTILE = 0.975
 # The key along whose values a line is fitted.
 _SCHEDULES = "schedules"
+
+RATIO_COLUMNS = (
+    "with_ratio",  # the organisms for which both actions were chosen and paid
+    "log_response_ratio",  # this and the rest are over the organisms that have a ratio
+    "log_reward_ratio",
+    "log_reward_ratio_variance",
+    "log_ratio_covariance",
+)
+"""All that a fit needs to know of a group's organisms. A sweep's summary has these columns."""
 
 
 class _Estimates(NamedTuple):
@@ -43,32 +52,36 @@ class Condition(NamedTuple):
 
 
 def matching_law(table: pd.DataFrame) -> pd.DataFrame:
-    """Each group's slope and bias, with 95% intervals, by least squares.
+    """Each group's slope and bias, by least squares through each organism's own log ratios.
 
     Runs of a sweep that differ in other keys than the schedules are never pooled. Each combination
     of those keys has a fit of its own.
 
     Args:
-        table: A sweep's summary, or organisms' rows, from several ratios of schedules. It needs
-            the column `group`, and `responses_<action>` and `rewards_<action>` for two actions.
+        table: A sweep's summary, or organisms' rows, from several ratios of schedules. Organisms'
+            rows need `group`, and `responses_<action>` and `rewards_<action>` for two actions.
 
     Returns:
         A row for each group and combination, with a column for each of those keys, and `slope` and
-        `bias` with the `_low` and `_high` of each. `n` counts the rows that were used. A row in
-        which an action was never chosen or never paid has no ratio, and is counted in `dropped`.
-        The estimates are empty with fewer than three rows left, or with only one ratio of rewards.
+        `bias` with the `_low` and `_high` of their 95% intervals. `n` counts the organisms that
+        were fitted. One for which an action was never chosen or never paid has no ratio, and is
+        counted in `dropped`. The estimates are empty unless three rows have a ratio, and their
+        schedules differ.
 
     Raises:
-        InputError: If the table does not have the responses of two actions.
+        InputError: If the table lacks the responses of two actions, or has only groups' means.
     """
-    ratios = log_ratios(table.reset_index(drop=True))
-    rows = []
+    keys = _other_keys(table)
+    laws = []
     for condition in conditions(table):
-        usable = ratios.loc[condition.rows.index.intersection(ratios.index)]
-        dropped = len(condition.rows) - len(usable)
-        values = condition.keys.values()
-        rows.append((condition.group, *values, len(usable), dropped, *_fit_line(usable)))
-    return pd.DataFrame(rows, columns=["group", *_other_keys(table), *FIT_COLUMNS])
+        ratios = log_ratios(condition.rows)
+        fitted = int(ratios["with_ratio"].sum())
+        dropped = int(ratios["size"].sum()) - fitted
+        usable = ratios["with_ratio"] > 0
+        can_fit = usable.sum() >= _FEWEST_ROWS and _schedules_differ(condition.rows[usable])
+        estimates = _fit_line(ratios[usable]) if can_fit else _Estimates()
+        laws.append((condition.group, *condition.keys.values(), fitted, dropped, *estimates))
+    return pd.DataFrame(laws, columns=["group", *keys, *FIT_COLUMNS])
 
 
 def conditions(table: pd.DataFrame) -> Iterator[Condition]:
@@ -85,7 +98,7 @@ def _other_keys(table: pd.DataFrame) -> dict[str, pd.Series]:
     """A sweep's columns of varied keys, less the schedules. Other tables have none."""
     table = table[table["group"].notna()]
     keys = {}
-    for key in _varied_keys(table):
+    for key in varied_keys(table):
         if _SCHEDULES in map(spelling, key.split(".")):
             continue
         # A whole table, such as a phase, may differ in its schedules alone.
@@ -96,18 +109,12 @@ def _other_keys(table: pd.DataFrame) -> dict[str, pd.Series]:
     return keys
 
 
-def _varied_keys(table: pd.DataFrame) -> list[str]:
-    """The columns that name a scenario's keys: with a dot, or between `seed` and `trial`."""
-    columns = [str(column) for column in table]
-    between: list[str] = []
-    if {"seed", "trial"} <= set(columns):
-        between = columns[columns.index("seed") + 1 : columns.index("trial")]
-    keys = []
-    for column in columns:
-        top_level_key, dot, _ = column.partition(".")
-        if spelling(top_level_key) in Scenario.parameters() and (dot or column in between):
-            keys.append(column)
-    return keys
+def _schedules_differ(rows: pd.DataFrame) -> bool:
+    """Whether rows differ in their schedules, unlike the replicates of one point of a sweep."""
+    keys = varied_keys(rows)
+    if not keys:
+        return "replicate" not in rows or "run" not in rows
+    return len(rows[keys].astype(str).drop_duplicates()) > 1
 
 
 def _without_schedules(label: Any) -> Any:
@@ -124,28 +131,76 @@ def _without_schedules(label: Any) -> Any:
         return label
 
 
+def matched_actions(columns: Iterable[str]) -> list[str]:
+    """The first two actions whose responses and rewards are among some columns, or none."""
+    names = [str(column) for column in columns]
+    counted = [name.removeprefix("responses_") for name in names if name.startswith("responses_")]
+    actions = [action for action in counted if f"rewards_{action}" in names]
+    return actions[:2] if len(actions) > 1 else []
+
+
+def lacks_ratios(columns: Iterable[str]) -> bool:
+    """Whether a sweep's table has counts on schedules, and not the organisms' ratios."""
+    names = list(columns)
+    return bool(matched_actions(names)) and RATIO_COLUMNS[0] not in names
+
+
 def log_ratios(table: pd.DataFrame) -> pd.DataFrame:
-    """Base-10 ratios of the first two actions' responses and rewards. Rows with a 0 are dropped."""
-    actions = [column.removeprefix("responses_") for column in table.filter(regex="^responses_")]
-    if len(actions) < 2:
+    """`size` and the `RATIO_COLUMNS`, in base 10, for each row: a run's group or one organism."""
+    if RATIO_COLUMNS[0] in table:
+        return table[["size", *RATIO_COLUMNS]]
+    actions = matched_actions(table)
+    if not actions:
         raise InputError("matching needs the responses and rewards of two schedules.")
-    ratios = table[["group"]].copy()
-    for measure in ("responses", "rewards"):
-        first = table[f"{measure}_{actions[0]}"]
-        second = table[f"{measure}_{actions[1]}"]
-        ratios[measure] = np.log10(first.where(first > 0) / second.where(second > 0))
-    return ratios.dropna()
+    if {"trial", "size"} <= set(table) and (table["size"] > 1).any():
+        raise InputError(
+            "this table has only groups' mean counts, which can match when no organism does. Give "
+            "the rows of `organisms`, or run the sweep again."
+        )
+    responses = table[[f"responses_{action}" for action in actions]].astype(float)
+    rewards = table[[f"rewards_{action}" for action in actions]].astype(float)
+    has_ratio = (responses > 0).all(axis=1) & (rewards > 0).all(axis=1)
+
+    def log_ratio(counts: pd.DataFrame) -> pd.Series:
+        return np.log10((counts.iloc[:, 0] / counts.iloc[:, 1]).where(has_ratio))
+
+    values = (has_ratio, log_ratio(responses), log_ratio(rewards), 0.0, 0.0)
+    return pd.DataFrame({"size": 1} | dict(zip(RATIO_COLUMNS, values, strict=True)))
+
+
+def ratios_of_group(organisms: pd.DataFrame) -> dict[str, float]:
+    """The `RATIO_COLUMNS` of a group, from its organisms' counts of responses and rewards."""
+    ratios = log_ratios(organisms)
+    responses, rewards = ratios["log_response_ratio"], ratios["log_reward_ratio"]
+    values = (
+        ratios["with_ratio"].sum(),
+        responses.mean(),
+        rewards.mean(),
+        rewards.var(ddof=0),
+        ((rewards - rewards.mean()) * (responses - responses.mean())).mean(),
+    )
+    return dict(zip(RATIO_COLUMNS, map(float, values), strict=True))
 
 
 def _fit_line(ratios: pd.DataFrame) -> _Estimates:
-    """The line through one group's log ratios, with intervals from Student's t."""
-    if len(ratios) < _FEWEST_ROWS or ratios["rewards"].nunique() < 2:
+    """The line through all the organisms' log ratios, with intervals from Student's t.
+
+    The error goes by the rows' residuals, since the organisms of a run may depend on each other.
+    """
+    n, y, x, variance, covariance = ratios[list(RATIO_COLUMNS)].to_numpy(float).T
+    if np.ptp(x) == 0:
         return _Estimates()
-    line, covariance = np.polyfit(ratios["rewards"], ratios["responses"], deg=1, cov=True)
-    slope, log_bias = line
-    degrees_of_freedom = len(ratios) - len(line)
+    mean_x = np.average(x, weights=n)
+    mean_y = np.average(y, weights=n)
+    squares = n @ (variance + (x - mean_x) ** 2)
+    slope = n @ (covariance + (x - mean_x) * (y - mean_y)) / squares
+    log_bias = mean_y - slope * mean_x
+
+    degrees_of_freedom = len(n) - 2
+    noise = n @ (y - log_bias - slope * x) ** 2 / degrees_of_freedom
     t_quantile = special.stdtrit(degrees_of_freedom, _UPPER_QUANTILE)
-    slope_margin, bias_margin = t_quantile * np.sqrt(np.diag(covariance))
+    slope_margin = t_quantile * np.sqrt(noise / squares)
+    bias_margin = t_quantile * np.sqrt(noise * (1 / n.sum() + mean_x**2 / squares))
     return _Estimates(
         slope=slope,
         slope_low=slope - slope_margin,

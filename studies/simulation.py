@@ -62,7 +62,7 @@ def result_of(model: Population) -> Result:
         "organisms": model.organisms_table(),
     }
     if model.recorder.by_stimulus:
-        tables["stimuli"] = Population.stimuli_table(model)
+        tables["stimuli"] = model.stimuli_table()
     memories = model.memories_table()
     if len(memories):
         tables["memories"] = memories

@@ -1,1 +1,1 @@
-"""Fitted subjects on their own design again: do they behave alike, and are they recovered?"""
+"""Posterior predictive checks: do the fitted rules behave like the subjects?"""

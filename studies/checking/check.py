@@ -8,23 +8,23 @@ import pandas as pd
 from ...core import limits, streams
 from ...core.arrays import Floats
 from ...core.values import whole_number
-from ...model.engine.seeds import as_seed
-from ..choices.reading import TaskLike
+from ...data.reading import TaskLike
+from ...engine.seeds import as_seed
+from ..payoffs.matched_task import MatchedTask
 from ..results.result import Result
 from .criterion import Criterion
+from .criterion_phases import CriterionPhases
 from .fitted import FitLike, Fitted, FittedRule, TableLike
-from .open_ends import OpenEnds
-from .own_design import OwnDesign
-from .own_task import OwnTask
-from .playing import Course
-from .statistics import Ruler
+from .observed_design import ObservedDesign
+from .simulator import Simulator
+from .statistics import SummaryStatistics
 from .verdicts import judged, notes_on, verdict_on
 
 REPLICATES = 1_000
 
 _FEWEST_REPLICATES = 100
 _ROWS_AT_ONCE = 2_000_000  # of all the replicates that are played together
-_PICKS, _PLAY = range(2)  # the streams below a seed
+_PICKS, _SIMULATE = range(2)  # the streams below a seed
 
 
 def check(
@@ -39,7 +39,7 @@ def check(
     seed: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Result:
-    """Let the fitted subjects play their own design again, and compare them with the real ones.
+    """A posterior predictive check: simulate the fitted subjects, and compare with the real ones.
 
     They choose for themselves, with the table's lengths, blocks, offers and stimuli. Each replicate
     of a posterior uses one of its draws. Give one of `correct`, `pays` and `task`, unless every
@@ -70,18 +70,20 @@ def check(
     seed = as_seed(seed)
     goal = Criterion.checked(criterion)
     fitted = Fitted.of(fit, data)
-    design = OwnDesign.of(fitted, correct, pays, task)
-    ruler = Ruler(fitted.choices, design.best(), goal, isinstance(design.answers, OwnTask))
-    observed = ruler.measure(fitted.choices.action, fitted.choices.reward)
+    design = ObservedDesign.of(fitted, correct, pays, task)
+    summary = SummaryStatistics(
+        fitted.choices, design.best(), goal, isinstance(design.answers, MatchedTask)
+    )
+    observed = summary.measure(fitted.choices.action, fitted.choices.reward)
 
     tables = {}
     for label, rule in fitted.rules.items():
         simulated = []
-        for lot in _measured(rule, design, ruler, replicates, seed):
-            simulated += lot
+        for chunk in _measured(rule, design, summary, replicates, seed):
+            simulated += chunk
             if progress:
-                progress(len(lot))
-        tables[label] = judged(label, ruler, observed, np.array(simulated))
+                progress(len(chunk))
+        tables[label] = judged(label, summary, observed, np.array(simulated))
     info = {
         "command": "check",
         "seed": seed,
@@ -90,31 +92,33 @@ def check(
         "criterion": goal._asdict(),
         "method": fitted.method,
         "data": str(fitted.choices),
-        "curves": "reward" if ruler.best is None else "best action",
+        "curves": "reward" if summary.best is None else "best action",
         "verdicts": [verdict_on(label, table) for label, table in tables.items()],
-        "notes": list(notes_on(fitted, design, ruler, replicates)),
+        "notes": list(notes_on(fitted, design, summary, replicates)),
     }
     return Result({"checks": pd.concat(tables.values(), ignore_index=True)}, info)
 
 
 def _measured(
-    rule: FittedRule, design: OwnDesign, ruler: Ruler, replicates: int, seed: int
+    rule: FittedRule, design: ObservedDesign, summary: SummaryStatistics, replicates: int, seed: int
 ) -> Iterator[list[Floats]]:
-    """Each replicate's statistics, a lot at a time."""
-    course = Course(rule.space, design.choices, rule.conditions, design.answers)
-    open_ends = OpenEnds(course, ruler) if ruler.open_ended.any() else None
-    rows = open_ends.most_rows if open_ends else len(design.choices.action)
+    """Each replicate's statistics, a chunk at a time."""
+    simulator = Simulator(rule.space, design.choices, rule.conditions, design.answers)
+    criterion_phases = (
+        CriterionPhases(simulator, summary) if summary.ends_at_criterion.any() else None
+    )
+    rows = criterion_phases.most_rows if criterion_phases else len(design.choices.action)
     at_once = max(_ROWS_AT_ONCE // rows, 1)
     picks = rule.picks(replicates, streams.derive_seed(seed, _PICKS))
-    of_play = streams.derive_seed(seed, _PLAY)
+    simulation_seed = streams.derive_seed(seed, _SIMULATE)
     for first in range(0, replicates, at_once):
-        lot = range(replicates)[first : first + at_once]
-        traits = rule.traits(picks[lot])
-        if open_ends:
-            yield list(open_ends.measure(traits, lot, of_play))
+        chunk = range(replicates)[first : first + at_once]
+        traits = rule.traits(picks[chunk])
+        if criterion_phases:
+            yield list(criterion_phases.measure(traits, chunk, simulation_seed))
             continue
-        lives = course.play(traits, lot, of_play)
+        trials = simulator.simulate(traits, chunk, simulation_seed)
         yield [
-            ruler.measure(lives.action[n], lives.reward[n], lives.shown_in(n))
-            for n in range(len(lot))
+            summary.measure(trials.action[n], trials.reward[n], trials.shown_in(n))
+            for n in range(len(chunk))
         ]

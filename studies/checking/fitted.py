@@ -9,19 +9,20 @@ import numpy as np
 
 from ...core import InputError, Rule
 from ...core.arrays import Array, Floats
-from ..choices.choices import Choices
-from ..choices.sheets import Source
-from ..fitting.doubts import without_idle
-from ..fitting.impossible import true_losses
-from ..fitting.likelihood import Conditions
-from ..fitting.space import Space, spaces_of
-from ..fitting.variants import Variant
-from ..posterior.design import Design
-from ..posterior.draws_tree import free_values_in
-from ..posterior.fit import hierarchies_of
-from ..posterior.hierarchy import Hierarchy
+from ...data.choices import Choices
+from ...data.table import Source
+from ...inference.hierarchical.coding import as_stored
+from ...inference.hierarchical.design import Design
+from ...inference.hierarchical.draws_tree import free_values_in
+from ...inference.hierarchical.hierarchy import Hierarchy
+from ...inference.impossible import true_losses
+from ...inference.likelihood import Conditions
+from ...inference.parameter_space import ParameterSpace, space_of
+from ...inference.point.diagnostics import without_inestimable
+from ...inference.variants import Variant
+from ..fitting.posterior import hierarchies_of
 from ..results.result import Result, load_result
-from .table_again import choices_of
+from .fitted_choices import choices_of
 
 FitLike: TypeAlias = Result | str | Path
 TableLike: TypeAlias = Source | Choices
@@ -39,7 +40,7 @@ class Estimates:
         values: Every trait and the lapse, for each subject.
     """
 
-    space: Space
+    space: ParameterSpace
     conditions: Conditions
     values: dict[str, Floats]
 
@@ -60,7 +61,7 @@ class Posterior:
     tree: Any
 
     @property
-    def space(self) -> Space:
+    def space(self) -> ParameterSpace:
         """The rule."""
         return self.hierarchy.space
 
@@ -102,7 +103,7 @@ class Fitted:
         if (command := result.info.get("command")) != "fit":
             raise InputError(f"this needs the result of fit, and was given that of {command}.")
         choices = choices_of(result, data)
-        spaces = spaces_in(result, choices)
+        spaces = _spaces_in(result, choices)
         each = _posteriors if "posterior" in result.info else _estimates
         rules = dict(zip(result.info["rules"], each(result, spaces, choices), strict=True))
         for rule in rules.values():
@@ -117,21 +118,20 @@ class Fitted:
         return "pooled" if self.result.info["pool"] else "maximum likelihood"
 
 
-def spaces_in(result: Result, choices: Choices) -> list[Space]:
-    """Each rule of a fit, with the bounds and held values that it had there, for any choices."""
+def _spaces_in(result: Result, choices: Choices) -> list[ParameterSpace]:
+    """Each rule of a fit, with the bounds and fixed values that it had there."""
     spaces = []
     rules = result.info["rules"].items()
     for (label, settings), group in zip(rules, result.scenario.groups, strict=True):
-        freed = tuple(label.removeprefix(group.rule.label).split("+")[1:])
-        variant = Variant(_as_first_subject(group.rule), freed)
-        (space,) = spaces_of([variant], choices, settings["fixed"], settings["bounds"])
-        space = replace(space, has_default_lapse=_had_default_lapse(space, result))
-        spaces.append(without_idle(space, choices))
+        free_traits = tuple(label.removeprefix(group.rule.label).split("+")[1:])
+        variant = Variant(_as_first_subject(group.rule), free_traits, is_settled=True)
+        space = space_of(variant, choices, settings["fixed"], settings["bounds"])
+        spaces.append(without_inestimable(space, choices))
     return spaces
 
 
 def priors_in(info: Mapping[str, Any], labels: Iterable[str]) -> dict[str, Any]:
-    """Those of some rules of a posterior, as `fit` takes them."""
+    """The priors of some rules of a posterior, as `fit` takes them."""
     return {key: value for label in labels for key, value in info["rules"][label]["priors"].items()}
 
 
@@ -140,15 +140,7 @@ def _as_first_subject(rule: Rule) -> Rule:
     return rule.replace(**{name: np.ravel(getattr(rule, name))[0] for name in rule.traits()})
 
 
-def _had_default_lapse(space: Space, result: Result) -> bool:
-    """Whether the rule was compared at a common lapse, for want of one of its own."""
-    common = result.info.get("comparison", {}).get("common_lapse")
-    if common is None or "lapse" not in space.fixed:
-        return False
-    return bool(np.isclose(result.comparison.set_index("rule").at[space.label, "lapse"], common))
-
-
-def _estimates(result: Result, spaces: list[Space], choices: Choices) -> list[FittedRule]:
+def _estimates(result: Result, spaces: list[ParameterSpace], choices: Choices) -> list[FittedRule]:
     rules: list[FittedRule] = []
     for space, group in zip(spaces, result.scenario.groups, strict=True):
         values = {name: getattr(group.rule, name) for name in group.rule.traits()}
@@ -158,14 +150,26 @@ def _estimates(result: Result, spaces: list[Space], choices: Choices) -> list[Fi
     return rules
 
 
-def _posteriors(result: Result, spaces: list[Space], choices: Choices) -> list[FittedRule]:
+def _posteriors(result: Result, spaces: list[ParameterSpace], choices: Choices) -> list[FittedRule]:
     assert result.draws
-    how = result.info["posterior"]
-    design = Design.of(choices, how["effects"], how["varying"])
+    design = _design_in(result.info["posterior"], choices)
     hierarchies = hierarchies_of(
         spaces, choices, design, priors_in(result.info, result.info["rules"])
     )
     return [Posterior(each, result.draws[each.space.label]) for each in hierarchies]
+
+
+def _design_in(how: Mapping[str, Any], choices: Choices) -> Design:
+    """The design that a posterior had, with its terms in the order of its draws."""
+    design = Design.of(choices, how["effects"], how["varying"], as_stored(how))
+    if set(design.x) != set(how["terms"]):
+        raise InputError(
+            f"the fit had the terms {', '.join(how['terms'])}, but this table gives "
+            f"{', '.join(design.x)}. Give the table as it was fitted."
+        )
+    varying = design.effects if how["varying"] is None else design.varying
+    effects = design.effects.with_columns(how["terms"])
+    return replace(design, effects=effects, varying=varying.with_columns(how["varying_terms"]))
 
 
 def _require_same_loss(rule: FittedRule, result: Result, choices: Choices) -> None:

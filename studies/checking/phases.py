@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Array
-from ..choices.choices import Choices
-from ..choices.shown import Shown
+from ...data.choices import Choices
+from ...data.shown import Shown
 
 # A right action that seldom holds for this many meetings is a matter of luck, and marks no phase.
 _STEADY_MEETINGS = 3
@@ -52,7 +52,7 @@ class Phases(NamedTuple):
 
     @property
     def lengths(self) -> Array:
-        """Each one's number of trials."""
+        """Each phase's number of trials."""
         return np.diff(self.bounds)
 
     def trials(self) -> Array:

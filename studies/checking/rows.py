@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ...core.arrays import Array
-from ..choices.choices import Choices
-from ..choices.shown import Shown
+from ...data.choices import Choices
+from ...data.shown import Shown
 
 
 def choices_along(choices: Choices, rows: Array, bounds: Array) -> Choices:

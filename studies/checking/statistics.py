@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Floats, Ints
-from ..choices.choices import Choices
-from ..choices.shown import Shown
+from ...data.choices import Choices
+from ...data.shown import Shown
 from .criterion import Criterion
 from .phases import Phases, last_meetings
 from .rows import choices_along
@@ -25,9 +25,9 @@ _FEWEST_TRIALS = 20  # in the last stretch of a curve. With fewer it joins the o
 
 # Estimates are a little biased, and so is a fixed length in place of a criterion. With hundreds of
 # subjects that shows, so a smaller difference than these is never flagged.
-_TRIFLING_SHARE = 0.02
-_TRIFLING_REWARD = 0.04  # standard deviations, which for rewards of 0 and 1 is about the same
-_TRIFLING_TRIALS = 0.05  # of the real trials to criterion
+_TOLERANCE_OF_SHARE = 0.02
+_TOLERANCE_OF_REWARD = 0.04  # standard deviations, which for rewards of 0 and 1 is about the same
+_TOLERANCE_OF_TRIALS = 0.05  # of the real trials to criterion
 
 
 class Statistic(NamedTuple):
@@ -39,19 +39,19 @@ class Statistic(NamedTuple):
     last: int | None = None
 
 
-class Ruler:
-    """Measures tables that have one design.
+class SummaryStatistics:
+    """The statistics of a posterior predictive check, for tables that have one design.
 
     Args:
         choices: The real table.
         best: Whether each action pays most on each row. Without it, curves are of the reward.
-        criterion: That of `trials to criterion`.
+        criterion: The criterion of `trials to criterion`.
         is_timed: Whether a task's clock makes the reversals, so that no criterion can move them.
 
     Attributes:
         statistics: What `measure` gives, in order.
         met: The trial of each phase on which the real subject met the criterion, or infinity.
-        open_ended: Whether meeting the criterion ends each phase.
+        ends_at_criterion: Whether meeting the criterion ends each phase.
     """
 
     def __init__(
@@ -72,14 +72,14 @@ class Ruler:
         self.statistics += self._stretches
         every_row = np.arange(len(choices.action))
         self.met = self._met(self.is_right(choices.action, choices.reward, every_row))
-        self.open_ended = np.zeros(len(self.met), bool)
+        self.ends_at_criterion = np.zeros(len(self.met), bool)
         if self._stages and not (choices.shown and choices.shown.leads_on):
-            self.open_ended = criterion.ended(self.met, self.phases)
+            self.ends_at_criterion = criterion.ended(self.met, self.phases)
         if is_timed:
-            self.open_ended &= np.isin(self.phases.bounds[1:], choices.bounds)
+            self.ends_at_criterion &= np.isin(self.phases.bounds[1:], choices.bounds)
 
-    def along(self, rows: Array, lengths: Array) -> "Ruler":
-        """One with the same statistics, for a table of these rows, whose phases are this long."""
+    def along(self, rows: Array, lengths: Array) -> "SummaryStatistics":
+        """The same statistics, for a table of these rows, whose phases are this long."""
         bounds = np.r_[0, lengths.cumsum()]
         blocks = bounds[np.append(~self.phases.is_reversal, True)]
         other = copy.copy(self)
@@ -114,15 +114,15 @@ class Ruler:
         curves = np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0)[1:]
         return np.array([reward.mean(), *habits, *self._to_criterion(is_right), *curves])
 
-    def trifles(self, observed: Floats) -> Floats:
+    def tolerances(self, observed: Floats) -> Floats:
         """The greatest difference from each of the real statistics that is of no account."""
         kinds = np.array([each.kind for each in self.statistics])
         is_reward = (kinds == REWARD) | (np.char.startswith(kinds, CURVE) & (self.best is None))
         is_trials = np.char.startswith(kinds, TO_CRITERION)
-        trifles = np.full(len(kinds), _TRIFLING_SHARE)
-        trifles[is_reward] = _TRIFLING_REWARD * self.choices.reward.std()
-        trifles[is_trials] = _TRIFLING_TRIALS * observed[is_trials]
-        return trifles
+        tolerances = np.full(len(kinds), _TOLERANCE_OF_SHARE)
+        tolerances[is_reward] = _TOLERANCE_OF_REWARD * self.choices.reward.std()
+        tolerances[is_trials] = _TOLERANCE_OF_TRIALS * observed[is_trials]
+        return tolerances
 
     def _habits(self, action: Ints, reward: Floats, shown: Shown | None) -> list[float]:
         """Each choice is set against the last with the same stimulus and offers."""
@@ -169,7 +169,7 @@ class Ruler:
         return {name: phases for name, phases in stages.items() if phases.any()}
 
     def _rows_of_curves(self) -> dict[str, Array]:
-        """Those of each curve, on which a choice could be wrong."""
+        """The stretches of each curve, on which a choice could be wrong."""
         counts = self._has_choice
         if self.best is not None:
             counts = np.asarray((self.choices.on_offer() & ~self.best).any(axis=1))

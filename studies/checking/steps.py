@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...core import Repertoire, Task, step
+from ...core import step
 from ...core.arrays import Array, Floats, Ints, Keys
 from ...core.steps import Step
 from ...core.streams import uniform_at
-from ..fitting.replay import table_of
+from ...inference.replay import RecordedTask, table_of
 
 # The purposes of the draws.
 _CHOICE = 0
@@ -47,13 +47,13 @@ def _line_up_stimuli(
     length: Array,
     trial: int,
     stimulus: Ints,
-    then: Ints,
+    _then: Ints,
     ended: Array,
 ) -> None:
     """Where this row leads and what the next shows, which are read once the task has answered."""
     for i in range(len(first_row)):
         row = np.uint64(first_row[i] + min(trial, length[i]) - 1)
-        then[i] = thens[row]
+        _then[i] = thens[row]
         ended[i] = endings[row]
         stimulus[i] = stimuli[np.uint64(first_row[i] + min(trial + 1, length[i]) - 1)]
 
@@ -62,14 +62,10 @@ CHOOSE_FREELY = Step(_choose_freely, table_of)
 LINE_UP_STIMULI = Step(_line_up_stimuli, table_of)
 
 
-class PayingTable(Task):
+class PayingTable(RecordedTask):
     """A task that pays by `Payoffs`, and writes down each trial."""
 
-    told: Repertoire
-
-    def repertoire(self) -> Repertoire:
-        """What the table shows of the task."""
-        return self.told
+    independent = trusted = True
 
     @step(constants=table_of)
     @staticmethod

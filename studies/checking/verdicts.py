@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
-from ..choices.wording import counted
+from ...data.wording import counted
 from .fitted import Fitted
-from .own_design import OwnDesign
-from .statistics import CURVE, TO_CRITERION, Ruler
+from .observed_design import ObservedDesign
+from .statistics import CURVE, TO_CRITERION, SummaryStatistics
 
 INTERVAL = (0.025, 0.975)
 FALSE_ALARMS = 0.01  # the share of replicates that would themselves have any statistic flagged
@@ -19,12 +19,14 @@ _MANY_OUTSIDE = 0.25  # of the statistics, where 0.05 are expected
 _UNEQUAL = 1.5  # the ratio of the longest phase to the shortest, from which a criterion is likely
 
 
-def judged(rule: str, ruler: Ruler, observed: Floats, simulated: Floats) -> pd.DataFrame:
+def judged(
+    rule: str, summary: SummaryStatistics, observed: Floats, simulated: Floats
+) -> pd.DataFrame:
     """One rule's rows of checks.csv. `simulated` has shape (replicates, statistics)."""
     exists = ~np.isnan(observed) & ~np.isnan(simulated).all(axis=0)
-    trifles = ruler.trifles(observed)[exists]
+    tolerances = summary.tolerances(observed)[exists]
     observed, simulated = observed[exists], simulated[:, exists]
-    about = pd.DataFrame(ruler.statistics)[exists].astype({"first": "Int64", "last": "Int64"})
+    about = pd.DataFrame(summary.statistics)[exists].astype({"first": "Int64", "last": "Int64"})
     mean = np.nanmean(simulated, axis=0)
     low, high = np.nanquantile(simulated, INTERVAL, axis=0)
     slack = _ROUNDING * np.abs(observed)
@@ -43,7 +45,7 @@ def judged(rule: str, ruler: Ruler, observed: Floats, simulated: Floats) -> pd.D
             "high": high,
             "p": p,
             "flagged": is_outside
-            & (np.abs(observed - mean) > trifles)
+            & (np.abs(observed - mean) > tolerances)
             & _stand_out(observed, simulated),
         }
     )
@@ -88,28 +90,30 @@ def verdict_on(rule: str, checks: pd.DataFrame) -> str:
 
 
 def _spans(stretches: pd.DataFrame) -> str:
-    """Their trials, with neighbours joined."""
+    """The trials of some stretches, with neighbours joined."""
     begins_span = stretches["first"] != stretches["last"].shift(fill_value=-1) + 1
     spans = stretches.groupby(begins_span.cumsum()).agg({"first": "min", "last": "max"})
     return " and ".join(f"{first} to {last}" for first, last in spans.to_numpy())
 
 
-def notes_on(fitted: Fitted, design: OwnDesign, ruler: Ruler, replicates: int) -> Iterator[str]:
+def notes_on(
+    fitted: Fitted, design: ObservedDesign, summary: SummaryStatistics, replicates: int
+) -> Iterator[str]:
     """What a reader must know of how the check was made."""
     yield from untrusted(fitted)
     source = "a draw of the posterior" if fitted.method == "posterior" else "the estimates"
     yield f"The study was played again {replicates:,} times, each time with {source}."
     yield from design.words()
-    if ruler.best is None:
+    if summary.best is None:
         yield f"The {CURVE} is of the mean reward, since the task names no best action."
-    elif not ruler.phases.are_known:
+    elif not summary.phases.are_known:
         yield "The best action changes too often to mark reversals, so each block is one phase."
         if "correct" in design.options:
             yield (
                 "Take care: --correct says that on each row one action was right and the others "
                 "wrong. If the column is only a reward that came by chance, give --pays or --task."
             )
-    yield _about_criterion(ruler)
+    yield _about_criterion(summary)
 
 
 def untrusted(fitted: Fitted) -> Iterator[str]:
@@ -119,24 +123,28 @@ def untrusted(fitted: Fitted) -> Iterator[str]:
             yield f"Take care: the posterior of {label} has not converged, so this is in doubt too."
 
 
-def _about_criterion(ruler: Ruler) -> str:
-    lengths = ruler.phases.lengths
-    if not any(each.kind.startswith(TO_CRITERION) for each in ruler.statistics):
-        if lengths.max() < ruler.criterion.of:
-            return f"No phase is long enough for {ruler.criterion}. For another, give --criterion."
+def _about_criterion(summary: SummaryStatistics) -> str:
+    lengths = summary.phases.lengths
+    if not any(each.kind.startswith(TO_CRITERION) for each in summary.statistics):
+        if lengths.max() < summary.criterion.of:
+            return (
+                f"No phase is long enough for {summary.criterion}. For another, give --criterion."
+            )
         return f"There are no {TO_CRITERION}, since nothing says which choices were right."
-    if ruler.open_ended.any():
-        were_met = np.count_nonzero(ruler.open_ended & np.isfinite(ruler.met))
+    if summary.ends_at_criterion.any():
+        were_met = np.count_nonzero(summary.ends_at_criterion & np.isfinite(summary.met))
         words = (
             f"Of {counted(len(lengths), 'phase')}, {were_met:,} seem to end at the "
-            f"criterion, {ruler.criterion}. They end for a simulated subject when it meets it too, "
-            f"or after {lengths.max():,} trials."
+            f"criterion, {summary.criterion}. They end for a simulated subject when it meets it "
+            f"too, or after {lengths.max():,} trials."
         )
         if were_met < len(lengths):
             words += " A phase that never meets it counts as its length."
         return words
-    words = f"The criterion is {ruler.criterion}. A phase that never meets it counts as its length."
-    firsts = lengths[~ruler.phases.is_reversal]
+    words = (
+        f"The criterion is {summary.criterion}. A phase that never meets it counts as its length."
+    )
+    firsts = lengths[~summary.phases.is_reversal]
     if firsts.max() > _UNEQUAL * firsts.min():
         words += " Phases differ in length. If another criterion ended them, give it with "
         words += "--criterion, or a right rule may be flagged."

@@ -1,1 +1,1 @@
-"""Fitting rules to real choices, and finding out whether a design can tell them apart."""
+"""Fitting rules to real choices, and making a result of it."""

@@ -9,10 +9,10 @@ import pandas as pd
 from ...core import Rule, Task, limits
 from ...core.arrays import Array
 from ...core.stimuli import NOTHING, elements_in
+from ...data.choices import Choices
+from ...data.shown import Shown
 from ...model import Bandit, Group, Scenario, Society, Stimuli
 from ...model.tasks.state_tables import SHOWS
-from ..choices.choices import Choices
-from ..choices.shown import Shown
 
 
 def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
@@ -22,8 +22,9 @@ def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
     if choices.seen is not None:
         title += ", in a society that stands in for whom they saw"
         society["society"] = _society_like(choices, choices.seen.sum(axis=1), len(rules))
-    task = _task_like(choices)
-    if task is not choices.task:
+    task = choices.task
+    if task is None or has_stand_in_task(choices):
+        task = _stand_in_task(choices)
         title += ". The task is a stand-in until you replace it"
     return Scenario(
         title=title,
@@ -34,11 +35,26 @@ def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
     )
 
 
-def _task_like(choices: Choices) -> Task:
-    """The one that was given, unless it lacks the table's stimuli."""
-    if choices.task and (choices.task.repertoire().stimuli or not choices.shown):
-        return choices.task
-    return _stimuli_like(choices, choices.shown) if choices.shown else _bandit_like(choices)
+def has_stand_in_task(choices: Choices) -> bool:
+    """Whether no task was given, or it lacks the table's stimuli or ignores its offers."""
+    if choices.task is None or not _offers_in_longest_block(choices).all():
+        return True
+    return bool(choices.shown and not choices.task.repertoire().stimuli)
+
+
+def _offers_in_longest_block(choices: Choices) -> Array:
+    longest = choices.lengths.argmax()
+    return choices.on_offer()[choices.bounds[longest] : choices.bounds[longest + 1]]
+
+
+def _stand_in_task(choices: Choices) -> Task:
+    """A task that is made up from the table."""
+    offered = _offers_in_longest_block(choices)
+    if (offered != offered[0]).any() or (choices.shown and not offered.all()):
+        return _bandit_like(choices, np.ones_like(offered[0])).replace(partly_offered=True)
+    if choices.shown:
+        return _stimuli_like(choices, choices.shown)
+    return _bandit_like(choices, offered[0])
 
 
 def _group(name: str, rule: Rule, size: int) -> Group:
@@ -64,12 +80,12 @@ def _society_like(choices: Choices, others: Array, n_groups: int) -> Society:
     return Society(edges=edges, directed=True, seats="in-order")
 
 
-def _bandit_like(choices: Choices) -> Bandit:
-    """Each action pays as it did on average. One that was never chosen pays the overall mean."""
+def _bandit_like(choices: Choices, is_offered: Array) -> Bandit:
+    """These actions pay as they did on average. One that was never chosen pays the overall mean."""
     by_action = pd.Series(choices.reward).groupby(choices.action)
-    actions = range(len(choices.actions))
+    actions = np.flatnonzero(is_offered)
     means = by_action.mean().reindex(actions, fill_value=choices.reward.mean()).to_numpy()
-    names = [_as_name(name) for name in choices.actions]
+    names = [_as_name(choices.actions[action]) for action in actions]
     if np.isin(choices.reward, (0, 1)).all():
         return Bandit(actions=names, probabilities=means)
     sds = by_action.std(ddof=0).reindex(actions, fill_value=0).to_numpy()

@@ -4,66 +4,61 @@ import numpy as np
 
 from ...core import InputError, Task
 from ...model.tasks.phases import phases_of
-from .plan import Plan
 from .pool import MOST_AT_EDGE
+from .study_simulator import StudySimulator
 
 _WORTH_A_NOTE = 0.01  # the share of the population that lies outside the fit's bounds
 
 
-def notes_on(plan: Plan) -> list[str]:
+def notes_on(simulator: StudySimulator) -> list[str]:
     """Each note, as a sentence or two.
 
     Raises:
         InputError: The fit's bounds would hide much of the effect.
     """
-    notes = [*_of_variation(plan), *_of_range(plan), *_of_bounds(plan)]
-    if _has_criterion(plan.scenario.task):
+    notes = [*_of_variation(simulator), *_of_range(simulator), *_of_bounds(simulator)]
+    if _has_criterion(simulator.scenario.task):
         notes.append(
-            f"Every subject does all {plan.scenario.trials:,} trials, even past its last "
+            f"Every subject does all {simulator.scenario.trials:,} trials, even past its last "
             "criterion. If yours will stop there, they give less data, and the power is too high."
         )
     return notes
 
 
-def _of_variation(plan: Plan) -> list[str]:
-    traits = plan.pool.traits
-    free = [name for name in plan.space.bounds if name in traits]
+def _of_variation(simulator: StudySimulator) -> list[str]:
+    traits = simulator.pool.traits
+    free = [name for name in simulator.space.bounds if name in traits]
     notes = []
-    if not plan.group:
+    if not simulator.group:
         spans = (f"{name} {traits[name].min():.2g} to {traits[name].max():.2g}" for name in free)
         notes.append(
-            f"The scenario has no group of {plan.space.rule.label}, so the subjects are made up, "
-            f"from the middle of the bounds: {', '.join(spans)}. Power depends on how they vary, "
-            "so add a group that is like yours."
+            f"The scenario has no group of {simulator.space.rule.label}, so the subjects are "
+            f"made up, from the middle of the bounds: {', '.join(spans)}. Power depends on how "
+            "they vary, so add a group that is like yours."
         )
     if alike := [name for name in free if not np.ptp(traits[name])]:
         notes.append(
             f"Every subject has the same {' and '.join(alike)}. Real subjects differ, so the power "
             "is too high. Give the group a distribution or a list."
         )
-    if plan.question.within and plan.question.correlation == 1:
-        notes.append(
-            f"Every subject's {plan.pool.tested} changes alike between the conditions. If real "
-            "ones differ in that, the power is too high. Give --correlation, such as 0.5."
-        )
     return notes
 
 
-def _of_range(plan: Plan) -> list[str]:
-    pool = plan.pool
+def _of_range(simulator: StudySimulator) -> list[str]:
+    pool = simulator.pool
     if not pool.share_stopped:
         return []
     return [
         f"{pool.tested} must be {pool.rule.parameters()[pool.tested].range}, which stops "
         f"{_percent(pool.share_stopped)} of the subjects short. The others move by "
-        f"{pool.step:.3g}, so that the means still differ by {plan.question.difference:g}."
+        f"{pool.step:.3g}, so that the means still differ by {simulator.question.difference:g}."
     ]
 
 
-def _of_bounds(plan: Plan) -> list[str]:
-    pool = plan.pool
+def _of_bounds(simulator: StudySimulator) -> list[str]:
+    pool = simulator.pool
     notes = []
-    for name, (low, high) in plan.space.bounds.items():
+    for name, (low, high) in simulator.space.bounds.items():
         if name not in pool.traits:
             continue
         conditions = [pool.traits[name], *([pool.shifted] if name == pool.tested else [])]
@@ -74,7 +69,7 @@ def _of_bounds(plan: Plan) -> list[str]:
             f"--bound {name}=LOW:HIGH."
         )
         if name == pool.tested and share > MOST_AT_EDGE:
-            raise InputError(note, "--effect")
+            raise InputError(note, "`effect=`")
         if share >= _WORTH_A_NOTE:
             notes.append(note)
     return notes

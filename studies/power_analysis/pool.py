@@ -47,7 +47,7 @@ class Pool:
         rule = with_traits(group.rule, free)
         traits = _many_of(rule, group.size, seed)
         for name in traits.keys() - group.rule.traits():
-            if leader := rule._defaults_to(name):  # as a loss_rate that is not given is the rate
+            if leader := rule.fallback_trait(name):  # as a loss_rate that is not given is the rate
                 traits[name] = traits[leader]
         order = np.argsort(traits[tested], kind="stable")
         traits = {name: values[..., order] for name, values in traits.items()}
@@ -105,5 +105,5 @@ def _leaves_range(difference: float, declared: Parameter) -> InputError:
         f"must be {declared.range}, and a difference of {difference:g} would take over "
         f"{MOST_AT_EDGE:.0%} of the subjects out of that. Give a smaller one, or let the group "
         "describe the other condition and turn the sign. If a pilot's estimates lie on that "
-        "end, fit it with --posterior."
+        "end, fit it with `posterior=`."
     )

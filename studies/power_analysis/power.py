@@ -10,24 +10,25 @@ from typing import Any
 
 from ...core import InputError, errors, limits
 from ...core.values import whole_number
-from ...model import Scenario
-from ..posterior.fit import MAX_DRAWS, Method
+from ...inference.variants import variants_of
+from ..fitting.posterior import MAX_DRAWS, Method
+from ..recovery.study_design import Source, design_in, settings_as_fitted
 from ..results.result import Result, load_result
-from ..sweeps.conduct import Crew, Work, conduct, workplace
 from ..sweeps.folder import SweepFolder
-from ..sweeps.identity import Purpose, as_plain_data
-from ..sweeps.users_code import Parts
+from ..sweeps.resuming import StudyRecord, as_plain_data
+from ..sweeps.running import RunSet, WorkerPool, locked_or_temporary, run_missing
+from ..sweeps.users_code import Components
 from ..sweeps.workers import SECONDS_TO_WAIT
 from .notes import notes_on
-from .plan import Plan, Question
 from .study import count_of, run_of, study_row
-from .tables import POWER, STUDIES, write_tables
+from .study_simulator import Question, StudySimulator
+from .summaries import POWER, STUDIES, write_tables
 
 _FEWEST_IN_A_CONDITION = 2  # subjects
 
 
 def power(
-    source: str | Path | Scenario,
+    source: Source,
     rule: str,
     *,
     effect: Mapping[str, float],
@@ -56,15 +57,16 @@ def power(
     is logged as a warning before the first study.
 
     Args:
-        source: A built-in scenario's name, a TOML file, a fit's folder, or a `Scenario`. Subjects
-            are drawn from its group of the rule.
+        source: A built-in scenario's name, a TOML file, a `Scenario`, or a fit or its folder.
+            Subjects are drawn from its group of the rule. A fit also gives its bounds and fixed
+            values.
         rule: The name of the rule, or of a variant such as "delta+loss_rate".
         effect: One parameter, with how much greater its mean is in the second condition, in its
             own units: {"rate": 0.1}.
         subjects: The sizes to try. Each counts the subjects of both conditions together.
         within: Each subject does the task under both conditions, and learns each from scratch.
-        correlation: With `within`, that of a subject's standing in the parameter between the
-            conditions. By default 1, so that all change alike.
+        correlation: Needed with `within`: that of a subject's standing in the parameter between
+            the conditions. At 1, all change alike.
         group: The name of the group, where the rule has several.
         replicates: For each size, this many studies have the effect and this many have none.
         fix: Values for parameters in the analysis, as for `fit`.
@@ -90,16 +92,25 @@ def power(
         ChildProcessError: If a local worker is killed. Finished studies are kept in `out`.
         ConnectionError: If the scheduler is lost or has no workers. The same holds.
     """
-    crew = Crew(workers, scheduler, wait)
+    pool = WorkerPool(workers, scheduler, wait)
     if not isinstance(rule, str):
         raise InputError(f'must be one name, such as "delta", not {rule!r}.', "rule")
     parameter, difference = _one_effect(effect)
+    design = design_in(source)
+    design.require_like_the_study()
+    scenario = design.scenario.replace(sweep=None)
+    if seed is not None:
+        scenario = scenario.replace(seed=seed)
+    if design.fit:
+        fix, bound = settings_as_fitted(
+            design.fit, variants_of(rule, others_are_seen=False), fix or {}, bound or {}
+        )
     question = Question(
         rule=rule,
         parameter=parameter,
         difference=difference,
         subjects=_sizes(subjects, within),
-        replicates=whole_number(replicates, "--replicates", 1, limits.SWEEP_RUNS),
+        replicates=whole_number(replicates, "`replicates=`", 1, limits.SWEEP_RUNS),
         within=bool(within),
         correlation=_correlation(correlation, within),
         group=group,
@@ -112,15 +123,14 @@ def power(
         raise InputError(
             f"this makes {count_of(question):,} studies, and the limit is {limits.SWEEP_RUNS:,}."
         )
-    scenario = Scenario.load(source, None if seed is None else {"seed": seed}).replace(sweep=None)
-    with workplace(out) as path:
-        purpose = Purpose("power", (POWER, STUDIES), asdict(question))
-        folder = SweepFolder(path, scenario, force, purpose)
-        plan = Plan(folder.scenario, question)
-        findings = _findings(plan)
+    with locked_or_temporary(out) as path:
+        study = StudyRecord("power", (POWER, STUDIES), asdict(question))
+        folder = SweepFolder(path, scenario, force, study)
+        simulator = StudySimulator(folder.scenario, question)
+        findings = _findings(simulator)
         for note in findings["notes"]:
             logging.getLogger(__name__).warning("Take care: %s", note)
-        failures = conduct(_work(plan), folder, crew, progress)
+        failures = run_missing(_run_set(simulator), folder, pool, progress)
         folder.finish(failures, write_tables, figures, **findings)
         kept = load_result(path)
         return Result({"power": kept.power, "studies": kept.studies}, kept.info, folder.scenario)
@@ -134,7 +144,7 @@ def _one_effect(effect: Mapping[str, float]) -> tuple[str, float]:
         raise InputError(
             f"must be a number other than 0, not {difference!r}. Studies with no difference are "
             "run as well.",
-            f"--effect {name}",
+            f"`effect=` {name}",
         )
     return str(name), float(difference)
 
@@ -142,18 +152,24 @@ def _one_effect(effect: Mapping[str, float]) -> tuple[str, float]:
 def _sizes(subjects: int | Iterable[int], within: bool) -> list[int]:
     given = list(subjects) if isinstance(subjects, Iterable) else [subjects]
     if not given:
-        raise InputError("give one number or more.", "--subjects")
+        raise InputError("give one number or more.", "`subjects=`")
     fewest = _FEWEST_IN_A_CONDITION * (1 if within else 2)
-    return sorted({whole_number(size, "--subjects", fewest, limits.ORGANISMS) for size in given})
+    return sorted({whole_number(size, "`subjects=`", fewest, limits.ORGANISMS) for size in given})
 
 
 def _correlation(given: float | None, within: bool) -> float:
+    if given is None and within:
+        raise InputError(
+            "`within=` needs `correlation=`, that of the parameter between the two conditions. The "
+            "power depends on it: at 1 every subject changes alike, which is the best case. Take "
+            "it from a study that tested the same subjects twice, or try several, such as 0.5."
+        )
     if given is None:
         return 1.0
     if not within:
-        raise InputError("--correlation needs --within.")
+        raise InputError("`correlation=` needs `within=`.")
     if not (_is_number(given) and -1 <= given <= 1):
-        raise InputError(f"must be from -1 to 1, not {given!r}.", "--correlation")
+        raise InputError(f"must be from -1 to 1, not {given!r}.", "`correlation=`")
     return float(given)
 
 
@@ -166,16 +182,18 @@ def _plain(given: Mapping[str, Any] | None, key: str) -> dict[str, Any]:
         return dict(as_plain_data(dict(given or {})))
 
 
-def _findings(plan: Plan) -> dict[str, Any]:
+def _findings(simulator: StudySimulator) -> dict[str, Any]:
     """What run.json says of the plan. Setting up the largest study finds its mistakes now."""
-    plan.check()
-    notes = notes_on(plan)
-    choices = plan.choices(max(plan.question.subjects), True, plan.scenario.seed or 0)
-    hierarchy = plan.hierarchy(choices)
-    pool = plan.pool
+    simulator.check()
+    notes = notes_on(simulator)
+    choices = simulator.choices(
+        max(simulator.question.subjects), True, simulator.scenario.seed or 0
+    )
+    hierarchy = simulator.hierarchy(choices)
+    pool = simulator.pool
     conditions = pool.traits[pool.tested], pool.shifted
     population = {
-        "group": plan.group.name if plan.group else None,
+        "group": simulator.group.name if simulator.group else None,
         "parameter": pool.tested,
         "means": [float(values.mean()) for values in conditions],
         "sds": [float(values.std()) for values in conditions],
@@ -187,10 +205,12 @@ def _findings(plan: Plan) -> dict[str, Any]:
     return {"population": population, "analysis": analysis, "notes": notes}
 
 
-def _work(plan: Plan) -> Work:
-    scenario, question = plan.scenario, plan.question
-    parts = Parts()
-    parts.add(scenario)
-    parts.add_rule(plan.space.rule)
+def _run_set(simulator: StudySimulator) -> RunSet:
+    scenario, question = simulator.scenario, simulator.question
+    components = Components()
+    components.add(scenario)
+    components.add_rule(simulator.space.rule)
     run = partial(run_of, question, scenario.seed or 0)
-    return Work(count_of(question), run, partial(study_row, scenario.to_data(), question), parts)
+    return RunSet(
+        count_of(question), run, partial(study_row, scenario.to_data(), question), components
+    )

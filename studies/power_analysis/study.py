@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ...core import streams
+from ...inference.hierarchical.chains import run_chains
+from ...inference.hierarchical.posterior_summaries import contrasts_table, effects_table
 from ...model import Scenario
-from ..posterior.chains import run_chains
-from ..posterior.tables import contrasts_table, effects_table
 from ..sweeps.design import Run, short_seed
-from .plan import CONDITION, Plan, Question
+from .study_simulator import TESTED_TERM, Question, StudySimulator
 
 _STUDIES = 1  # their branch of the scenario's seed, beside the pool's
 
@@ -29,17 +29,19 @@ def run_of(question: Question, seed: int, number: int) -> Run:
     replicate, place, is_null = map(int, np.unravel_index(number, shape))
     size = question.subjects[place]
     keys = {"subjects": size, "difference": 0.0 if is_null else question.difference}
-    own_seed = short_seed(streams.derive_seed(seed, _STUDIES, size, is_null, replicate))
-    return Run(number, replicate, own_seed, keys, keys)
+    study_seed = short_seed(streams.derive_seed(seed, _STUDIES, size, is_null, replicate))
+    return Run(number, replicate, study_seed, keys, keys)
 
 
 def study_row(
     scenario: dict[str, Any], question: Question, run: Run, threads: int | None
 ) -> pd.DataFrame:
     """Simulate a study of a scenario, which is given as data, and fit it."""
-    plan = Plan(Scenario(**scenario), question)
+    simulator = StudySimulator(Scenario(**scenario), question)
     difference = run.keys["difference"]
-    hierarchy = plan.hierarchy(plan.choices(run.keys["subjects"], bool(difference), run.seed))
+    hierarchy = simulator.hierarchy(
+        simulator.choices(run.keys["subjects"], bool(difference), run.seed)
+    )
     chains = run_chains(hierarchy, run.seed, question.max_draws, threads, lambda _: None)
     if chains.was_interrupted:
         raise KeyboardInterrupt
@@ -47,7 +49,7 @@ def study_row(
     effects = effects_table(hierarchy, chains)
     contrasts = contrasts_table(hierarchy, chains, effects)
     effect, contrast = (
-        table.set_index(["parameter", "term"]).loc[plan.pool.tested, CONDITION]
+        table.set_index(["parameter", "term"]).loc[simulator.pool.tested, TESTED_TERM]
         for table in (effects, contrasts)
     )
     sign = int(effect["low"] > 0) - int(effect["high"] < 0)

@@ -1,11 +1,11 @@
 """What the user is told of each method, and of what its error means."""
 
 from ...core.arrays import Array
-from ...theory.corners import Absorption
+from ...theory.absorbing_states import Absorption
 from ...theory.finite_rate import Forecast
 from ...theory.refinement import TRUSTED
-from .endings import SimulatedAbsorption
-from .simulated import RISK, SimulatedForecast
+from .absorption_by_simulation import SimulatedAbsorption
+from .forecast_by_simulation import RISK, SimulatedForecast
 
 _CONFIDENCE = f"With {1 - RISK:.0%} confidence"
 
@@ -60,7 +60,7 @@ def on_absorption(found: Absorption) -> str:
         return (
             f"Absorption, by simulation of {found.organisms:,} organisms: if the last rewards go "
             f"on. {_CONFIDENCE}, no chance is off by more than its error, of which "
-            f"{found.doubt:.2g} is for organisms that had not settled. The largest standard "
+            f"{found.truncation:.2g} is for organisms that had not settled. The largest standard "
             f"error is {found.standard_error.max():.2g}."
         )
     return f"Absorption, by the {found.method}: if the last rewards go on."

@@ -12,7 +12,7 @@ LAST_EPISODES = ("paid, common", "paid, rare", "unpaid, common", "unpaid, rare")
 STAY_COLUMNS = tuple("stay_" + kind.replace(", ", "_") for kind in LAST_EPISODES)
 
 
-class Few(NamedTuple):
+class StimulusSubset(NamedTuple):
     """Some of a task's stimuli, and a note that says which, if they are not all."""
 
     names: list[str]
@@ -27,17 +27,17 @@ def groups_shown_stimuli(result: Result) -> list[str]:
     return [group.name for group in result.scenario.groups if group.name in shown]
 
 
-def few_stimuli(result: Result, most: int) -> Few:
+def stimulus_subset(result: Result, most: int) -> StimulusSubset:
     """No more than `most` stimuli, in the task's order: those that tracked organisms saw most."""
     names = list(result.scenario.task.repertoire().stimuli)
     if len(names) <= most:
-        return Few(names)
+        return StimulusSubset(names)
     if "stimulus" not in result.trials:
-        return Few(names[:most], f"the first {most} of {len(names):,} stimuli")
+        return StimulusSubset(names[:most], f"the first {most} of {len(names):,} stimuli")
     times_shown = result.trials["stimulus"].value_counts().reindex(names, fill_value=0)
     kept = set(times_shown.nlargest(most).index)
     note = f"the {most} most shown of {len(names):,} stimuli"
-    return Few([name for name in names if name in kept], note)
+    return StimulusSubset([name for name in names if name in kept], note)
 
 
 def stays(trials: pd.DataFrame) -> pd.DataFrame:

@@ -1,94 +1,81 @@
-"""One writer to a folder. The operating system holds the lock, and frees it when a process dies.
+"""One writer to a folder. The operating system holds the lock, and frees it when a process dies."""
 
-The lock's file is in the folder. For a folder that does not exist yet it is beside it, so that the
-folder can appear whole.
-"""
-
+import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
 from ...core import InputError
 
-_LOCK = ".thorndike-lock"
-
-# The folders that the present command has locked for its whole length.
-_RESERVED: set[Path] = set()
-
-
-class BusyError(InputError):
-    """Another command is writing the folder."""
-
-
-def locked(folder: Path) -> AbstractContextManager[None]:
-    """Keep all other writers out of a folder, for the length of a block.
-
-    Raises:
-        BusyError: If another writer has it.
-    """
-    return nullcontext() if folder.resolve() in _RESERVED else _taking_locks(folder)
+_LOCK_FILE = ".thorndike-lock"
 
 
 @contextmanager
-def _taking_locks(folder: Path) -> Iterator[None]:
-    """Hold the lock beside a folder, the one in it, or both."""
-    place = folder.resolve()  # the same, by whatever link it is reached
-    beside = place.parent / f".{place.name}{_LOCK}"
-    with ExitStack() as stack:
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other writers out of a folder, which is made if need be, for the length of a block.
+
+    Raises:
+        InputError: If a file is in the folder's place, or another writer has the lock.
+    """
+    place = folder.resolve()
+    with made(folder), ExitStack() as stack:
         try:
-            if not place.exists() or beside.exists():
-                stack.enter_context(_parents_made(place))
-                stack.enter_context(_holding(beside))
-            if place.exists():
-                stack.enter_context(_holding(place / _LOCK))
+            stack.enter_context(filelock.FileLock(place / _LOCK_FILE, blocking=False))
         except filelock.Timeout:
-            raise BusyError(
+            raise InputError(
                 f"{folder} is in use: another command is writing it. Wait for that to end, or "
                 "choose another folder."
             ) from None
-        yield
-
-
-@contextmanager
-def reserved(folder: Path) -> Iterator[None]:
-    """Lock a folder ahead of the work, on behalf of whatever in this process then writes it."""
-    place = folder.resolve()
-    with _taking_locks(folder):
-        try:
-            _RESERVED.add(place)
-            yield
-        finally:
-            _RESERVED.discard(place)
-
-
-def begun_in(parent: Path) -> list[Path]:
-    """The new folders in `parent` whose commands are still at work, or were killed."""
-    locks = parent.glob(f".?*{_LOCK}")
-    return [parent / lock.name.removeprefix(".").removesuffix(_LOCK) for lock in locks]
-
-
-@contextmanager
-def _holding(path: Path) -> Iterator[None]:
-    """Hold the lock on a file, and leave no file behind."""
-    with filelock.FileLock(path, blocking=False):
+        except OSError as error:  # the user knows the folder, and not the lock's file
+            raise OSError(error.errno, error.strerror, str(folder)) from None
         try:
             yield
         finally:
             # While it is still ours, or it might be the next writer's lock that went.
             with suppress(OSError):
-                path.unlink()
+                (place / _LOCK_FILE).unlink()
 
 
 @contextmanager
-def _parents_made(folder: Path) -> Iterator[None]:
-    """Make the folders above one, and remove them afterwards if nothing was put in them."""
-    missing = [parent for parent in folder.parents if not parent.exists()]
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
+def made(folder: Path) -> Iterator[None]:
+    """Make a folder and its parents, and remove them afterwards if nothing was put in them.
+
+    Raises:
+        InputError: If a file is in the place of one of them.
+    """
+    place = folder.resolve()
+    with ExitStack() as stack:
+        for path in (*reversed(place.parents), place):
+            if not path.exists():
+                path.mkdir(exist_ok=True)
+                stack.callback(remove_if_empty, path)
+            elif not path.is_dir():
+                raise InputError(f"{path} is a file, so results cannot go there. Name a folder.")
         yield
-    finally:
-        for parent in missing:
-            with suppress(OSError):
-                parent.rmdir()
+
+
+def remove_if_empty(folder: Path) -> None:
+    """Remove a folder, unless something is in it."""
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a file that could not be replaced, or a folder that takes no files. Nothing changes.
+
+    Raises:
+        InputError: If it is read-only, or another program holds it open, as Excel does on Windows.
+    """
+    try:
+        if path.is_dir():
+            tempfile.TemporaryFile(dir=path).close()
+        else:
+            path.open("r+b").close()
+            path.replace(path)  # Windows refuses this even if the holder lets others write
+    except OSError as error:
+        raise InputError(
+            f"{path} is open in another program, or is read-only ({error.strerror}). Close it, or "
+            "choose another folder."
+        ) from None

@@ -34,9 +34,9 @@ def manifest_text(info: Mapping[str, Any], names: Iterable[str]) -> str:
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
 
 
-def write_manifest(stage: Path, info: Mapping[str, Any], names: Iterable[str]) -> None:
-    """Write run.json in a stage."""
-    (stage / MANIFEST).write_text(manifest_text(info, names), encoding="utf-8")
+def write_manifest(staging: Path, info: Mapping[str, Any], names: Iterable[str]) -> None:
+    """Write run.json among the staged files."""
+    (staging / MANIFEST).write_text(manifest_text(info, names), encoding="utf-8")
 
 
 def listed_names(manifest: Mapping[str, Any]) -> list[str]:
@@ -48,6 +48,11 @@ def name_of_work(manifest: Mapping[str, Any]) -> str:
     """What a message calls the work that a manifest records."""
     command = str(manifest.get("command", "result"))
     return "power study" if command == "power" else command
+
+
+def was_interrupted(manifest: Mapping[str, Any]) -> bool:
+    """Whether a manifest records a posterior that Ctrl-C cut short."""
+    return bool(manifest.get("posterior", {}).get("interrupted"))
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -62,7 +67,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         is_ours = _is_ours(manifest)
     except FileNotFoundError:
         raise InputError(f"{folder} is not a finished result: it has no {MANIFEST}.") from None
-    except (ValueError, KeyError, TypeError, AttributeError, NotADirectoryError):
+    except (ValueError, KeyError, TypeError, AttributeError, NotADirectoryError, RecursionError):
         is_ours = False
     if not is_ours:
         raise InputError(f"{path} is damaged, or Thorndike did not write it.")

@@ -1,5 +1,6 @@
 """A result: some tables, and the record of how they were made."""
 
+import io
 from collections import UserDict
 from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass
@@ -11,12 +12,12 @@ from urllib.parse import quote
 import pandas as pd
 
 from ...core import InputError
+from ...data.choices import Choices
 from ...model import Scenario
-from ..choices.choices import Choices
-from .folders import staged, writing
-from .manifest import MANIFEST, name_of_work, read_manifest
+from .folders import make_readable, staged, writing
+from .manifest import MANIFEST, name_of_work, read_manifest, was_interrupted
+from .migrations import upgrade_fit
 from .series import read_series
-from .swap import is_unsettled
 from .table_files import read_table, write_table
 
 SCENARIO_FILE = "scenario.toml"
@@ -24,6 +25,10 @@ CANNOT_REPEAT = "cannot_repeat"  # the key of run.json that says why there is no
 
 # These can have millions of rows, so they are saved as Parquet. Other tables are saved as CSV.
 _LARGE_TABLES = ("trials", "organisms", "paths", "memories", "series", "regressors")
+
+
+class DrawingError(RuntimeError):
+    """A result's tables and draws are saved, but its figures or its report failed."""
 
 
 @dataclass
@@ -37,8 +42,8 @@ class Result:
         tables: The tables, as DataFrames.
         info: The contents of run.json.
         source: The scenario, or the file that holds it, where there is one.
-        draws: Those of a posterior, by rule, each an xarray `DataTree` in ArviZ's layout.
-        choices: Those of a fit, which are not saved with it.
+        draws: A posterior's MCMC draws by rule, each an xarray `DataTree` in ArviZ's layout.
+        choices: The choices that a fit was given. They are not saved with it.
     """
 
     tables: MutableMapping[str, pd.DataFrame]
@@ -52,6 +57,10 @@ class Result:
         if name in vars(self).get("tables", ()):
             return self.tables[name]
         raise AttributeError(f"this result has no table '{name}'")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        upgrade_fit(self.info, self.tables, self.source)
 
     def __repr__(self) -> str:
         return f"<Result with tables {', '.join(self.tables)}>"
@@ -87,24 +96,52 @@ class Result:
 
         Raises:
             InputError: If the folder holds a result and `force` is not set, a file that
-                Thorndike did not write is in the way, or another command is writing the folder.
+                Thorndike did not write is in the way, the folder or a file of it is in use, or an
+                interrupted fit would replace a finished result.
+            OSError: If the disk is full, or cannot be written. The folder is as it was.
+            RuntimeError: If `figures` fails for another cause. All else is saved.
         """
+        folder = Path(folder)
+        failure = None
         info = dict(self.info)
         if self.source is not None:
             info["scenario"] = self.scenario.to_data()
-        with writing(Path(folder)), staged(Path(folder), info, force) as stage:
+        with writing(folder), staged(folder, info, force) as staging:
+            if was_interrupted(info) and _holds_finished_result(folder):
+                raise InputError(f"an interrupted fit does not replace the result in {folder}.")
             if self.source is not None and CANNOT_REPEAT not in info:
-                (stage / SCENARIO_FILE).write_text(self.scenario.to_toml(), encoding="utf-8")
+                (staging / SCENARIO_FILE).write_text(self.scenario.to_toml(), encoding="utf-8")
             for name, table in self.tables.items():
                 is_large = name in _LARGE_TABLES
                 if is_large:
-                    write_table(table, stage / f"{name}.parquet")
+                    write_table(table, staging / f"{name}.parquet")
                 if csv or not is_large:
-                    write_table(table, stage / f"{name}.csv")
+                    write_table(table, staging / f"{name}.csv")
             for rule, tree in (self.draws or {}).items():
-                tree.to_netcdf(stage / draws_file(rule), engine="h5netcdf")
-            if figures:
-                figures(self, stage)
+                _write_draws(tree, staging / draws_file(rule))
+            try:
+                if figures:
+                    figures(self, staging)
+            except OSError:
+                raise  # a file may be cut short
+            except Exception as error:
+                failure = error
+        if failure:
+            raise DrawingError(
+                f"the tables are saved in {folder}, but a figure or the report could not be "
+                f"drawn. {type(failure).__name__}: {failure}"
+            ) from failure
+
+
+def _holds_finished_result(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and not was_interrupted(read_manifest(folder))
+
+
+def _write_draws(tree: Any, path: Path) -> None:
+    """Write by way of memory, since HDF5 crashes the process when a disk is full."""
+    content = io.BytesIO()
+    tree.to_netcdf(content, engine="h5netcdf")
+    path.write_bytes(content.getbuffer())
 
 
 def draws_file(rule: str) -> str:
@@ -124,9 +161,10 @@ class _TablesOnDisk(UserDict[str, Any]):
 def _read(path: Path) -> Any:
     """A table or some draws from their file, or a sweep's time series from its folder."""
     if path.suffix == ".nc":
-        from xarray import load_datatree  # slow to import
+        from xarray import open_datatree  # slow to import
 
-        return load_datatree(path, engine="h5netcdf")
+        with open_datatree(path, engine="h5netcdf") as draws:
+            return draws.load()
     if path.is_dir():
         return read_series(path, read_manifest(path.parent))
     return read_table(path)
@@ -153,9 +191,7 @@ def load_result(folder: str | Path) -> Result:
             in a newer format.
     """
     folder = Path(folder)
-    if is_unsettled(folder) and not (folder / MANIFEST).exists():
-        with writing(folder):
-            pass  # a kill on a file system without links, which this mends
+    make_readable(folder)
     info = read_manifest(folder)
     if info.get("finished") is False:
         raise InputError(
@@ -167,6 +203,7 @@ def load_result(folder: str | Path) -> Result:
     result = result_on_disk(tables, info, scenario)
     if "posterior" in info:
         result.draws = _TablesOnDisk({rule: folder / draws_file(rule) for rule in info["rules"]})
+    upgrade_fit(info, result.tables, scenario)
     return result
 
 

@@ -10,6 +10,8 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from ...core import limits
+from ...core.values import spelling
+from ...model import Scenario
 
 SERIES = "series.parquet"
 
@@ -34,3 +36,17 @@ def read_series(series: Path, manifest: Mapping[str, Any]) -> pd.DataFrame:
     if not files:
         return pd.DataFrame()
     return pq.read_table(files, partitioning=None).to_pandas()
+
+
+def varied_keys(table: pd.DataFrame) -> list[str]:
+    """The columns that name a scenario's keys: with a dot, or between `seed` and `trial`."""
+    columns = [str(column) for column in table]
+    between: list[str] = []
+    if {"seed", "trial"} <= set(columns):
+        between = columns[columns.index("seed") + 1 : columns.index("trial")]
+    keys = []
+    for column in columns:
+        top_level_key, dot, _ = column.partition(".")
+        if spelling(top_level_key) in Scenario.parameters() and (dot or column in between):
+            keys.append(column)
+    return keys

@@ -7,6 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+# pandas 3.1 reads floats to the last digit by default, and deprecates the option.
+_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+
 # These hold names, so "007" in them is not the number 7.
 _NAME_COLUMNS = ("group", "action", "outcome", "subject", "block", "choice")
 
@@ -46,6 +50,7 @@ def read_table(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys(names, str),
         keep_default_na=False,  # "NA" can be a name
         na_values=[""],
+        **_EXACT_FLOATS,
     )
     return _map_text(table, _unescape_formula)
 

@@ -9,13 +9,13 @@ from ...core.registry import plugin_fault
 from ...model import Scenario, ScenarioModel
 from .design import Design, Run
 from .job import time_series
-from .users_code import Parts
+from .users_code import Components
 
 # Beside one point of each kind, this many are set up to see what columns the summary will have.
 _PROBES_FOR_MEASURES = 20
 
 
-def check(design: Design) -> Parts:
+def check(design: Design) -> Components:
     """Refuse a sweep that has a mistake at any point, and return what its points are made of.
 
     The likeliest points go first, so that a large sweep's mistake is found at once.
@@ -24,7 +24,7 @@ def check(design: Design) -> Parts:
         InputError: Naming the point, whatever went wrong there.
     """
     base = design.base.to_data()
-    parts = Parts()
+    components = Components()
     # One point of each kind, since points of a kind have the same columns.
     examples: dict[object, int] = {}
 
@@ -32,7 +32,8 @@ def check(design: Design) -> Parts:
         with _naming(design, point):
             scenario = _first_run(design, point).scenario(base)
             scenario.check()
-            parts.add(scenario)
+            scenario._require_effect(design.keys_at(point))
+            components.add(scenario)
             examples.setdefault(_kind_of(scenario), point)
 
     probes = design.probes()
@@ -41,7 +42,7 @@ def check(design: Design) -> Parts:
     _check_measures(design, [*examples.values(), *probes[:_PROBES_FOR_MEASURES]])
     for point in sorted(set(range(design.points)).difference(probes)):
         check_point(point)
-    return parts
+    return components
 
 
 @contextmanager

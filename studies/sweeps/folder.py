@@ -1,6 +1,6 @@
 """A sweep's folder. Each run's file appears by one rename, so a kill loses no finished run.
 
-A sweep that replaces a result runs in that folder's hidden stage, and is swapped in at its end.
+A sweep that replaces a result runs in that folder's staging folder, and moves in at its end.
 """
 
 import json
@@ -10,29 +10,32 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow.parquet as pq
+
 from ...core import InputError
 from ...model import Scenario
-from ..results.folders import empty_stage, replaceable_files, staged
+from ..matching import lacks_ratios
+from ..results.folders import empty_staging_folder, replaceable_files, staged
 from ..results.manifest import MANIFEST, listed_names, manifest_text, read_manifest, write_manifest
-from ..results.result import SCENARIO_FILE, Result, result_on_disk
-from ..results.series import SERIES, run_file, run_files
-from ..results.swap import (
-    discard_stage,
+from ..results.replacement import (
+    discard_staged,
     in_the_way,
     names_in,
-    require_clear,
-    settle,
-    stage_of,
-    swap,
+    repair,
+    replace_with_staged,
+    require_no_overwrite,
+    staging_folder,
 )
-from .identity import Purpose, holds_another, resumed_in, unfinished_info
-from .job import Outcome
-from .tables import unify_columns
-from .users_code import Parts
+from ..results.result import SCENARIO_FILE, Result, result_on_disk
+from ..results.series import SERIES, run_file, run_files
+from .job import RunResult
+from .resuming import StudyRecord, different_sweep_error, resumed_in, unfinished_info
+from .summaries import unify_columns
+from .users_code import Components
 
 Figures = Callable[[Result, Path], object]
-Summariser = Callable[[Path, Path, int, Mapping[int, Outcome], list[str]], None]
-"""Writes the last tables, given the stage, the runs' folder, their number, failures and columns."""
+Summariser = Callable[[Path, Path, int, Mapping[int, RunResult], list[str]], None]
+"""Writes the last tables, given their folder, the runs' folder and number, failures, columns."""
 
 # A file that is being written. There is one at a time, and the folder is locked.
 _HALF_WRITTEN = ".thorndike-half-written"
@@ -47,7 +50,7 @@ class SweepFolder:
         path: Where. If it holds a result and `force` is not set, that must be this very sweep.
         scenario: The sweep's scenario.
         force: Start afresh, and replace the result that is there.
-        purpose: What the runs are for.
+        study: The command that the runs belong to, with its tables and settings.
 
     Attributes:
         scenario: The scenario with its seed, which is the recorded one if the sweep is resumed.
@@ -56,69 +59,74 @@ class SweepFolder:
         InputError: If the sweep may not go in that folder.
     """
 
-    def __init__(self, path: Path, scenario: Scenario, force: bool, purpose: Purpose) -> None:
+    def __init__(self, path: Path, scenario: Scenario, force: bool, study: StudyRecord) -> None:
         self._path = path
-        self._purpose = purpose
+        self._study = study
         self._info: dict[str, Any] = {}
         self._is_marked_finished = False
         self._resumes = (path / MANIFEST).exists() and not force
         if self._resumes:
-            self._home, self.scenario = _earlier_attempt(path, scenario, purpose)
+            self._home, self.scenario = _earlier_attempt(path, scenario, study)
+            replaceable_files(path, force=True)  # refuses a file that is held open
         else:
             ours = replaceable_files(path, force)
-            _require_room_for_sweep(path, ours, purpose)
-            self._home = stage_of(path) if ours else path
+            _require_no_users_files(path, ours, study)
+            self._home = staging_folder(path) if ours else path
             self.scenario = scenario.seeded()
         self._series = self._home / SERIES
 
     def missing_runs(self, runs: int) -> list[int]:
-        """The numbers of the runs that no earlier attempt has finished."""
+        """The numbers of the runs that no earlier attempt has finished, with all their columns."""
         done = set()
         if self._resumes and self._series.exists():
-            done = set(run_files(self._series, {"runs": runs}))
+            done = {
+                name
+                for name in run_files(self._series, {"runs": runs})
+                if not lacks_ratios(pq.read_schema(f"{self._series}/{name}").names)
+            }
         return [run for run in range(runs) if run_file(run) not in done]
 
-    def begin(self, runs: int, parts: Parts) -> None:
+    def begin(self, runs: int, components: Components) -> None:
         """Make the folder ready to take the runs.
 
         Raises:
             InputError: If the earlier attempt had other plug-ins at some point.
         """
-        plugins = parts.all_plugins()
-        self._info = unfinished_info(self.scenario, self._purpose)
+        plugins = components.all_plugins()
+        self._info = unfinished_info(self.scenario, self._study)
         self._info |= {_ALL_PLUGINS: plugins, "runs": runs}
         if self._resumes:
             held = read_manifest(self._home)
             if held.get(_ALL_PLUGINS, plugins) != plugins:
-                raise holds_another(self._path)
+                raise different_sweep_error(self._path)
             made_by = held["versions"]["thorndike"]
             if made_by != version("thorndike"):
                 warnings.warn(
                     f"The runs in {self._path} were made by version {made_by}, and "
-                    "are kept. If docs/upgrading.md lists a correction for them, add --force.",
+                    "are kept. If CHANGELOG.md lists a correction for them, add --force.",
                     stacklevel=2,
                 )
             self._is_marked_finished = bool(held.get("finished"))
-            discard_stage(self._home)
+            discard_staged(self._home)
         else:
             scenario_text = _as_toml(self.scenario)
-            discard_stage(self._path)
+            discard_staged(self._path)
             if self._home != self._path:
                 self._home.mkdir(parents=True)
-            with staged(self._home, self._info, later=[SERIES, *self._purpose.tables]) as stage:
-                (stage / SCENARIO_FILE).write_text(scenario_text, encoding="utf-8")
+            with staged(self._home, self._info, later=[SERIES, *self._study.tables]) as staging:
+                (staging / SCENARIO_FILE).write_text(scenario_text, encoding="utf-8")
         self._series.mkdir(exist_ok=True)
         (self._series / _HALF_WRITTEN).unlink(missing_ok=True)
 
-    def keep(self, outcome: Outcome) -> None:
+    def keep(self, result: RunResult) -> None:
         """Write a finished run's table."""
         if self._is_marked_finished:
             self._mark_unfinished()  # its summary is about to be out of date
-        self._write_run(outcome.run.number, outcome.parquet)
+        self._write_run(result.run.number, result.parquet)
 
     def finish(
         self,
-        failures: Mapping[int, Outcome],
+        failures: Mapping[int, RunResult],
         summarise: Summariser,
         figures: Figures | None,
         **findings: Any,
@@ -126,7 +134,7 @@ class SweepFolder:
         """Add the summaries and the figures, and mark the sweep finished, all in one step.
 
         Args:
-            failures: The outcomes of the runs that failed, by number. All others have been kept.
+            failures: The results of the runs that failed, by number. All others have been kept.
             summarise: Writes the summaries.
             figures: Draws the figures. If it fails, the tables are saved before it is reported.
             **findings: More keys for run.json.
@@ -134,7 +142,7 @@ class SweepFolder:
         runs = self._info["runs"]
         kept = [run for run in range(runs) if run not in failures]
         if not kept and self._home != self._path:
-            discard_stage(self._path)
+            discard_staged(self._path)
             raise InputError(
                 f"every run failed, so the result in {self._path} is kept. Run 0: "
                 f"{failures[0].error}"
@@ -144,41 +152,46 @@ class SweepFolder:
         else:
             columns = list(failures[0].run.columns())
         self._info.update(findings, finished=True, failed=len(failures))
-        with empty_stage(self._home) as stage:
-            (stage / SCENARIO_FILE).write_text(_as_toml(self.scenario), encoding="utf-8")
-            summarise(stage, self._series, runs, failures, columns)
-            failure = self._draw(figures, stage) if figures else None
-            new = [*names_in(stage), MANIFEST]
+        with empty_staging_folder(self._home) as staging:
+            (staging / SCENARIO_FILE).write_text(_as_toml(self.scenario), encoding="utf-8")
+            summarise(staging, self._series, runs, failures, columns)
+            failure = self._draw(figures, staging) if figures else None
+            new = [*names_in(staging), MANIFEST]
             ours = [*listed_names(read_manifest(self._home)), MANIFEST]
-            write_manifest(stage, self._info, [*ours, *new])
+            write_manifest(staging, self._info, [*ours, *new])
             superseded = [name for name in new if name in ours and (self._home / name).exists()]
-            swap(self._home, superseded)
+            replace_with_staged(self._home, superseded)
         if self._home != self._path:
-            swap(self._path, replaceable_files(self._path, force=True))
+            try:
+                replace_with_staged(self._path, replaceable_files(self._path, force=True))
+            except (InputError, OSError) as error:
+                error.add_note("The new runs are kept. To resume from them, leave out --force.")
+                raise
         if failure:
+            failure.add_note(f"The tables are saved in {self._path}, without their figures.")
             raise failure
 
-    def _draw(self, figures: Figures, stage: Path) -> Exception | None:
-        """Add the figures to the stage. If that fails, add none and return the error."""
-        tables = {path.stem: path for path in [*stage.glob("*.csv"), self._series]}
-        before = set(names_in(stage))
+    def _draw(self, figures: Figures, staging: Path) -> Exception | None:
+        """Add the figures to the staged files. If that fails, add none and return the error."""
+        tables = {path.stem: path for path in [*staging.glob("*.csv"), self._series]}
+        before = set(names_in(staging))
         ours = listed_names(read_manifest(self._home))
         info = json.loads(manifest_text(self._info, [*ours, *before]))
         try:
-            figures(result_on_disk(tables, info, self.scenario), stage)
-            require_clear(self._home, ours)
+            figures(result_on_disk(tables, info, self.scenario), staging)
+            require_no_overwrite(self._home, ours)
         except Exception as error:
-            for name in sorted(set(names_in(stage)) - before, reverse=True):
-                _remove(stage / name)
+            for name in sorted(set(names_in(staging)) - before, reverse=True):
+                _remove(staging / name)
             return error
         return None
 
     def _mark_unfinished(self) -> None:
         """Say in run.json that the sweep is under way again."""
         names = listed_names(read_manifest(self._home))
-        with empty_stage(self._home) as stage:
-            write_manifest(stage, self._info, names)
-            swap(self._home, [MANIFEST])
+        with empty_staging_folder(self._home) as staging:
+            write_manifest(staging, self._info, names)
+            replace_with_staged(self._home, [MANIFEST])
         self._is_marked_finished = False
 
     def _write_run(self, run: int, content: bytes) -> None:
@@ -198,26 +211,26 @@ class _Attempt(NamedTuple):
     scenario: Scenario
 
 
-def _earlier_attempt(path: Path, scenario: Scenario, purpose: Purpose) -> _Attempt:
+def _earlier_attempt(path: Path, scenario: Scenario, study: StudyRecord) -> _Attempt:
     """The sweep to resume: one that was to replace the folder's result, or that result itself."""
-    stage = stage_of(path)
-    holds_sweep = (stage / SERIES).is_dir()  # and not just files on their way into the folder
-    for home in (stage, path) if holds_sweep else (path,):
-        settle(home)
-        resumed = resumed_in(home, scenario, purpose)
+    staging = staging_folder(path)
+    holds_sweep = (staging / SERIES).is_dir()  # and not just files on their way into the folder
+    for home in (staging, path) if holds_sweep else (path,):
+        repair(home)
+        resumed = resumed_in(home, scenario, study)
         if resumed:
             return _Attempt(home, resumed)
-    raise holds_another(path)
+    raise different_sweep_error(path)
 
 
-def _require_room_for_sweep(path: Path, ours: list[str], purpose: Purpose) -> None:
+def _require_no_users_files(path: Path, ours: list[str], study: StudyRecord) -> None:
     """Refuse, before any run, to write over a user's own file or into their own data set."""
     series = path / SERIES
     if series.is_dir():
         theirs = [] if SERIES in ours else list(series.glob("*.parquet"))
     else:
         theirs = [] if SERIES in ours else [series]
-    theirs += [path / name for name in (SCENARIO_FILE, *purpose.tables) if name not in ours]
+    theirs += [path / name for name in (SCENARIO_FILE, *study.tables) if name not in ours]
     for file in theirs:
         if file.exists():
             raise in_the_way(file)

@@ -11,15 +11,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ...model import ScenarioModel, TwoStep
+from ..matching import RATIO_COLUMNS, matched_actions, ratios_of_group
 from ..results.by_stimulus import STAY_COLUMNS, stay_shares
 from .design import Run
-from .users_code import Parcel
+from .users_code import PackedCode
 
 TableOfRun = Callable[[Run, int | None], pd.DataFrame]
 """Does a run on some threads, and returns its table."""
 
 
-class Outcome(NamedTuple):
+class RunResult(NamedTuple):
     """A run's table as Parquet, or its error."""
 
     run: Run
@@ -33,20 +34,20 @@ class Job:
 
     Attributes:
         table_of: Does a run.
-        parcel: The user's own code, for a worker that is another process.
+        users_code: The user's own code, for a worker that is another process.
     """
 
     table_of: TableOfRun
-    parcel: Parcel | None = None
+    users_code: PackedCode | None = None
 
-    def __call__(self, run: Run, threads: int | None = 1) -> Outcome:
+    def __call__(self, run: Run, threads: int | None = 1) -> RunResult:
         """Do one run. An error is returned and not raised, so that the other runs go on."""
         try:
-            if self.parcel:
-                self.parcel.unpack()
-            return Outcome(run, parquet=self.table_of(run, threads).to_parquet(index=False))
+            if self.users_code:
+                self.users_code.unpack()
+            return RunResult(run, parquet=self.table_of(run, threads).to_parquet(index=False))
         except Exception as error:
-            return Outcome(run, error=f"{type(error).__name__}: {error}")
+            return RunResult(run, error=f"{type(error).__name__}: {error}")
 
 
 def series_of(scenario: dict[str, Any], run: Run, threads: int | None) -> pd.DataFrame:
@@ -64,12 +65,25 @@ def time_series(model: ScenarioModel, run: Run) -> pd.DataFrame:
         medians = groups["mastered_at"].median().to_dict()
         is_last_trial = table["trial"] == model.trial
         table["median_mastered_at"] = table["group"].map(medians).where(is_last_trial)
+    if matched_actions(table):
+        table = table.merge(_ratios(model), how="left", on=["trial", "group"])
     if model.recorder.by_stimulus:
         table = table.merge(_by_stimulus(model), how="left", on=["trial", "group"])
     if isinstance(model.task, TwoStep):
         table = table.merge(_stay_shares(model), how="left", on=["trial", "group"])
     which_run = pd.DataFrame(run.columns(), index=table.index)
     return pd.concat([which_run, table], axis=1)
+
+
+def _ratios(model: ScenarioModel) -> pd.DataFrame:
+    """What the matching law needs of each group's organisms, on the last trial."""
+    rows = []
+    for cohort in model.cohorts:
+        if cohort.size:
+            counts = [pd.DataFrame(model.task.averages(tile.world_now())) for tile in cohort.tiles]
+            ratios = ratios_of_group(pd.concat(counts, ignore_index=True))
+            rows.append({"trial": model.trial, "group": cohort.name, **ratios})
+    return pd.DataFrame(rows, columns=["trial", "group", *RATIO_COLUMNS])
 
 
 def _by_stimulus(model: ScenarioModel) -> pd.DataFrame:

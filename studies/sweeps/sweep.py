@@ -12,12 +12,12 @@ from ...model import Scenario
 from ..results.result import Result
 from ..results.table_files import read_table
 from .checks import check
-from .conduct import Crew, Work, conduct, workplace
 from .design import Design
 from .folder import SweepFolder
-from .identity import Purpose, as_plain_data
 from .job import series_of
-from .tables import SUMMARY, write_summaries
+from .resuming import StudyRecord, as_plain_data
+from .running import RunSet, WorkerPool, locked_or_temporary, run_missing
+from .summaries import SUMMARY, write_summaries
 from .workers import SECONDS_TO_WAIT
 
 
@@ -59,14 +59,14 @@ def sweep(
         ConnectionError: If the scheduler is lost or has no workers. Finished runs are kept in
             `out`.
     """
-    crew = Crew(workers, scheduler, wait)
+    pool = WorkerPool(workers, scheduler, wait)
     scenario = _with_settings(Scenario.load(source), vary, settings)
-    with workplace(out) as path:
-        folder = SweepFolder(path, scenario, force, Purpose("sweep", (SUMMARY,)))
+    with locked_or_temporary(out) as path:
+        folder = SweepFolder(path, scenario, force, StudyRecord("sweep", (SUMMARY,)))
         design = Design(folder.scenario)
         table_of = partial(series_of, design.base.to_data())
-        work = Work(design.runs, design.run, table_of, check(design))
-        failures = conduct(work, folder, crew, progress)
+        run_set = RunSet(design.runs, design.run, table_of, check(design))
+        failures = run_missing(run_set, folder, pool, progress)
         folder.finish(failures, write_summaries, figures)
         return read_table(path / SUMMARY)
 

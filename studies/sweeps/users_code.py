@@ -13,7 +13,7 @@ from ...model import Gymnasium, Scenario
 from ...model.tasks.gymnasium_task import import_gymnasium
 
 
-class Parcel(NamedTuple):
+class PackedCode(NamedTuple):
     """The user's code, as it is sent to another process.
 
     Attributes:
@@ -26,7 +26,7 @@ class Parcel(NamedTuple):
     pickled: bytes
 
     def unpack(self) -> None:
-        """Make it all known by name in this process."""
+        """Register the plug-ins, classes and environments in this process."""
         for plugin in self.plugins:
             run_plugin(plugin.filename, plugin.source)
         classes, environments = _unpickled(self.pickled)
@@ -37,7 +37,7 @@ class Parcel(NamedTuple):
             import_gymnasium().registry[spec.id] = spec
 
 
-class Parts:
+class Components:
     """The classes and the Gymnasium environments that some scenarios are made of."""
 
     def __init__(self) -> None:
@@ -45,14 +45,14 @@ class Parts:
         self._environments: set[str] = set()
 
     def add(self, scenario: Scenario) -> None:
-        """Take in a scenario's task and rules."""
+        """Add a scenario's task and rules."""
         self._classes.add(type(scenario.task))
         self._classes.update(type(group.rule) for group in scenario.groups)
         if isinstance(scenario.task, Gymnasium):
             self._environments.add(scenario.task.id)
 
     def add_rule(self, rule: Rule) -> None:
-        """Take in a rule that may have no group."""
+        """Add a rule that may have no group."""
         self._classes.add(type(rule))
 
     def plugins(self) -> list[str]:
@@ -65,7 +65,7 @@ class Parts:
         modules = {getattr(maker, "__module__", "") for maker in makers}
         return sorted({*self.plugins(), *(modules & PLUGINS.keys())})
 
-    def parcel(self) -> Parcel:
+    def pack(self) -> PackedCode:
         """What another process needs to run the scenarios.
 
         Raises:
@@ -81,7 +81,7 @@ class Parts:
                 f"your rule, task or environment cannot be sent to a worker: {error}. Put it in "
                 "a plug-in, or use one worker."
             ) from None
-        return Parcel(tuple(PLUGINS.values()), pickled)
+        return PackedCode(tuple(PLUGINS.values()), pickled)
 
 
 def _spec_of(name: str) -> Any:
@@ -98,5 +98,5 @@ def _spec_of(name: str) -> Any:
 
 @lru_cache(maxsize=1)
 def _unpickled(pickled: bytes) -> Any:
-    """A parcel's contents, made once for all of a worker's runs."""
+    """Packed classes and environments, unpickled once for all of a worker's runs."""
     return pickle.loads(pickled)

@@ -11,8 +11,8 @@ from typing import Any
 
 from ...core import InputError
 from .design import Run
-from .job import Job, Outcome
-from .lifeline import deaf_children, follower_of_parent
+from .job import Job, RunResult
+from .worker_signals import sigint_blocked_in_children, worker_initializer
 
 # How long a scheduler may have no workers, unless the user says otherwise.
 SECONDS_TO_WAIT = 30
@@ -28,8 +28,8 @@ _SPARE_RUNS = 2
 _SCHEDULER_LOST = "the Dask scheduler was lost. Finished runs are kept: give the same folder again"
 
 
-def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Generator[Outcome, None, None]:
-    """Each run's outcome as it ends. A single worker is this process, with all its threads.
+def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Generator[RunResult, None, None]:
+    """Each run's result as it ends. A single worker is this process, with all its threads.
 
     Raises:
         ChildProcessError: If a worker is killed.
@@ -42,14 +42,14 @@ def run_locally(job: Job, runs: Iterable[Run], workers: int) -> Generator[Outcom
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     parallel = joblib.Parallel(
-        workers, return_as="generator_unordered", batch_size=1, initializer=follower_of_parent()
+        workers, return_as="generator_unordered", batch_size=1, initializer=worker_initializer()
     )
     try:
         with ExitStack() as stack:
-            with deaf_children():
-                outcomes = parallel(joblib.delayed(job)(run) for run in runs)
-                stack.callback(outcomes.close)  # which kills the workers, if runs are left
-            yield from outcomes
+            with sigint_blocked_in_children():
+                results = parallel(joblib.delayed(job)(run) for run in runs)
+                stack.callback(results.close)  # which kills the workers, if runs are left
+            yield from results
     except TerminatedWorkerError:
         raise ChildProcessError(
             "a worker was killed, perhaps for lack of memory. Finished runs are kept: give the "
@@ -78,8 +78,8 @@ def connect(address: str) -> Any:
 
 def run_on_cluster(
     job: Job, runs: Iterable[Run], client: Any, wait: float
-) -> Generator[Outcome, None, None]:
-    """Each run's outcome as it ends.
+) -> Generator[RunResult, None, None]:
+    """Each run's result as it ends.
 
     Only a few runs for each thread are out at a time, so memory does not grow with the sweep.
 
@@ -89,11 +89,11 @@ def run_on_cluster(
     waiting = iter(runs)
     submitted: dict[Any, Run] = {}
     completed: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    patience = _Patience(wait)
+    timeout = _WorkerTimeout(wait)
     while True:
         threads = _threads_of(client)  # asked each time, as workers come and go
-        room = _RUNS_PER_THREAD * threads + _SPARE_RUNS - len(submitted)
-        for run in islice(waiting, max(room, 0)):
+        vacancies = _RUNS_PER_THREAD * threads + _SPARE_RUNS - len(submitted)
+        for run in islice(waiting, max(vacancies, 0)):
             future = client.submit(job, run, pure=False)
             submitted[future] = run
             future.add_done_callback(completed.put)
@@ -102,13 +102,13 @@ def run_on_cluster(
         try:
             future = completed.get(timeout=_SECONDS_BETWEEN_COUNTS)
         except queue.Empty:
-            patience.note(threads)
+            timeout.note(threads)
         else:
-            patience = _Patience(wait)
-            yield _outcome_of(future, submitted.pop(future))
+            timeout = _WorkerTimeout(wait)
+            yield _result_of(future, submitted.pop(future))
 
 
-class _Patience:
+class _WorkerTimeout:
     """Says when a scheduler has no workers, and gives up if none comes in `seconds`."""
 
     def __init__(self, seconds: float) -> None:
@@ -116,7 +116,7 @@ class _Patience:
         self._without_workers_since: float | None = None
 
     def note(self, threads: int) -> None:
-        """Take in how many threads the cluster has now."""
+        """Record how many threads the cluster has now."""
         if threads:
             self._without_workers_since = None
         elif self._without_workers_since is None:
@@ -141,14 +141,14 @@ def _threads_of(client: Any) -> int:
         raise ConnectionError(_SCHEDULER_LOST) from None
 
 
-def _outcome_of(future: Any, run: Run) -> Outcome:
+def _result_of(future: Any, run: Run) -> RunResult:
     """What came of a run on the cluster. One that keeps killing its workers has failed."""
     import distributed
 
     try:
-        outcome: Outcome = future.result()
+        result: RunResult = future.result()
     except distributed.KilledWorker as error:
-        return Outcome(run, error=f"KilledWorker: {error}")
+        return RunResult(run, error=f"KilledWorker: {error}")
     except CancelledError:
         raise ConnectionError(_SCHEDULER_LOST) from None
-    return outcome
+    return result

@@ -192,8 +192,6 @@ def pickles():
         store(name, model)
         resumed[name] = resume(model)
     write_pins(FORMAT_1 / "resumed.json.xz", resumed)
-    program = [FORMAT_1 / "program.py", FORMAT_1 / "program.json.xz", "--store"]
-    subprocess.run([sys.executable, *program], check=True)
 
 
 def store_folder(folder, command):

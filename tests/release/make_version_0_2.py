@@ -1,19 +1,17 @@
 """How the pins of what version 0.2 added were made. Only that release may make them.
 
-    PYTHONPATH=tests/release python tests/release/make_version_0_2.py names streams folders pickles
+    PYTHONPATH=tests/release python tests/release/make_version_0_2.py streams folders pickles
 
 `pickles` is run once for each version of Mesa.
 """
 
 import os
-import re
 import sys
 
 import make_format_1 as first
 import mesa
 from make_format_1 import CRITERION, DILEMMA, EVOLUTION, pinned_run, scenario_of, store
 from pins import FORMAT_1, PICKLES_0_2, VERSION_0_2, forage, read_pins, resume, write_pins
-from test_names import public_surface
 
 from thorndike import studies
 from thorndike.agents import ALearning, Learner
@@ -61,19 +59,6 @@ FAMILIES = {
     | {"evolution": EVOLUTION | {"replacement": "death-birth", "deaths": 2}},
     "world": {"task": TASKS["changing-maze"], "groups": [{"rule": "world-model", "size": 2}]},
 }
-
-# What the engine and the page use among themselves, and no doc offers.
-INTERNAL = re.compile(
-    r"viz\.Watch\.(?!(series|lines|now|task_state|picked_task_state|task|trial|time_range)\b)"
-    r"|Panel\.(legend|entries)|(Organism|Batch)\.__init__|Evolution\.offspring"
-    r"|\.(prepare|check_rules|changed|shape|grow_first_tree|exploration)\("
-)
-
-
-def names():
-    released = set((FORMAT_1.parent / "public.txt").read_text().splitlines())
-    added = sorted(name for name in set(public_surface()) - released if not INTERNAL.search(name))
-    (VERSION_0_2 / "public.txt").write_text("\n".join(added) + "\n")
 
 
 def streams():
@@ -140,4 +125,4 @@ def folders():
 if __name__ == "__main__":
     VERSION_0_2.mkdir(exist_ok=True)
     for part in sys.argv[1:]:
-        {"names": names, "streams": streams, "pickles": pickles, "folders": folders}[part]()
+        {"streams": streams, "pickles": pickles, "folders": folders}[part]()

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from pathlib import Path
 
 import mesa
@@ -17,6 +18,9 @@ PICKLES_0_2 = VERSION_0_2 / PICKLES.name
 
 # Floats differ by about 4e-15 between processors.
 TOLERANCE = 1e-12
+
+# Version 0.2 averaged these over stimuli. CHANGELOG.md lists the correction.
+OVER_STIMULI = re.compile(r"(^|\.)(p|sd|absorbed)_")
 
 # How long a pickled model goes on before it is compared.
 RESUMED_TRIALS = 25
@@ -65,7 +69,10 @@ def resume(model):
 
 def assert_as_pinned(tables, pinned, tolerance=TOLERANCE):
     """Names and counts must be the same, and floats close. New columns and tables may come."""
+    has_several_stimuli = len(set(tables.get("stimuli", {}).get("stimulus", ()))) > 1
     for name, columns in pinned.items():
+        if has_several_stimuli and name in ("population", "collected"):
+            columns = {key: cells for key, cells in columns.items() if not OVER_STIMULI.search(key)}
         now = pd.DataFrame({column: tables[name][column] for column in columns})
         assert_frame_equal(now, pd.DataFrame(columns), rtol=tolerance, atol=tolerance, obj=name)
 

@@ -22,13 +22,14 @@ TABLES = {
 
 # A search or an iterative solver magnifies the last digits in which processors differ.
 SOLVER_TOLERANCE = 1e-4
+# Intervals were from the curvature, and warnings followed from them. CHANGELOG.md lists the change.
+CORRECTED = "(^|_)(low|high|warning)$"
 
 
 def assert_same_tables(again, stored, tolerance):
     for name, table in stored.tables.items():
+        table = table.drop(columns=table.filter(regex=CORRECTED).columns)
         now = again.tables[name][list(table)]
-        if "warning" in table:
-            now, table = now.drop(columns="warning"), table.drop(columns="warning")
         assert_frame_equal(now, table, check_dtype=False, rtol=tolerance, atol=tolerance, obj=name)
 
 
@@ -66,10 +67,11 @@ def test_a_prediction_repeats():
 def test_a_fit_repeats():
     stored = load_result(FORMAT_1 / "fit")
     choices = read_choices(FORMAT_1 / "choices.csv", "organism", "action", "reward")
-    again = fit(choices, list(stored.info["rules"]))
+    # The stored fit had delta at a lapse of 0 and the others at 0.02.
+    rules = stored.info["rules"]
+    again = fit(choices, list(rules), fix={f"{r}.lapse": rules[r]["fixed"]["lapse"] for r in rules})
     again.tables["regressors"] = again.regressors.astype(stored.regressors.dtypes)
-    # The stored comparison was wrong: it had delta at a lapse of 0 and the others at 0.02.
-    del stored.tables["comparison"]
+    del stored.tables["comparison"]  # which gave each tie to the first rule
     assert_same_tables(again, stored, SOLVER_TOLERANCE)
 
 

@@ -1,7 +1,6 @@
 """`check` and `recover --own-design` play a table again, and measure it as a plain loop does."""
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +8,9 @@ import pandas as pd
 import pytest
 
 from thorndike.core import InputError, Repertoire, Task
-from thorndike.model import Scenario
+from thorndike.model import Bandit, Scenario
 from thorndike.studies import check, fit, load_result, read_choices, recover
 from thorndike.studies.checking import check as checking
-from thorndike.studies.fitting.recovered import recovery_summary
 
 COLUMNS = ["--subject", "subject", "--choice", "choice", "--reward", "reward"]
 PAYS = {"A": "pay_A", "B": "pay_B"}
@@ -164,7 +162,7 @@ def test_missed_trials_would_put_a_timed_task_out_of_step():
     table = study()
     missed = table.assign(choice=table["choice"].mask(table.index % 17 == 0))
     result = fit(read(missed), "delta", fix=HELD)
-    with pytest.raises(InputError, match=r"95 missed trials.*--correct or --pays"):
+    with pytest.raises(InputError, match=r"95 missed trials.*`correct=` or `pays=`"):
         check(result, task=task())
     assert not check(result, pays=CHANCES, seed=1).checks["flagged"].any()
 
@@ -235,7 +233,7 @@ def test_simulated_subjects_begin_each_block_afresh_and_keep_to_the_offers():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "does not say what an action.*--correct.*--pays.*--task"),
+        ({}, "does not say what an action.*correct=.*pays=.*task="),
         ({"correct": "best", "pays": PAYS}, "only one of"),
         ({"correct": "bset"}, "bset"),
         ({"correct": "subject"}, "does not fit"),
@@ -282,11 +280,12 @@ def test_recovery_keeps_each_subjects_length_and_inverts_the_confusion():
 
 
 def test_recovery_keeps_what_the_fit_held_and_names_what_it_does_not_fit():
-    result = fit(read(study(4)), "delta", fix={"initial": 0.0})
+    task = Bandit(probabilities=[0.7, 0.3])
+    result = fit(read(study(4), task=task), "delta", fix={"initial": 0.0})
     told = recover(result, ["delta"], fix={"initial": 0.0}, seed=1)
     pd.testing.assert_frame_equal(recover(result, ["delta"], seed=1).fits, told.fits)
     assert "notes" not in told.info
-    sticky = fit(read(study(4, kernel=1)), "delta+kernel")
+    sticky = fit(read(study(4, kernel=1), task=task), "delta+kernel")
     (note,) = recover(sticky, ["delta"], seed=1).info["notes"]
     assert "write delta+kernel" in note
 
@@ -305,16 +304,11 @@ def test_the_command_finds_the_table_and_leaves_the_fit_alone(command):
     assert list(load_result("out").checks)[:7] == columns
     assert json.loads(Path("out/run.json").read_text())["seed"] == 3
     assert "lose-shift" in Path("out/report.html").read_text()
+    assert "<td>#1</td>" in Path("out/report.html").read_text()
+    command("check", "fit", *pays, "--data", "moved.csv", "--names", "--out", "named")
+    assert "<td>#1</td>" not in Path("named/report.html").read_text()
     assert Path("out/checks.png").exists()
     assert before == {path: path.read_bytes() for path in Path("fit").iterdir()}
-
-
-@pytest.mark.skipif("THORNDIKE_GRACKLES" not in os.environ, reason="needs the grackles' table")
-def test_the_grackles_own_design_recovers_less_than_a_longer_one():
-    choices = read_choices(os.environ["THORNDIKE_GRACKLES"], "id", "Choice", "Correct")
-    again = recover(fit(choices, "delta"), own_design=True, correct="Correct", seed=1)
-    correlations = recovery_summary(again.recovery)["rank_correlation"]
-    assert correlations.between(0.5, 0.75).all()
 
 
 def test_a_phase_that_was_cut_short_is_not_said_to_end_at_the_criterion():

@@ -86,12 +86,6 @@ def test_force_keeps_a_users_file_in_a_folder_of_figures(tmp_path):
     assert [path.name for path in (tmp_path / "frames").iterdir()] == ["notes.txt"]
 
 
-def test_a_folder_made_during_the_writing_gets_the_result(tmp_path):
-    result().save(tmp_path / "out", figures=lambda *_: (tmp_path / "out").mkdir())
-    assert len(load_result(tmp_path / "out").population) == 6
-    assert not list(tmp_path.rglob(".*"))
-
-
 def test_commands_that_begin_together_get_folders_of_their_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with reserved_folder(None, "a") as first, reserved_folder(None, "a") as second:

@@ -1,6 +1,5 @@
 """A writer is stopped before each of its operations on the file system, in turn."""
 
-import errno
 import json
 import os
 import shutil
@@ -13,6 +12,8 @@ import pytest
 
 from thorndike.model import Scenario
 from thorndike.studies import Result, load_result, sweep
+from thorndike.studies.results.folders import make_readable
+from thorndike.studies.results.replacement import repair
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -41,13 +42,11 @@ def interrupt():
     raise KeyboardInterrupt
 
 
-def was_stopped(write, operation, stop, links=True):
+def was_stopped(write, operation, stop):
     """Write in another process, which is stopped at its operation of this number."""
     operations = count()
 
     def watch(event, arguments):
-        if not links and event in ("os.link", "os.symlink"):
-            raise OSError(errno.EPERM, "This file system has no links")
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
         if (writes or event in OPERATIONS) and next(operations) == operation:
             stop()
@@ -84,15 +83,9 @@ def leftovers(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("save_new", "stop", "links"),
-    [
-        (save_tables, kill, True),
-        (save_tables, kill, False),
-        (save_tables, interrupt, True),
-        (save_sweep, kill, True),
-    ],
+    ("save_new", "stop"), [(save_tables, kill), (save_tables, interrupt), (save_sweep, kill)]
 )
-def test_force_leaves_the_old_result_or_the_new(tmp_path, save_new, stop, links):
+def test_force_leaves_the_old_result_or_the_new(tmp_path, save_new, stop):
     save_sweep(tmp_path / "old", 1)
     for name in MINE:
         (tmp_path / "old" / name).write_text("mine")
@@ -105,9 +98,9 @@ def test_force_leaves_the_old_result_or_the_new(tmp_path, save_new, stop, links)
     folder = tmp_path / "out"
     for operation in count():
         shutil.copytree(tmp_path / "old", folder)
-        if not was_stopped(lambda: save_new(folder, 2), operation, stop, links):
+        if not was_stopped(lambda: save_new(folder, 2), operation, stop):
             break
-        if not links:
+        if stop is kill and not (folder / "run.json").exists():
             load_result(folder)
         seed = json.loads((folder / "run.json").read_text())["seed"]
         seeds.append(seed)
@@ -122,12 +115,40 @@ def test_force_leaves_the_old_result_or_the_new(tmp_path, save_new, stop, links)
     assert seeds == sorted(seeds) and set(seeds) == {1, 2}
 
 
+@pytest.mark.parametrize(("shown", "seed"), [("old", 1), ("new", 2)])
+def test_a_folder_of_links_that_an_earlier_version_left_is_repaired(tmp_path, shown, seed):
+    folder = tmp_path / "out"
+    work = folder / ".thorndike-work"
+    for operation in count():
+        save_tables(work / "old", 1)
+        save_tables(work / "new", 2)
+        expected = readable(work / shown) | {"notes.txt": b"mine"}
+        (work / "shown").symlink_to(shown)
+        for name in ("run.json", "summary.csv", "only_1.csv", "only_2.csv"):
+            (folder / name).symlink_to(f".thorndike-work/shown/{name}")
+        (folder / "notes.txt").write_text("mine")
+        assert load_result(folder).summary["seed"].item() == seed
+
+        was_killed = was_stopped(lambda: repair(folder), operation, kill)
+        assert readable(folder) == expected
+        repair(folder)
+        assert readable(folder) == expected
+        assert not any(path.is_symlink() for path in folder.iterdir())
+        save_tables(folder, 3)
+        assert not leftovers(tmp_path)
+        shutil.rmtree(folder)
+        if not was_killed:
+            break
+    assert operation > 3
+
+
 def test_a_first_result_appears_whole_or_not_at_all(tmp_path):
     folder = tmp_path / "out"
     for operation in count():
         if not was_stopped(lambda: save_tables(folder, 1), operation, kill):
             break
-        assert not folder.exists() or len(load_result(folder).tables) == 2
+        make_readable(folder)
+        assert not readable(folder) or len(load_result(folder).tables) == 2
         save_tables(folder, 2)
         assert not leftovers(tmp_path)
         shutil.rmtree(folder)

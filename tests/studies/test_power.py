@@ -17,8 +17,8 @@ from thorndike.model import Scenario
 from thorndike.studies import fit, load_result, power, read_choices
 from thorndike.studies.power_analysis import study
 from thorndike.studies.power_analysis.notes import notes_on
-from thorndike.studies.power_analysis.plan import Plan, Question
-from thorndike.studies.power_analysis.tables import power_table
+from thorndike.studies.power_analysis.study_simulator import Question, StudySimulator
+from thorndike.studies.power_analysis.summaries import power_table
 
 BANDIT = {"kind": "bandit", "probabilities": [0.7, 0.3]}
 PLUGIN = """
@@ -54,10 +54,12 @@ def design(rule="delta", trials=10, task=BANDIT, **traits):
     return Scenario(seed=1, trials=trials, task=task, groups=[{"rule": rule, **traits}])
 
 
-def plan_of(scenario, rule="delta", parameter="rate", difference=0.2, **changes):
+def simulator_of(scenario, rule="delta", parameter="rate", difference=0.2, **changes):
     usual = {"subjects": [4], "replicates": 1, "within": False, "correlation": 1.0, "group": None}
     analysis = {"fix": {}, "bound": {}, "prior": {}, "max_draws": 8}
-    return Plan(scenario, Question(rule, parameter, difference, **usual | analysis | changes))
+    return StudySimulator(
+        scenario, Question(rule, parameter, difference, **usual | analysis | changes)
+    )
 
 
 @pytest.fixture
@@ -75,15 +77,17 @@ def power_of_t_test(noncentrality, degrees):
 def test_a_t_test_of_the_subjects_has_its_textbook_power(within):
     size, sd, difference, r, studies = 20, 0.08, 0.05, 0.4, 1_000
     scenario = design(rate=normal(0.45, sd))
-    plan = plan_of(scenario, difference=difference, within=within, correlation=r)
+    simulator = simulator_of(scenario, difference=difference, within=within, correlation=r)
     if within:
         expected = power_of_t_test(difference / sd / np.sqrt(2 * (1 - r) / size), size - 1)
     else:
         expected = power_of_t_test(difference / sd / np.sqrt(4 / size), size - 2)
     test = stats.ttest_rel if within else stats.ttest_ind
-    second = plan.conditions(size) == 1
+    second = simulator.conditions(size) == 1
     for has_effect, share in ((True, expected), (False, 0.025)):
-        rates = np.array([plan.subjects(size, has_effect, n).rule.rate for n in range(studies)])
+        rates = np.array(
+            [simulator.subjects(size, has_effect, n).rule.rate for n in range(studies)]
+        )
         p = test(rates[:, second], rates[:, ~second], axis=1, alternative="greater").pvalue
         assert abs(np.mean(p < 0.025) - share) < 4 * np.sqrt(share * (1 - share) / studies)
 
@@ -97,9 +101,9 @@ def test_where_choices_are_coin_tosses_the_interval_is_students(plugin, within):
     result = power(
         scenario, "coin", effect={"bias": 0.15}, subjects=size, replicates=1, workers=1, **options
     )
-    plan = plan_of(scenario, "coin", "bias", 0.15, **options)
+    simulator = simulator_of(scenario, "coin", "bias", 0.15, **options)
     for row in result.studies.itertuples():
-        action = plan.choices(size, bool(row.difference), row.seed).action
+        action = simulator.choices(size, bool(row.difference), row.seed).action
         shares = (action == 0).reshape(-1, 2, trials).mean(axis=2)
         test = stats.ttest_rel if within else stats.ttest_ind
         low, high = test(shares[:, 1], shares[:, 0]).confidence_interval()
@@ -113,11 +117,12 @@ def test_where_choices_are_coin_tosses_the_interval_is_students(plugin, within):
 def test_a_study_is_analysed_as_its_table_would_be(within):
     scenario = design()
     settings = {"fix": {"initial": 0.2}, "bound": {"beta": (0, 9)}, "prior": {"condition": (0, 2)}}
-    result = power(scenario, "delta", **TINY, **settings, within=within)
+    design_of_study = {"within": True, "correlation": 1} if within else {}
+    result = power(scenario, "delta", **TINY, **settings, **design_of_study)
     row = result.studies.iloc[0]
-    plan = plan_of(scenario, within=within)
-    table = plan.choices(4, True, row["seed"]).trials
-    table = table.assign(condition=plan.conditions(4).repeat(scenario.trials))
+    simulator = simulator_of(scenario, within=within)
+    table = simulator.choices(4, True, row["seed"]).trials
+    table = table.assign(condition=simulator.conditions(4).repeat(scenario.trials))
     choices = read_choices(table, "subject", "choice", "reward", "condition", task=scenario.task)
     fitted = fit(
         choices,
@@ -128,7 +133,7 @@ def test_a_study_is_analysed_as_its_table_would_be(within):
         max_draws=8,
         **settings,
     )
-    contrast = fitted.contrasts.set_index(["parameter", "term"]).loc["rate", "condition"]
+    contrast = fitted.contrasts.set_index(["parameter", "term"]).loc["rate", "condition[T.1]"]
     assert list(row[["fitted", "low", "high"]]) == pytest.approx(
         list(contrast[["mean", "low", "high"]])
     )
@@ -163,26 +168,37 @@ def test_the_shares_have_wilsons_intervals_and_leave_out_failures_alone():
 
 
 def test_the_end_of_a_range_does_not_shrink_the_effect():
-    plan = plan_of(design(rate=uniform(0, 1)), difference=0.1)
-    assert np.mean(plan.pool.shifted - plan.pool.traits["rate"]) == pytest.approx(0.1)
+    simulator = simulator_of(design(rate=uniform(0, 1)), difference=0.1)
+    assert np.mean(simulator.pool.shifted - simulator.pool.traits["rate"]) == pytest.approx(0.1)
     # The mean of min(u + step, 1) - u is step - step² / 2.
-    assert plan.pool.step == pytest.approx(1 - np.sqrt(0.8), abs=0.001)
-    assert any("still differ by 0.1" in note for note in notes_on(plan))
+    assert simulator.pool.step == pytest.approx(1 - np.sqrt(0.8), abs=0.001)
+    assert any("still differ by 0.1" in note for note in notes_on(simulator))
 
 
 def test_a_pilots_subjects_keep_their_traits_together_and_what_it_held():
-    table = plan_of(design(trials=40)).choices(6, False, 1).trials
+    table = simulator_of(design(trials=40)).choices(6, False, 1).trials
     pilot = fit(read_choices(table, "subject", "choice", "reward"), "delta", fix={"initial": 0.1})
-    plan = plan_of(pilot.scenario, parameter="beta", difference=1)
-    rule = plan.subjects(200, False, 1).rule
+    simulator = simulator_of(pilot.scenario, parameter="beta", difference=1)
+    rule = simulator.subjects(200, False, 1).rule
     pairs = set(zip(pilot.fits["rate"], pilot.fits["beta"], strict=True))
     assert set(zip(rule.rate, rule.beta, strict=True)) == pairs
-    assert plan.space.fixed["initial"] == 0.1
+    assert simulator.space.fixed["initial"] == 0.1
+
+
+def test_a_pilot_gives_its_bounds_and_what_it_fixed():
+    table = simulator_of(design(trials=200)).choices(4, False, 1).trials
+    roles = table, "subject", "choice", "reward"
+    with pytest.raises(InputError, match="stand-in"):
+        power(fit(read_choices(*roles), "delta"), "delta", **TINY)
+    choices = read_choices(*roles, task=design().task)
+    pilot = fit(choices, "delta", fix={"beta": 3}, bound={"rate": (0.01, 1)})
+    analysis = power(pilot, "delta", **TINY | {"effect": {"rate": 0.01}}, seed=1).info["analysis"]
+    assert (analysis["bounds"], analysis["fixed"]["beta"]) == ({"rate": [0.01, 1]}, 3)
 
 
 def test_within_a_subject_keeps_its_other_traits_and_a_freed_trait_starts_as_it_was_held():
-    plan = plan_of(design(), "delta+loss_rate", "loss_rate", within=True)
-    rule = plan.subjects(5, True, 1).rule
+    simulator = simulator_of(design(), "delta+loss_rate", "loss_rate", within=True)
+    rule = simulator.subjects(5, True, 1).rule
     assert rule.beta[::2] == rule.beta[1::2]
     assert np.subtract(rule.loss_rate, rule.rate) == pytest.approx([0, 0.2] * 5)
 
@@ -194,8 +210,12 @@ def test_the_group_is_chosen_by_name():
         {"rule": "delta", "name": "old", "rate": 0.3},
     ]
     scenario = design().replace(groups=groups)
-    plans = plan_of(scenario, "delta+forget"), plan_of(scenario), plan_of(scenario, group="old")
-    assert [plan.group.rule.rate for plan in plans] == [0.1, 0.2, 0.3]
+    simulators = (
+        simulator_of(scenario, "delta+forget"),
+        simulator_of(scenario),
+        simulator_of(scenario, group="old"),
+    )
+    assert [simulator.group.rule.rate for simulator in simulators] == [0.1, 0.2, 0.3]
 
 
 @pytest.mark.parametrize(
@@ -203,14 +223,13 @@ def test_the_group_is_chosen_by_name():
     [
         (design(rate=0.3), {}, "the same rate."),
         (design("fixed"), {}, "no group of delta"),
-        (design(), {"within": True}, "--correlation"),
         (design(beta=uniform(0, 40)), {}, "--bound beta"),
         (Scenario.load("reversal-criterion"), {}, "past its last criterion"),
     ],
 )
 def test_what_makes_a_power_doubtful_is_noted(scenario, options, words):
-    assert any(words in note for note in notes_on(plan_of(scenario, **options)))
-    assert notes_on(plan_of(design())) == []
+    assert any(words in note for note in notes_on(simulator_of(scenario, **options)))
+    assert notes_on(simulator_of(design())) == []
 
 
 def test_a_users_task_may_mean_something_else_by_phases():
@@ -223,13 +242,13 @@ def test_a_users_task_may_mean_something_else_by_phases():
         def respond(self, world, action):
             return 0, 1.0 * (action == 0)
 
-    assert notes_on(plan_of(design(task=Lunar()))) == []
+    assert notes_on(simulator_of(design(task=Lunar()))) == []
 
 
 @pytest.mark.slow
 def test_a_task_with_stimuli():
     scenario = Scenario.load("two-step", {"trials": 10})
-    options = TINY | {"effect": {"weight": 0.3}, "group": "both", "within": True}
+    options = TINY | {"effect": {"weight": 0.3}, "group": "both", "within": True, "correlation": 1}
     result = power(scenario, "hybrid", **options)
     assert result.studies["error"].isna().all()
     assert result.info["population"]["means"] == pytest.approx([0.5, 0.8])
@@ -253,7 +272,8 @@ def test_a_task_with_stimuli():
         ({"subjects": []}, "one number or more"),
         ({"subjects": 10**7}, "10,000,000"),
         ({"replicates": 10**6}, "the limit is"),
-        ({"correlation": 0.5}, "needs --within"),
+        ({"correlation": 0.5}, "needs `within=`"),
+        ({"within": True}, "needs `correlation=`"),
         ({"correlation": 2, "within": True}, "from -1 to 1"),
         ({"group": "old"}, "unknown group"),
         ({"source": design().replace(society={"size": 5})}, "In a society"),

@@ -13,7 +13,7 @@ from thorndike import theory
 from thorndike.core import RewardLaw
 from thorndike.model import Scenario
 from thorndike.studies import predict
-from thorndike.studies.prediction import endings, simulated
+from thorndike.studies.prediction import absorption_by_simulation, forecast_by_simulation
 from thorndike.studies.prediction.group_theory import GroupTheory
 from thorndike.viz import figures_of
 
@@ -112,14 +112,14 @@ def test_doubt_limits_the_gap_between_p_and_gamma(steps):
     first = special.expit(np.linspace(-9, 9, 101))
     p = np.array([first, 1 - first])
     gamma = theory.absorption_map(p, theory.Stretch(RewardLaw.normal(steps), 1))
-    doubts = endings.doubts(p, np.outer(steps, np.ones(101)))
-    assert (abs(gamma - p) <= doubts + 1e-6).all()
-    assert doubts[[0, -1]].max() < 0.01
+    truncation_bounds = absorption_by_simulation.truncation_bounds(p, np.outer(steps, np.ones(101)))
+    assert (abs(gamma - p) <= truncation_bounds + 1e-6).all()
+    assert truncation_bounds[[0, -1]].max() < 0.01
 
 
 def test_organisms_that_have_not_settled_are_in_the_error(monkeypatch):
-    monkeypatch.setattr(endings, "MOST_WORK", 1.2e7)
-    monkeypatch.setattr(endings, "USUAL_WORK", 0)
+    monkeypatch.setattr(absorption_by_simulation, "MOST_WORK", 1.2e7)
+    monkeypatch.setattr(absorption_by_simulation, "USUAL_WORK", 0)
     group = {"size": 100, "rate": [1e-6] * 3 + [0.5] * 97, "start": [0.5, 0.5]}
     absorption = predict(scenario({"means": [1, 0]}, 10, **group)).absorption
     assert absorption["probability"][0] < 0.99
@@ -135,8 +135,8 @@ def test_organisms_that_never_settle_get_no_number(last_rewards):
 
 
 def test_trials_past_the_limit_of_work_get_no_number(monkeypatch):
-    monkeypatch.setattr(simulated, "MOST_WORK", 1e7)
-    monkeypatch.setattr(simulated, "USUAL_WORK", 1e6)
+    monkeypatch.setattr(forecast_by_simulation, "MOST_WORK", 1e7)
+    monkeypatch.setattr(forecast_by_simulation, "USUAL_WORK", 1e6)
     result = predict(scenario({"probabilities": [0.6, 0.55, 0.5, 0.4]}, 500, rate=0.6))
     assert result.prediction["method"].iloc[[1, -1]].tolist() == ["simulation", "untrusted"]
     assert result.prediction.iloc[-1][["p_A", "sd_A", "error"]].isna().all()

@@ -11,8 +11,8 @@ from scipy.special import expit
 from thorndike.core import InputError
 from thorndike.model import Bandit, Scenario
 from thorndike.studies import load_result, predict, simulate
-from thorndike.studies.prediction import stimulus_theory
-from thorndike.studies.prediction.simulated import FEWEST_ORGANISMS
+from thorndike.studies.prediction import group_theory
+from thorndike.studies.prediction.forecast_by_simulation import FEWEST_ORGANISMS
 from thorndike.viz import figures_of, plot_absorption_map, plot_prediction
 
 CHAIN = {"kind": "chain", "sequence": ["A", "B", "A"]}
@@ -52,7 +52,7 @@ def notes_of(result):
 
 @pytest.fixture(autouse=True)
 def few_organisms(monkeypatch):
-    monkeypatch.setattr(stimulus_theory, "MOST_ORGANISMS", FEWEST_ORGANISMS)
+    monkeypatch.setattr(group_theory, "MOST_ORGANISMS", FEWEST_ORGANISMS)
 
 
 def test_the_reference_values():

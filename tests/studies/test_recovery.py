@@ -4,16 +4,17 @@ import gc
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from thorndike.agents import Delta
 from thorndike.core import InputError, Repertoire, Task, limits
+from thorndike.inference.likelihood import losses
+from thorndike.inference.parameter_space import spaces_of
 from thorndike.model import AABB, Bandit, Group, Population, Record, Scenario
-from thorndike.model.engine import cohort
-from thorndike.studies import recover
-from thorndike.studies.fitting.likelihood import losses
-from thorndike.studies.fitting.space import spaces_of
-from thorndike.studies.fitting.subjects import simulate_subjects
+from thorndike.model.cohorts import cohort
+from thorndike.studies import fit, load_result, read_choices, recover, simulate
+from thorndike.studies.recovery.subjects import simulate_subjects
 
 
 class Upended(Task):
@@ -61,7 +62,7 @@ def test_the_fitted_rule_learns_what_the_organism_was_told(task, monkeypatch):
     own_losses = model.cohorts[0].gather(lambda tile: tile.organisms.loss)
 
     choices = simulate_subjects(task, group, 50, 5).choices
-    (space,) = spaces_of([Delta()], choices, {"rate": 0.3, "beta": 2}, {})
+    (space,) = spaces_of([Delta()], choices, {"rate": 0.3, "beta": 2, "initial": 0.5}, {})
     assert losses(space, choices, np.arange(7), np.zeros((7, 0))) == pytest.approx(own_losses)
 
 
@@ -90,7 +91,7 @@ def test_the_estimate_of_memory_covers_the_peak_with_no_help_from_the_collector(
     recover(design(10), ["delta"])  # compiles
     estimates = []
     monkeypatch.setattr(limits, "require_memory", lambda needed, advice: estimates.append(needed))
-    monkeypatch.setattr("thorndike.studies.fitting.likelihood.cores", lambda: 2)
+    monkeypatch.setattr("thorndike.inference.likelihood.cores", lambda: 2)
     gc.disable()
     tracemalloc.start()
     try:
@@ -100,3 +101,79 @@ def test_the_estimate_of_memory_covers_the_peak_with_no_help_from_the_collector(
         tracemalloc.stop()
         gc.enable()
     assert 1 < max(estimates) / peak < 1.6
+
+
+COIN = Bandit(probabilities=[0.7, 0.3])
+
+
+def test_every_group_of_a_rule_is_simulated():
+    groups = [Group(Delta(rate=0.1), 3, "slow"), Group(Delta(rate=0.6, initial=0), 4, "fast")]
+    result = recover(Scenario(seed=1, trials=30, task=COIN, groups=groups), ["delta", "fixed"])
+    rates = result.recovery.query("parameter == 'rate'")
+    assert rates["true"].tolist() == [0.1] * 3 + [0.6] * 4
+    assert rates["group"].tolist() == ["slow"] * 3 + ["fast"] * 4
+    assert rates["subject"].is_unique
+    own = result.fits.query("rule == 'delta' and simulated == 'delta'")
+    assert own["initial"].tolist() == [0.5] * 3 + [0] * 4
+    assert result.confusion.groupby("simulated")["share"].sum().tolist() == pytest.approx([1, 1])
+
+
+def fit_of(task=None, **settings):
+    model = Population(COIN, [Group(Delta(rate=0.3), 4)], 1)
+    model.run(40)
+    choices = read_choices(model.trials_table(), "organism", "action", "reward", task=task)
+    return fit(choices, "delta", **settings)
+
+
+def test_a_fit_gives_its_bounds_and_what_it_fixed():
+    fitted = fit_of(COIN, fix={"rate": 0.25}, bound={"beta": (30, 40)})
+    fits = recover(fitted, ["delta"], seed=1).fits
+    assert fits["beta"].between(30, 40).all()
+    assert "rate_low" not in fits
+    fits = recover(fitted, ["delta"], bound={"beta": (0, 2), "rate": (0, 1)}, seed=1).fits
+    assert fits["beta"].between(0, 2).all()
+    assert "rate_low" in fits
+
+
+def test_a_stand_in_task_is_not_used_unasked(command, no_figures):
+    fit_of(bound={"beta": (30, 40)}).save("fit")
+    with pytest.raises(InputError, match=r"stand-in.*own_design=.*task="):
+        recover("fit", ["delta"])
+    assert recover("fit", ["delta"], task=COIN).scenario.task == COIN
+    assert "stand-in" in command("recover", "fit", "--rule", "delta").err
+    command("recover", "fit", "--rule", "delta", "--set", "task.probabilities=[1, 0]", "--out", "a")
+    assert load_result("a").fits["beta"].between(30, 40).all()
+
+
+@pytest.mark.parametrize(
+    "task", [Bandit(means=[10, 1]), Bandit(means=[60, 40], sd=10)], ids=["two", "many"]
+)
+def test_a_task_in_other_units_than_the_fit_is_refused(task):
+    with pytest.raises(InputError, match="table's rewards, from 0 to 1"):
+        recover(fit_of(), ["delta"], task=task)
+
+
+def test_subjects_do_not_get_the_longest_ones_trials_unasked(command, no_figures):
+    model = Population(COIN, [Group(Delta(rate=0.3), 4)], 1)
+    model.run(60)
+    table = model.trials_table().query("organism == 1 or trial <= 20")
+    fit(read_choices(table, "organism", "action", "reward", task=COIN), "delta").save("fit")
+    with pytest.raises(InputError, match=r"had 30 trials on average.* each 60.*own_design="):
+        recover("fit", ["delta"])
+    command("recover", "fit", "--rule", "delta", "--set", "trials=50", "--out", "a")
+    assert set(load_result("a").fits["n_trials"]) == {50}
+
+
+def test_a_fitted_scenario_offers_no_more_than_the_table_did():
+    def scenario(pairs):
+        table = pd.DataFrame(pairs * 5, columns=["block", "left", "right", "choice"])
+        table = table.sort_values("block").assign(subject=1, reward=np.arange(len(table)) % 2)
+        roles = "subject", "choice", "reward", "block", ["left", "right"]
+        return fit(read_choices(table, *roles), "delta").scenario
+
+    by_block = scenario([(1, *"ABA"), (2, *"CDC"), (2, *"DCD")])
+    assert set(simulate(by_block).trials["action"]) <= {"C", "D"}
+    by_trial = scenario([(1, *"ABA"), (1, *"BCC")])
+    with pytest.raises(InputError, match="--offered"):
+        simulate(by_trial)
+    assert len(simulate(by_trial.replace(task=COIN)).population)

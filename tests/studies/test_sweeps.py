@@ -15,7 +15,7 @@ from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
 from thorndike.studies import load_result, simulate, sweep
 from thorndike.studies.sweeps.design import Run
 from thorndike.studies.sweeps.job import time_series
-from thorndike.studies.sweeps.tables import unify_columns
+from thorndike.studies.sweeps.summaries import unify_columns
 
 RATES = {"groups.0.rate": [0.25, 1]}
 SPAN = {"low": 1, "high": 100}

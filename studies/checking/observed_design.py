@@ -1,0 +1,130 @@
+"""A table's own design: its blocks, lengths, offers and stimuli, and what answers a choice."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError, limits
+from ...core.arrays import Array
+from ...core.errors import within
+from ...data.choices import Choices
+from ...data.more_columns import naming_rows
+from ...data.reading import TaskLike
+from ...inference.point.diagnostics import reads_outcomes
+from ..payoffs.correct import payoffs_by_correct
+from ..payoffs.matched_task import MatchedTask
+from ..payoffs.payoffs import Payoffs, payoffs_in_table
+from ..payoffs.pays import payoffs_in_columns
+from .fitted import Fitted
+
+_BYTES_PER_PAYOFF = 60  # of one action on one row, with working copies
+
+
+@dataclass(frozen=True, eq=False)
+class ObservedDesign:
+    """The table, what answers its subjects' choices, and the options that said so."""
+
+    choices: Choices
+    answers: Payoffs | MatchedTask
+    options: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        fitted: Fitted,
+        correct: str | None,
+        pays: Mapping[str, str] | None,
+        task: TaskLike | None,
+    ) -> "ObservedDesign":
+        """The design of a fit, given at most one of the three options. By default, the fit's.
+
+        Raises:
+            InputError: They leave some choice's reward unknown, or contradict the table.
+        """
+        choices = fitted.choices
+        if sum(option is not None for option in (correct, pays or None, task)) > 1:
+            raise InputError("give only one of `correct=`, `pays=` and `task=`.")
+        if correct is None and not pays and task is None:
+            correct, pays = fitted.result.info.get("correct"), fitted.result.info.get("pays")
+        cells = len(choices.action) * len(choices.actions)
+        limits.require_memory(cells * _BYTES_PER_PAYOFF, "Fit fewer subjects at a time.")
+        answers: Payoffs | MatchedTask
+        if task is not None:
+            with within("`task=`"):
+                answers = MatchedTask.of(task, choices)
+            options: dict[str, Any] = {"task": _record_of(answers)}
+        else:
+            _require_one_path(choices)
+            answers, options = _payoffs(choices, correct, pays)
+        _require_outcomes(fitted, answers)
+        return cls(choices, answers, options)
+
+    def best(self) -> Array | None:
+        """Whether each action pays most of those on offer, by row. None if that is not known."""
+        if self.answers.means is None:
+            return None
+        means = np.where(self.choices.on_offer(), self.answers.means, -np.inf)
+        return np.asarray(means == means.max(axis=1, keepdims=True))
+
+    def words(self) -> list[str]:
+        """The notes that tell the user how the design was simulated."""
+        words = [self.answers.words]
+        if self.choices.shown and isinstance(self.answers, Payoffs):
+            words.append("Stimuli come in the table's order, whatever is chosen.")
+        if self.choices.seen is not None:
+            words.append("Each subject sees what the real others chose.")
+        return words
+
+
+def _payoffs(
+    choices: Choices, correct: str | None, pays: Mapping[str, str] | None
+) -> tuple[Payoffs, dict[str, Any]]:
+    if correct is not None:
+        with within("`correct=`"), naming_rows(choices):
+            return payoffs_by_correct(correct, choices), {"correct": correct}
+    if pays:
+        with within("`pays=`"), naming_rows(choices):
+            payoffs = payoffs_in_columns(pays, choices)
+        return payoffs, {"pays": {str(action): column for action, column in pays.items()}}
+    return payoffs_in_table(choices), {}
+
+
+def _record_of(answers: MatchedTask) -> dict[str, Any]:
+    """The task's keys, if they are plain data."""
+    task = answers.task
+    kind = {"kind": task.name or type(task).__name__}
+    try:
+        return kind | task.to_data()
+    except InputError:
+        return kind
+
+
+def _require_one_path(choices: Choices) -> None:
+    """A table's stimuli can be shown again only if what follows one never depends on the choice."""
+    shown = choices.shown
+    if not (shown and shown.leads_on):
+        return
+    steps = pd.DataFrame({"then": shown.then, "action": choices.action})
+    is_cut_off = np.isin(np.arange(len(steps)), choices.bounds[1:] - 1)
+    kinds = steps[~is_cut_off].groupby(shown.stimulus[~is_cut_off]).nunique()
+    options = pd.Series(choices.options()).groupby(shown.stimulus).max()[kinds.index]
+    for stimulus in kinds.index[(kinds["then"] > 1) | (kinds["action"] < options)]:
+        raise InputError(
+            f"the table has episodes, and does not say where an action that was not chosen at "
+            f"'{shown.names[stimulus]}' would have led. Give `task=SCENARIO`."
+        )
+
+
+def _require_outcomes(fitted: Fitted, answers: Payoffs | MatchedTask) -> None:
+    choices = fitted.choices
+    if answers.outcomes is not None or choices.outcome_basis == "assumed":
+        return
+    for label, rule in fitted.rules.items():
+        if not rule.space.rule.trusted and reads_outcomes(rule.space, choices):
+            advice = "they do not follow from the rewards. Give `task=SCENARIO`."
+            if isinstance(answers, MatchedTask):
+                advice = "the task has some that the fit had not. Fit with this `task=`."
+            raise InputError(f"{label} reads outcomes, and {advice}")

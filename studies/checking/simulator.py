@@ -1,0 +1,248 @@
+"""Simulating the fitted subjects on the observed design, in the engine's trial cycle.
+
+Each block of each replicate is one column of a batch. Its random numbers follow from the seed, the
+replicate and the block, so nothing depends on how many are played at once.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core import Batch, InputError, streams
+from ...core.arrays import Array, Floats, Ints, Keys
+from ...core.batch import context_of
+from ...core.stimulus_state import stimulus_state_of
+from ...data.cells import names_of
+from ...data.choices import Choices
+from ...data.shown import Shown
+from ...engine import guards
+from ...engine.compiled_loop import Call
+from ...engine.cycle import Interactions, Response, RuleRunner, TrialCycle, run_trials
+from ...engine.episodes import begin_world, shown_by, transition_of
+from ...inference.likelihood import Conditions
+from ...inference.parameter_space import ParameterSpace
+from ...inference.replay import begin_showing, replay_world
+from ...inference.scoring import replay_of
+from ...model.footprint import rule_bytes
+from ..payoffs.matched_task import MatchedTask
+from ..payoffs.payoffs import Payoffs
+from .rows import choices_along, shown_along
+from .steps import CHOOSE_FREELY, LINE_UP_STIMULI, PayingTable
+
+_MOST_COLUMNS = 8_000  # of a tile
+_BYTES_PER_TILE = 16e6
+_OF_RULE, _OF_REPLAY, _OF_TASK = range(3)  # the streams below a seed
+
+
+class SimulatedTrials(NamedTuple):
+    """What was chosen and told on each row, in some replicates. Arrays are (replicates, rows).
+
+    Attributes:
+        shown: The stimuli, if a task showed its own in place of the table's.
+    """
+
+    action: Ints
+    outcome: Ints
+    reward: Floats
+    shown: Shown | None
+
+    def shown_in(self, replicate: int, rows: slice = slice(None)) -> Shown | None:
+        """The task's stimuli in one replicate."""
+        return shown_along(self.shown, (replicate, rows))
+
+    def as_choices(self, replicate: int, real: Choices) -> Choices:
+        """One replicate as a table, with the real one's subjects, blocks and other columns."""
+        action, outcome, reward = (each[replicate] for each in self[:3])
+        trials = real.trials.assign(choice=names_of(real.actions, action), reward=reward)
+        shown = self.shown_in(replicate) or real.shown
+        repertoire = replace(real.repertoire, stimuli=shown.names if shown else ())
+        lived = {"action": action, "outcome": outcome, "reward": reward, "shown": shown}
+        return replace(real, trials=trials, repertoire=repertoire, **lived)
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    """Simulates one rule's subjects on the rows of a table.
+
+    Attributes:
+        space: The rule.
+        choices: The table, of which the blocks, offers and others' choices are read.
+        conditions: The sets of rows on which the traits have one value.
+        answers: What answers each choice.
+    """
+
+    space: ParameterSpace
+    choices: Choices
+    conditions: Conditions
+    answers: Payoffs | MatchedTask
+
+    def along(self, rows: Array, bounds: Array) -> "Simulator":
+        """A simulator of these rows in any order, in blocks with these bounds."""
+        choices = choices_along(self.choices, rows, bounds)
+        shown = shown_along(self.space.shown, rows)
+        conditions = self.conditions._replace(of_row=self.conditions.of_row[rows])
+        answers = self.answers.at(rows) if isinstance(self.answers, Payoffs) else self.answers
+        return Simulator(replace(self.space, shown=shown), choices, conditions, answers)
+
+    def simulate(
+        self, traits: Mapping[str, Floats], replicates: range, seed: int
+    ) -> SimulatedTrials:
+        """Let every subject choose for itself, in each of some replicates.
+
+        Args:
+            traits: Every trait and the lapse, for each replicate in turn and each condition.
+            replicates: Their numbers.
+            seed: The seed of the whole study.
+        """
+        first_column = replicates.start * len(self.choices.owner)
+        return self.simulate_columns(traits, len(replicates), first_column, seed)
+
+    def simulate_columns(
+        self, traits: Mapping[str, Floats], n_replicates: int, first_column: int, seed: int
+    ) -> SimulatedTrials:
+        """Simulate replicates whose first block has this number among all the study's blocks."""
+        simulated = self._empty_trials(n_replicates)
+        lengths = self.choices.lengths
+        longest_first = np.argsort(-lengths, kind="stable")
+        block = np.repeat(longest_first, n_replicates)
+        replicate = np.tile(np.arange(n_replicates), len(lengths))
+        keys = [
+            streams.keys(streams.derive_seed(seed, stream), first_column, len(block))
+            for stream in (_OF_RULE, _OF_REPLAY, _OF_TASK)
+        ]
+        width = self._columns_per_tile()
+        for first in range(0, len(block), width):
+            tile = slice(first, first + width)
+            tile_keys = [each[replicate[tile] * len(lengths) + block[tile]] for each in keys]
+            replay = self._replay_world(block[tile], replicate[tile], traits, tile_keys[_OF_REPLAY])
+            cycle = self._cycle(replay, tile_keys, simulated)
+            run_trials(cycle, int(replay.length[0]), replay.length)
+        return simulated
+
+    def _empty_trials(self, n_replicates: int) -> SimulatedTrials:
+        shape = n_replicates, len(self.choices.action)
+        shown = Shown.to_fill(self._stimuli_of_task, shape)
+        return SimulatedTrials(
+            np.empty(shape, np.int32), np.empty(shape, np.int32), np.empty(shape), shown
+        )
+
+    @cached_property
+    def _stimuli_of_task(self) -> tuple[str, ...]:
+        if isinstance(self.answers, MatchedTask) and self.choices.shown:
+            return self.answers.task.repertoire_of(0).stimuli
+        return ()
+
+    def _columns_per_tile(self) -> int:
+        each = max(rule_bytes(self.space.rule, self.space.repertoire), 1)
+        return min(math.ceil(_BYTES_PER_TILE / each), _MOST_COLUMNS)
+
+    def _replay_world(
+        self, block: Array, replicate: Array, traits: Mapping[str, Floats], key: Keys
+    ) -> Batch:
+        """Each column's place in the table, as the likelihood's steps read it."""
+        replay = replay_world(self.choices, block, counted=np.empty(0, bool))
+        context_of(replay).key = key
+        replay.trait_offset = replicate * len(self.conditions.subject)
+        replay.row_offset = replicate * len(self.choices.action)
+        offered = self.choices.on_offer()
+        replay.table |= {"condition": self.conditions.of_row, "traits": traits, "on_offer": offered}
+        return replay
+
+    def _runner(self, replay: Batch, key: Keys) -> RuleRunner:
+        """Newborns with the traits of their first rows, who choose among what is on offer."""
+        space = self.space
+        at_birth = replay.trait_offset + self.conditions.of_row[replay.first_row]
+        own = {name: values[at_birth] for name, values in replay.table["traits"].items()}
+        replay.lapse = own.pop("lapse")
+        repertoire = space.repertoire
+        if isinstance(self.answers, MatchedTask):
+            repertoire = replace(repertoire, stimuli=self._stimuli_of_task)
+        batch = space.rule.newborn(key, repertoire, own)
+        guards.probabilities(space.rule, batch)  # the compiled loop trusts their shape
+        do_change = len(self.conditions.subject) > len(self.choices.subjects)
+        calls = replay_of(space.rule, batch, replay, space.bounds if do_change else ())
+        calls = calls._replace(chooser=Call(CHOOSE_FREELY, None, replay))
+        if isinstance(self.answers, Payoffs) and stimulus_state_of(space.rule, batch):
+            line_up = Call(LINE_UP_STIMULI, None, replay)
+            calls = calls._replace(preparations=[*calls.preparations, line_up])
+        return RuleRunner(space.rule, batch, replay=calls)
+
+    def _cycle(self, replay: Batch, keys: list[Keys], simulated: SimulatedTrials) -> TrialCycle:
+        answers = self.answers
+        if isinstance(answers, MatchedTask):
+            world = Batch(keys[_OF_TASK], answers.task.repertoire())
+            begin_world(answers.task, world)
+            runner = self._runner(replay, keys[_OF_RULE])
+            return _TaskCycle(answers, world, runner, replay, simulated, self.choices)
+        unread = np.zeros(len(answers.rewards), np.int32)
+        replay.table |= {
+            "start": answers.start,
+            "width": answers.width,
+            "rewards": answers.rewards,
+            "outcomes": unread if answers.outcomes is None else answers.outcomes,
+            "chose": simulated.action.ravel(),
+            "met": simulated.outcome.ravel(),
+            "got": simulated.reward.ravel(),
+        }
+        if self.space.shown:
+            begin_showing(replay, self.space.shown)
+        task = PayingTable(told=self.space.repertoire)
+        return TrialCycle(task, replay, [self._runner(replay, keys[_OF_RULE])], 0)
+
+
+class _TaskCycle(TrialCycle):
+    """A task answers. The rule keeps the table's numbers, and what it is told is written down."""
+
+    def __init__(
+        self,
+        matched: MatchedTask,
+        world: Batch,
+        runner: RuleRunner,
+        replay: Batch,
+        simulated: SimulatedTrials,
+        choices: Choices,
+    ) -> None:
+        super().__init__(matched.task, world, [runner], 0, in_python=True)
+        self._matched = matched
+        self._replay = replay
+        self._simulated = simulated
+        self._are_outcomes_assumed = choices.outcome_basis == "assumed"
+
+    def choose(self) -> Ints:
+        self._replay.trial = self.trial + 1
+        return super().choose()
+
+    def respond(self, action: Ints) -> Response:
+        shown = self._simulated.shown
+        if shown:
+            self._note(shown.stimulus, shown_by(self.world))
+        response = super().respond(self._matched.actions[action])
+        if not np.array_equal(response.told.action, response.truth.action):
+            raise InputError("the task's `perceive` changes the action, which no table shows.")
+        if shown:
+            transition = response.transition or transition_of(
+                self.task, self.world, response.told.outcome
+            )
+            self._note(shown.then, transition.then)
+            self._note(shown.ends, transition.ends)
+        told = Interactions(action, self._as_in_table(response.told), response.told.reward)
+        for record, values in zip(self._simulated[:3], told, strict=True):
+            self._note(record, values)  # type: ignore[arg-type]
+        return response._replace(told=told)
+
+    def _as_in_table(self, told: Interactions) -> Ints:
+        if self._are_outcomes_assumed:
+            return (told.reward > 0).astype(np.int32)
+        if self._matched.outcomes is None:  # and no rule reads them
+            return np.zeros_like(told.outcome)
+        return self._matched.outcomes[told.outcome]
+
+    def _note(self, record: Array, values: Array) -> None:
+        replay = self._replay
+        going = replay.length >= self.trial
+        rows = replay.row_offset + replay.first_row + self.trial - 1
+        record.ravel()[rows[going]] = values[going]

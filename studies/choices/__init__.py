@@ -1,1 +1,0 @@
-"""Reading what subjects chose from a laboratory's table."""

@@ -1,0 +1,58 @@
+"""The best action on each trial, from what the user says of the design and never from choices."""
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError
+from ...core.arrays import Floats
+from ...core.errors import within
+from ...data.choices import Choices
+from ...data.more_columns import naming_rows
+from ..payoffs.correct import right_actions
+from ..payoffs.matched_task import means_of
+from ..payoffs.pays import payoffs_in_columns
+
+BEST_ACTION = "best_action"  # a column of regressors.parquet
+
+
+def best_actions(
+    choices: Choices, correct: str | None, pays: Mapping[str, str] | None
+) -> pd.Categorical | None:
+    """The action on offer that pays most on each trial, or nothing where two tie.
+
+    None if neither these columns nor the task of the choices say.
+
+    Raises:
+        InputError: Both are given, or a column cannot be read or contradicts the rewards.
+    """
+    expected = _expected_rewards(choices, correct, pays)
+    if expected is None:
+        return None
+    expected = np.where(choices.on_offer(), expected, -np.inf)
+    is_best = expected == expected.max(axis=1, keepdims=True)
+    best = np.where(is_best.sum(axis=1) == 1, is_best.argmax(axis=1), -1)
+    return pd.Categorical.from_codes(best, choices.actions) if (best >= 0).any() else None
+
+
+def _expected_rewards(
+    choices: Choices, correct: str | None, pays: Mapping[str, str] | None
+) -> Floats | None:
+    """Numbers that rank the actions, with shape (trials, actions)."""
+    if correct is not None and pays:
+        raise InputError("give only one of `correct=` and `pays=`.")
+    if correct is not None:
+        with within("`correct=`"), naming_rows(choices):
+            right = right_actions(correct, choices)
+        return np.asarray(right[:, None] == np.arange(len(choices.actions)), float)
+    if pays:
+        with within("`pays=`"), naming_rows(choices):
+            return payoffs_in_columns(pays, choices).means
+    if choices.task:
+        try:
+            return means_of(choices.task, choices)
+        except InputError as error:  # a task may name the actions, and yet not pay as the table did
+            warnings.warn(f"The learning curve follows the first action: {error}", stacklevel=1)
+    return None

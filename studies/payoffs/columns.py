@@ -1,0 +1,45 @@
+"""More of a table's columns, as actions or as numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ...core.arrays import Floats, Ints
+from ...data.cells import MISSING, cells_matching, code_of, indices_in, map_cells
+from ...data.choice_values import as_actions
+from ...data.choices import Choices
+from ...data.more_columns import numbers_in
+from ...data.readers.headers import folded
+
+
+def actions_by_place(choices: Choices) -> dict[str, Ints]:
+    """For each side, and each column of offers, the action that was there on each row, or −1."""
+    if not (choices.origin and choices.origin.layout.offers()):
+        return {}
+    layout = choices.origin.layout
+    cells = choices.columns(layout.offers())
+    columns = {name: name for name in layout.offers()} | layout.side
+    return {
+        place: indices_in(choices.actions, as_actions(cells[name], layout))
+        for place, name in columns.items()
+    }
+
+
+def amounts_in(names: Sequence[str], choices: Choices) -> dict[str, Floats]:
+    """Some columns, read as the rewards were. An empty cell is NaN."""
+    cells = choices.columns(names)
+    assert choices.origin
+    layout = choices.origin.layout
+    worth = {code_of(word): value for word, value in layout.reward_value.items()}
+
+    def amounts_of(column: pd.Series) -> Floats:
+        codes = map_cells(column, code_of)
+        amounts: Floats = codes.map(worth).to_numpy(float, copy=True)
+        is_number = ~codes.isin(worth).to_numpy() & ~cells_matching(
+            column, lambda c: folded(c) in MISSING
+        )
+        amounts[is_number] = numbers_in(column[is_number], choices)
+        return np.asarray(amounts)
+
+    return {name: amounts_of(cells[name]) for name in cells}

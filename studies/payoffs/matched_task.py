@@ -1,0 +1,150 @@
+"""`--task`: a scenario's task answers, in the names and numbers that the fitted rule knows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError, Task
+from ...core.arrays import Floats, Ints
+from ...data.cells import indices_in
+from ...data.choices import Choices
+from ...data.reading import TaskLike
+from ...data.wording import counted, listed
+from ...model import Scenario
+from ...model.tasks.phases import phases_of
+from .pays import unlike_rows
+
+
+class MatchedTask(NamedTuple):
+    """A task, as the subjects of a table face it.
+
+    Attributes:
+        task: The task.
+        actions: The task's number for each of the table's actions.
+        outcomes: The table's number for each of the task's outcomes. None if it lacks some.
+        means: Each action's mean reward on each row, if it depends on nothing but the trial.
+        words: What the user is told of it.
+    """
+
+    task: Task
+    actions: Ints
+    outcomes: Ints | None
+    means: Floats | None
+    words: str
+
+    @classmethod
+    def of(cls, source: TaskLike, choices: Choices) -> "MatchedTask":
+        """From a task, or a scenario that has it.
+
+        Raises:
+            InputError: The table's subjects cannot have faced this task.
+        """
+        task = task_in(source)
+        repertoire = task.repertoire_of(0)
+        actions = _actions_in(task, choices)
+        _require_same_sight(task, choices)
+        outcomes = _numbers_in(choices.repertoire.outcomes, repertoire.outcomes)
+        words = f"Each block faces the task ({task.name or type(task).__name__}) from its start."
+        if choices.skipped:
+            _require_no_timetable(task, choices)
+            words += f" It does not count the table's {counted(choices.skipped, 'skipped row')}."
+        _require_possible_rewards(repertoire.rewards, choices)
+        means = means_of(task, choices)
+        if means is None:
+            words += (
+                " Take care: what this task pays cannot be compared with the table row by row. If "
+                "it is not your design, a right rule will be flagged."
+            )
+        return cls(task, actions, outcomes if (outcomes >= 0).all() else None, means, words)
+
+
+def task_in(source: TaskLike) -> Task:
+    """A task for subjects who earn on their own, or that of a scenario."""
+    if not isinstance(source, Task):
+        scenario = Scenario.load(source)
+        if scenario.changes:
+            raise InputError("a scenario's `changes` are not played. Write them as phases.")
+        source = scenario.task
+    if source.together:
+        raise InputError("needs subjects that earn on their own, and this task has many players.")
+    return source
+
+
+def _numbers_in(names: tuple[str, ...], words: tuple[str, ...]) -> Ints:
+    return indices_in(names, pd.Series(words, dtype=object))
+
+
+def _actions_in(task: Task, choices: Choices) -> Ints:
+    """The task's number for each of the table's actions."""
+    names = task.repertoire_of(0).actions
+    actions = _numbers_in(names, choices.actions)
+    if (actions < 0).any():
+        raise InputError(
+            f"the task's actions are {listed(names)}, but the table's are "
+            f"{listed(choices.actions)}. Name them alike, with the task's key `actions`."
+        )
+    return actions
+
+
+def _require_same_sight(task: Task, choices: Choices) -> None:
+    repertoire = task.repertoire_of(0)
+    if choices.shown and not repertoire.stimuli:
+        raise InputError(
+            "the fit had `stimulus=`, but the task shows none. Give a task that does, or "
+            "`correct=` or `pays=`."
+        )
+    if repertoire.stimuli and not (choices.shown or repertoire.stimuli_optional):
+        raise InputError("the task shows stimuli, but the fit had none. Fit with `stimulus=`.")
+    if choices.shown and len(choices.offered) and not choices.offered.all():
+        raise InputError(
+            "the task would show its own stimuli, to which the table's offers do not belong. Give "
+            "`correct=` or `pays=`."
+        )
+
+
+def _require_no_timetable(task: Task, choices: Choices) -> None:
+    """Without its missed trials, a block would meet the task's changes later than it did."""
+    longest = int(choices.lengths.max())
+    is_timed = any(phase.after for phase in phases_of(task))
+    if is_timed or (task.law(1) is not None and len(list(task.spans(0, longest))) > 1):
+        raise InputError(
+            f"the task changes on set trials, but the table has "
+            f"{counted(choices.skipped, 'missed trial')}, so its rows would be out of step with "
+            "the task. Give `correct=` or `pays=`, whose columns stay with their rows."
+        )
+
+
+def _require_possible_rewards(rewards: tuple[float, float] | None, choices: Choices) -> None:
+    low, high = rewards or (-np.inf, np.inf)
+    for row in np.flatnonzero((choices.reward < low) | (choices.reward > high))[:1]:
+        raise InputError(
+            f"the task does not agree with the table. It pays from {low:g} to {high:g}, and the "
+            f"reward at {choices.place(row)} is {choices.reward[row]:g}."
+        )
+
+
+def means_of(task: Task, choices: Choices) -> Floats | None:
+    """Each action's mean reward on each row, if the task's rewards depend on the trial alone.
+
+    Raises:
+        InputError: The table's rewards are unlike the task's.
+    """
+    if task.law(1) is None:
+        return None
+    actions = _actions_in(task, choices)
+    done = choices.trials["trial_in_block"].to_numpy() - 1
+    spans, laws = zip(*task.spans(0, int(done.max()) + 1), strict=True)
+    law = np.repeat(np.arange(len(laws)), spans)[done]
+    means: Floats = np.array([each.means[actions] for each in laws])[law]
+    expected = means[np.arange(len(law)), choices.action]
+    variances = np.array([each.sds[actions] for each in laws])[law, choices.action] ** 2
+    group = law * len(actions) + choices.action
+    for rows in unlike_rows(choices.reward, expected, variances, group):
+        raise InputError(
+            f"the task does not agree with the table. From trial {done[rows].min() + 1:,} to "
+            f"{done[rows].max() + 1:,}, {choices.actions[choices.action[rows[0]]]} paid "
+            f"{choices.reward[rows].mean():.3g} on average, and in the task it pays "
+            f"{expected[rows[0]]:.3g}."
+        )
+    return means

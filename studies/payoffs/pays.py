@@ -1,0 +1,107 @@
+"""`--pays`: a column for each action, of what it would have paid or of its chance of paying."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...core import InputError
+from ...core.arrays import Array, Floats, Ints
+from ...core.errors import unknown
+from ...data.cells import indices_in
+from ...data.choices import Choices
+from .columns import actions_by_place, amounts_in
+from .payoffs import Payoffs
+
+_ROUNDING = 1e-6
+_BEYOND_CHANCE = 5  # standard errors
+
+
+def payoffs_in_columns(pays: Mapping[str, str], choices: Choices) -> Payoffs:
+    """The payoffs in a column for each action, or for each side or column of offers.
+
+    Raises:
+        InputError: An action on offer has no number, or the columns contradict the rewards.
+    """
+    if not isinstance(pays, Mapping):
+        raise InputError(f'should be a dict, such as {{"A": "pay_A"}}, not {pays!r}.')
+    amounts = _amounts(pays, choices)
+    of_chosen = amounts[np.arange(len(amounts)), choices.action]
+    differs = ~np.isclose(of_chosen, choices.reward, rtol=_ROUNDING, atol=0)
+    columns = ", ".join(pays.values())
+    if not differs.any():
+        return Payoffs.sure(amounts, choices, f"Each action pays what its column says: {columns}.")
+    if _are_chances(amounts, choices):
+        _require_paid_as_often(of_chosen, choices)
+        words = f"Each action pays 1 with the chance that its column gives: {columns}."
+        return Payoffs.by_chance(amounts, choices, words)
+    row = int(differs.argmax())
+    raise InputError(
+        f"at {choices.place(row)}, {choices.actions[choices.action[row]]} was chosen and paid "
+        f"{choices.reward[row]:g}, but its column has {of_chosen[row]:g}. The columns must hold "
+        "what each action would have paid, or its chance of paying 1. For means, give `task=`."
+    )
+
+
+def _amounts(pays: Mapping[str, str], choices: Choices) -> Floats:
+    """With shape (rows, actions). What was not on offer gets any valid amount."""
+    numbers = amounts_in(list(pays.values()), choices)
+    offered = choices.on_offer()
+    amounts = np.full(offered.shape, np.nan)
+    for action, column in zip(
+        _actions_of(list(map(str, pays)), choices), pays.values(), strict=True
+    ):
+        rows = np.flatnonzero(action >= 0)
+        amounts[rows, action[rows]] = numbers[column][rows]
+    for row, lacking in np.argwhere(offered & np.isnan(amounts))[:1]:
+        raise InputError(
+            f"nothing says what {choices.actions[lacking]} would have paid at "
+            f"{choices.place(row)}. Each action needs a column, with a number wherever it was on "
+            "offer."
+        )
+    return np.where(offered, amounts, choices.reward[:, None])
+
+
+def _actions_of(keys: list[str], choices: Choices) -> list[Ints]:
+    """The action that each key stands for on each row. Keys are actions, or else places."""
+    words = pd.Series(keys, name="`pays=`")
+    actions = indices_in(choices.actions, words)
+    there = actions_by_place(choices)
+    places = indices_in(list(there), words)
+    names_every_action = set(actions) == set(range(len(choices.actions)))
+    if (places >= 0).all() and not names_every_action:
+        _require_distinct(places, keys)
+        return [list(there.values())[place] for place in places]
+    if (actions < 0).any():
+        raise InputError(unknown("action", keys[actions.argmin()], [*choices.actions, *there]))
+    _require_distinct(actions, keys)
+    return [np.full(len(choices.action), action) for action in actions]
+
+
+def _require_distinct(meanings: Array, keys: list[str]) -> None:
+    for place in np.flatnonzero(pd.Series(meanings).duplicated()):
+        raise InputError(f"'{keys[place]}' is given twice, in two spellings. Give it once.")
+
+
+def _are_chances(amounts: Floats, choices: Choices) -> bool:
+    """Whether they lie from 0 to 1 and not all at the ends, while every reward is 0 or 1."""
+    has_fractions = (amounts % 1 != 0).any() and amounts.min() >= 0 and amounts.max() <= 1
+    return bool(has_fractions and np.isin(choices.reward, (0, 1)).all())
+
+
+def _require_paid_as_often(chances: Floats, choices: Choices) -> None:
+    tenths = np.round(10 * chances).astype(int)
+    for rows in unlike_rows(choices.reward, chances, chances * (1 - chances), tenths):
+        raise InputError(
+            f"the columns look like chances, but where the chosen action's is about "
+            f"{chances[rows].mean():.2f}, as at {choices.place(rows[0])}, it paid on "
+            f"{choices.reward[rows].mean():.0%} of {len(rows):,} trials."
+        )
+
+
+def unlike_rows(rewards: Floats, means: Floats, variances: Floats, group: Array) -> list[Array]:
+    """The rows of each group whose rewards are further from their means than chance allows."""
+    surplus = np.bincount(group, rewards - means)
+    # One stray reward is allowed for, since few trials make the normal approximation poor.
+    allowed = _BEYOND_CHANCE * np.sqrt(np.bincount(group, variances)) + np.ptp(rewards)
+    return [np.flatnonzero(group == each) for each in np.flatnonzero(np.abs(surplus) > allowed)]

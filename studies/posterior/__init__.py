@@ -1,1 +1,0 @@
-"""Hierarchical Bayesian fits: effects of the group, and each subject among the others."""

@@ -1,0 +1,1 @@
+"""Parameter and model recovery: simulating subjects, and fitting them again."""

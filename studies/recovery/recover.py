@@ -1,0 +1,203 @@
+"""Simulating a design and fitting it again."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ...core import InputError, limits, streams
+from ...core.errors import within
+from ...data.choices import Choices
+from ...data.reading import TaskLike
+from ...inference.parameter_space import ParameterSpace, spaces_of
+from ...inference.point.diagnostics import without_inestimable
+from ...inference.variants import RuleLike, variants_of
+from ...model import Scenario, Society
+from ...model.design import society_in_force
+from ...model.footprint import state_bytes
+from ..checking.fitted import Fitted, TableLike
+from ..checking.observed_design import ObservedDesign
+from ..fitting.memory import search_bytes
+from ..payoffs.matched_task import task_in
+from ..results.result import Result
+from .on_observed_design import labels_in, recover_on_observed_design
+from .recovered import recovery_summary
+from .refit import SimulatedStudy, refit_points, run_recovery
+from .simulated_groups import (
+    as_fitted,
+    drawn_group,
+    groups_of,
+    pilot_of,
+    simulate_group,
+)
+from .study_design import Source, StudyDesign, design_in, settings_as_fitted
+
+__all__ = ["recover", "recovery_summary"]
+
+_LAPSE = 1e-4  # simulated subjects do not lapse, but a wrong rule's loss must stay finite
+_OTHER_WAYS = " `own_design=` plays the fit's own table again, and `task=SCENARIO` gives a task."
+# Measured bytes: a simulated trial with its working copies, and a row of `fits`.
+_BYTES_PER_TRIAL = 100
+_BYTES_PER_FIT = 1_000
+_BYTES_PER_COUNT = 8  # of those seen to choose one action on one trial
+
+
+def recover(
+    source: Source,
+    rules: Sequence[RuleLike] = (),
+    *,
+    fix: Mapping[str, Any] | None = None,
+    bound: Mapping[str, tuple[float, float]] | None = None,
+    own_design: bool = False,
+    correct: str | None = None,
+    pays: Mapping[str, str] | None = None,
+    task: TaskLike | None = None,
+    data: TableLike | None = None,
+    replicates: int | None = None,
+    seed: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Result:
+    """Simulate each rule on a scenario's task, and fit every rule to each simulated subject.
+
+    A rule that has groups in the scenario is simulated as all of those. Any other gets as many
+    subjects as the first group, with parameters drawn from the middle of their bounds. Fitted
+    rules learn from what the subjects were told, which under `noise` is not always what happened.
+    With `delta` and `delta+forget`, a group that sets `forget` is the second's.
+
+    In a society the other groups live beside the subjects, and a rule without a group takes the
+    first group's seats. The fit is given the neighbours' last choices, and estimates copying.
+
+    With `own_design` the source is a fit. Its subjects play their own table again, as in `check`,
+    and are fitted by the same method, with the same bounds, formulas and priors.
+
+    Args:
+        source: A built-in scenario's name, a TOML file, a `Scenario`, or a result or its folder.
+            A fit also gives its bounds and fixed values, and needs a task unless it had one.
+        rules: Names or rules. With `own_design`, names of the fit's rules: by default, all.
+        fix: Values for parameters, as for `fit`.
+        bound: (low, high) for parameters, as for `fit`.
+        own_design: Play a fit's own design. `correct`, `pays`, `data` and `replicates` are for
+            that alone.
+        correct: As for `check`.
+        pays: As for `check`.
+        task: In place of the scenario's, or as for `check`.
+        data: As for `check`.
+        replicates: How often the study is simulated. By default once for a posterior, and else
+            until there are 250 subjects, or 20 times.
+        seed: In place of the scenario's. Without either, one is drawn and recorded.
+        progress: Called with the number of pairs of rules that have just been done.
+
+    Returns:
+        The tables `recovery`, `confusion` (by BIC), `inversion` and `fits`. A posterior's
+        confusion is by leave-one-out, and it also has `recovered_effects`.
+
+    Raises:
+        InputError: The scenario has a task for several players, evolution or changes, a rule
+            cannot be fitted, or the subjects would not fit in memory. Or as for `check`.
+    """
+    if own_design:
+        if fix or bound:
+            raise InputError("`own_design=` fits as the fit did, so leave out `fix=` and `bound=`.")
+        if isinstance(source, Scenario | StudyDesign):
+            raise InputError("`own_design=` needs a fit, not a scenario.")
+        fitted = Fitted.of(source, data)
+        labels = labels_in(fitted.result, rules)
+        design = ObservedDesign.of(fitted, correct, pays, task)
+        return recover_on_observed_design(fitted, design, labels, replicates, seed, progress)
+    given = {"correct": correct, "pays": pays, "data": data, "replicates": replicates}
+    for name, value in given.items():
+        if value is not None:
+            raise InputError(f"`{name}=` needs `own_design=`.")
+    if not rules:
+        raise InputError("name the rules with `rules=`, or give a fit and `own_design=`.")
+    study = design_in(source)
+    if task is not None:
+        with within("`task=`"):
+            study = study.changing(task=task_in(task))
+    study.require_like_the_study(_OTHER_WAYS)
+    if seed is not None:
+        study = study.changing(seed=seed)
+    return _recover(study.scenario.seeded(), rules, study.fit, fix or {}, bound or {}, progress)
+
+
+def _recover(
+    scenario: Scenario,
+    rules: Sequence[RuleLike],
+    fit: Result | None,
+    fix: Mapping[str, Any],
+    bound: Mapping[str, Any],
+    progress: Callable[[int], None] | None,
+) -> Result:
+    society = society_in_force(scenario.task, scenario.groups, scenario.society, scenario.evolution)
+    given = variants_of(rules, society is not None)
+    fix, bound = settings_as_fitted(fit, given, fix, bound)
+    if not all("lapse" in variant.free_traits for variant in given):
+        fix = {"lapse": _LAPSE, **fix}
+    _require_recoverable(scenario)
+
+    pilot = pilot_of(scenario, society)
+    groups = groups_of(given, scenario.groups)
+    listed = [
+        as_fitted(variant, own[0]) if own else variant
+        for variant, own in zip(given, groups, strict=True)
+    ]
+
+    spaces = spaces_of(listed, pilot, fix, bound)
+    _require_memory(scenario, society, spaces)
+
+    def studies_of(number: int) -> Iterator[SimulatedStudy]:
+        """One for each group of a rule."""
+        seed = streams.derive_seed(scenario.seed or 0, number)
+        variants = list(listed)
+        n_before = 0
+        for group in groups[number] or [drawn_group(spaces[number], scenario.groups[0].size, seed)]:
+            if groups[number]:
+                variants[number] = as_fitted(given[number], group)
+            group_seed = streams.derive_seed(seed, n_before) if n_before else seed
+            choices, truth = simulate_group(scenario, society, group, group_seed)
+            if society is None:  # in which each group's organisms are numbered from 1
+                choices = _numbered_after(n_before, choices)
+            n_before += group.size
+            to_fit = spaces_of(variants, pilot, fix, bound)
+            to_fit = [without_inestimable(space.on(choices), choices) for space in to_fit]
+            yield SimulatedStudy({"group": group.name}, choices, truth, to_fit)
+
+    studies = {space.label: studies_of(number) for number, space in enumerate(spaces)}
+    result = run_recovery(studies, refit_points, progress)
+    result.info |= {"seed": scenario.seed, "fix": fix, "bound": bound}
+    result.source = scenario
+    return result
+
+
+def _numbered_after(n_before: int, choices: Choices) -> Choices:
+    numbers = range(n_before + 1, n_before + len(choices.subjects) + 1)
+    return replace(choices, subjects=tuple(map(str, numbers)))
+
+
+def _require_recoverable(scenario: Scenario) -> None:
+    if scenario.evolution or scenario.changes or scenario.task.together:
+        raise InputError(
+            "recovery needs subjects that earn on their own, with no game, evolution or changes. "
+            "A task for many players is a game."
+        )
+    if len(scenario.task.repertoire_of(0).actions) < 2:
+        raise InputError("recovery needs a task with two actions or more.")
+    if max(group.size for group in scenario.groups) * scenario.trials > limits.RECOVERY_TRIALS:
+        raise InputError(
+            f"recovery takes up to {limits.RECOVERY_TRIALS:,} trials in all for a group."
+        )
+
+
+def _require_memory(
+    scenario: Scenario, society: Society | None, spaces: Sequence[ParameterSpace]
+) -> None:
+    """Refuse a recovery whose subjects, trials and search would not fit in memory."""
+    largest = max(scenario.groups, key=lambda group: group.size)
+    n_organisms = sum(group.size for group in scenario.groups)
+    needed = state_bytes(scenario.task, scenario.groups if society else [largest])
+    if society:
+        n_actions = len(scenario.task.repertoire().actions)
+        needed += largest.size * scenario.trials * n_actions * _BYTES_PER_COUNT
+    needed += largest.size * scenario.trials * _BYTES_PER_TRIAL
+    needed += max(n_organisms, largest.size * len(spaces)) * len(spaces) * _BYTES_PER_FIT
+    needed += search_bytes(largest.size, spaces)
+    limits.require_memory(needed, "Lower the groups' size, or trials.")
