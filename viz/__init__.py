@@ -24,7 +24,7 @@ from .figures.registration import figure_for
 from .figures.saving import figures_of, save_figures
 from .figures.schedules import plot_criterion, plot_cumulative_record, plot_matching
 from .figures.societies import plot_copying, plot_patches
-from .figures.stimuli import plot_action_values, plot_stimulus_choices, plot_stimulus_values
+from .figures.stimulus_curves import plot_action_values, plot_stimulus_choices, plot_stimulus_values
 from .figures.sweeps import plot_sweep, plot_sweep_map
 from .live.scene import Layer, Panel
 from .live.views import view_for

@@ -14,12 +14,12 @@ class Entry(Generic[Drawer]):
     """Something to draw, under its name.
 
     Attributes:
-        drawer: What draws it. None says that this kind of task goes without.
+        drawer: The function or object that draws it.
         built_in: It is Thorndike's, and not a user's.
     """
 
     name: str
-    drawer: Drawer | None
+    drawer: Drawer
     built_in: bool = False
 
 
@@ -28,9 +28,9 @@ class TaskRegistry(Generic[Drawer]):
 
     def __init__(self) -> None:
         # Names are keyed in lower case, since some file systems cannot tell "Food" from "food".
-        self._entries: dict[str, dict[type, Entry[Drawer]]] = {}
+        self._entries: dict[str, dict[type, Entry[Drawer] | None]] = {}
 
-    def add(self, kind: type, name: str, drawer: Drawer | None) -> None:
+    def add(self, kind: type, name: str, drawer: Drawer) -> None:
         """Register a drawer, in place of any that `kind` has or inherits under that name."""
         by_kind = self._entries.setdefault(name.lower(), {})
         by_kind[kind] = Entry(name, drawer)
@@ -38,12 +38,12 @@ class TaskRegistry(Generic[Drawer]):
     def leave_out(self, kind: type, *names: str) -> None:
         """Keep `kind` from inheriting these names."""
         for name in names:
-            self.add(kind, name, None)
+            self._entries[name][kind] = None
 
     def mark_as_built_in(self) -> None:
         """Note that all entries so far are Thorndike's own."""
         for by_kind in self._entries.values():
-            for entry in by_kind.values():
+            for entry in filter(None, by_kind.values()):
                 entry.built_in = True
 
     def entries_for(self, task: Task) -> list[Entry[Drawer]]:
@@ -51,13 +51,12 @@ class TaskRegistry(Generic[Drawer]):
 
         The nearest class's entry is taken, but a user's always wins over a built-in one.
         """
-        chosen = []
+        chosen: list[Entry[Drawer] | None] = []
         for by_kind in self._entries.values():
             nearest_first = [by_kind[kind] for kind in type(task).__mro__ if kind in by_kind]
-            users = [entry for entry in nearest_first if not entry.built_in]
-            if nearest_first:
-                chosen.append((users or nearest_first)[0])
-        return chosen
+            users = [entry for entry in nearest_first if entry and not entry.built_in]
+            chosen += (users or nearest_first)[:1]
+        return [entry for entry in chosen if entry]
 
 
 def require_task_class(kind: object, decorator: str) -> None:

@@ -16,7 +16,7 @@ _BESIDE = 0.04j  # so that a link and its reverse lie apart
 
 
 class StateGraph(NamedTuple):
-    """Places are x + iy.
+    """A learned automaton's states and transitions, laid out at points x + iy.
 
     Attributes:
         places: Each state's, by its number.
@@ -28,13 +28,13 @@ class StateGraph(NamedTuple):
 
     @classmethod
     def of(cls, memory: pd.DataFrame) -> "StateGraph":
-        """That of a table of `world-model`, which must have a row."""
+        """The graph of a `world-model` memory, which must have a row."""
         links = memory.astype({"state": int, "next_state": int, "in_loop": bool})
         pairs = tuple(sorted(set(zip(links["state"], links["next_state"], strict=True))))
         return cls(_places(pairs), links[links["state"] != links["next_state"]])
 
     def arrows(self, moves: pd.DataFrame) -> Array:
-        """One line through all of them, which NaN breaks."""
+        """An arrow for each move, as one line that NaN breaks."""
         start = self.places[moves["state"]].to_numpy()
         along = self.places[moves["next_state"]].to_numpy() - start
         tip = 1 - _GAP

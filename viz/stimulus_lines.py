@@ -36,7 +36,7 @@ class Line(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its entry in the legend."""
+        """The line's entry in the legend."""
         return self.stimulus if self.action is None else f"{self.stimulus}: {self.action}"
 
 
@@ -61,7 +61,7 @@ def action_lines(
 
     Args:
         task: The task.
-        stimuli: Those that are drawn.
+        stimuli: The stimuli that are drawn.
         measure: "p" or "value".
         latest: Gives a stimulus's last measure of each action.
     """

@@ -97,6 +97,14 @@ def shade_between(ax: Axes, x: Any, low: Any, high: Any, shade: str) -> None:
     ax.fill_between(x, low, high, color=shade, alpha=0.15, linewidth=0)
 
 
+def share_colour_scale(axes: Sequence[Axes]) -> None:
+    """Let a colour mean the same value in all these panels."""
+    marks: list[Any] = [mark for ax in axes for mark in (*ax.images, *ax.collections)]
+    ends = [end for mark in marks if np.ma.count(mark.get_array()) for end in mark.get_clim()]
+    for mark in marks if ends else ():
+        mark.set_clim(min(ends), max(ends))
+
+
 def new_figure(width: float, height: float) -> Figure:
     """An empty figure, sized in inches, that pyplot does not know of."""
     return Figure(figsize=(width, height), layout="constrained")
@@ -126,9 +134,10 @@ def panel_each(
     groups: Sequence[str],
     width: float = 5.2,
     across: int = 2,
+    height: float = 3.2,
 ) -> Figure:
     """A figure with one group's plot in each panel."""
-    axes = panels(len(groups), width, across=across)
+    axes = panels(len(groups), width, height, across)
     figure = figure_of(axes[0])
     for ax, group in zip(axes, groups, strict=True):
         plot(result, group, ax=ax)

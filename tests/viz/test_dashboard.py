@@ -108,7 +108,7 @@ def models_value(session, key):
         cohort = model.cohorts[int(path.pop(0))]
         owner = cohort if path == ["size"] else cohort.rule
         if getattr(owner, path[0]) is None:
-            path = [owner._defaults_to(path[0])]
+            path = [owner.fallback_trait(path[0])]
     elif section == "society":
         owner = model.settings.society or Society()
     elif path[0] == "means":

@@ -17,7 +17,6 @@ from numpy.testing import assert_allclose
 from thorndike import viz
 from thorndike.core import InputError
 from thorndike.studies import Result, fit, load_result, read_choices, simulate
-from thorndike.studies.posterior.tables import MOSTLY_PRIOR
 from thorndike.viz.report import fit_report, write_fit_report
 from thorndike.viz.terms import in_words
 
@@ -71,7 +70,14 @@ def as_converged(result):
         settings["sampling"] |= {"converged": True, "warning": ""}
     for name in ("effects", "contrasts", "fits", "comparison"):
         result.tables[name]["warning"] = ""
+    result.info["warnings"] = []
     return result
+
+
+def warn_of_first_row(result, table, code, message):
+    record = {"table": table, "code": code, "message": message, "fields": {}, "rows": [0]}
+    result.info["warnings"].append(record)
+    result.tables[table].loc[0, "warning"] = message
 
 
 class Page(HTMLParser):
@@ -117,7 +123,7 @@ def report(tmp_path, figures):
     """Writes and reads a report, with figures that are already drawn."""
 
     def write(result, checks=None):
-        write_fit_report(result, tmp_path, checks, figures_in=figures)
+        write_fit_report(result, tmp_path, checks, figures_in=figures, names=True)
         return Page(tmp_path)
 
     return write
@@ -253,14 +259,14 @@ def test_warnings_come_first_and_only_a_trusted_effect_is_marked(posterior, repo
 
 def test_a_comparison_may_be_untrusted_though_each_rules_own_chains_converged(posterior, report):
     warning = posterior.info["rules"]["delta"]["sampling"]["warning"]
-    as_converged(posterior).comparison.loc[0, "warning"] = warning
+    warn_of_first_row(as_converged(posterior), "comparison", "not_converged", warning)
     page = report(posterior)
     assert "in the comparison: this result cannot be trusted" in page.sections["warnings"]
     assert "do not trust" in page.sections["comparison"]
 
 
 def test_a_term_that_is_mostly_its_prior_says_so(posterior, report):
-    as_converged(posterior).effects.loc[0, "warning"] = MOSTLY_PRIOR
+    warn_of_first_row(as_converged(posterior), "effects", "mostly_prior", "in any words")
     assert "mostly the prior: Intercept." in report(posterior).sections["warnings"]
     ax = viz.plot_effects(posterior, ax=Figure().add_subplot())
     assert ["mostly prior" in label for label in labels(ax)] == [True, False, False, False]
@@ -310,7 +316,10 @@ def test_the_command_writes_a_report_without_paths_and_draws_once(command, tmp_p
     for file in files:
         file.parent.mkdir(parents=True)
         trials().to_csv(file, index=False)
-    done = command("fit", *files, "--rule", "linear-operator", *COLUMNS, "--pool", "--out", "out")
+    options = [*COLUMNS, "--trial", "row", "--pool", "--out", "out"]
+    done = command("fit", *files, "--rule", "linear-operator", *options)
+    assert "birds.csv" not in Page("out").source
+    write_fit_report(load_result("out"), "out", figures_in="out", names=True)
     assert done.out.rstrip().endswith(str(Path("out/report.html")))
     info, page = load_result("out").info, Page("out")
     assert "report.html" in info["files"]
@@ -323,7 +332,7 @@ def test_the_command_writes_a_report_without_paths_and_draws_once(command, tmp_p
 
 def test_a_rule_with_nothing_free_has_a_report(choices, tmp_path):
     write_fit_report(fit(choices, "linear-operator", fix={"rate": 0.1}), str(tmp_path))
-    assert Page(tmp_path).row("rate", "Held at 0.1")
+    assert Page(tmp_path).row("rate", "Fixed at 0.1")
 
 
 def test_the_page_fits_a_narrow_screen(posterior, report, tmp_path):

@@ -31,7 +31,7 @@ from pandas.testing import assert_frame_equal
 
 from thorndike.model import Scenario
 from thorndike.studies import simulate
-from thorndike.viz.live.advancing import recorded_trials
+from thorndike.viz.live.recording import recorded_trials
 
 pytestmark = pytest.mark.xdist_group("page")
 
@@ -175,8 +175,8 @@ def test_a_port_in_use_gets_a_clear_message(server):
 
 @pytest.mark.slow
 def test_a_plugins_panel_is_drawn_after_the_four_built_in_ones(browser, tmp_path):
-    scenario = tmp_path / "patches.toml"
-    scenario.write_text('trials = 9\ntask.kind = "patches"\n[[groups]]\nrule = "delta"')
+    scenario = tmp_path / "regrowth.toml"
+    scenario.write_text('trials = 9\ntask.kind = "regrowth"\n[[groups]]\nrule = "delta"')
     plugin = REPOSITORY / "examples/own_task.py"
     with serving(scenario, "--plugin", plugin) as server, opened(browser, server.address) as page:
         press(page, "Play")

@@ -152,10 +152,10 @@ def test_a_figure_that_fails_only_as_it_renders_leaves_no_file(counter, tmp_path
 
 def test_a_run_saves_a_plugins_figure_and_survives_its_broken_one(repository, tmp_path):
     source = (repository / "examples/own_task.py").read_text()
-    source += '@figure_for(Patches, "broken")\ndef broken(result, ax):\n    1 / 0\n'
+    source += '@figure_for(Regrowth, "broken")\ndef broken(result, ax):\n    1 / 0\n'
     (tmp_path / "mine.py").write_text(source)
     (tmp_path / "mine.toml").write_text(
-        'trials = 9\ntask.kind = "patches"\n[[groups]]\nrule = "delta"'
+        'trials = 9\ntask.kind = "regrowth"\n[[groups]]\nrule = "delta"'
     )
     arguments = ["run", "mine.toml", "--plugin", "mine.py", "--out", "out"]
     done = subprocess.run(

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 from thorndike.core import InputError
 from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
 from thorndike.studies import predict, simulate
+from thorndike.viz.live.recording import advance
 from thorndike.viz.live.session import Session
 from thorndike.viz.live.watch import Prediction
 
@@ -42,7 +43,7 @@ def test_memory_stays_bounded_over_a_long_play(session):
     live, sizes = session("zhang-fig3"), []
     for _ in range(3):
         for _ in range(2_000):
-            live._advance(1)
+            advance(live.watch, 1)
         sizes.append(len(pickle.dumps(live.model)))
     assert max(sizes) < 2.5 * min(sizes)
     assert len(live.model.population_table()) <= 1_000

@@ -18,6 +18,7 @@ from thorndike.model import POMDP, Chain, Group, Population, Record, Scenario, S
 from thorndike.model.scenario.files import parse_value
 from thorndike.studies import load_result, result_of, simulate
 from thorndike.viz.live.controls import as_text
+from thorndike.viz.live.details import details_of
 from thorndike.viz.live.frames import frame_of, panels_of
 from thorndike.viz.live.session import Session
 
@@ -240,7 +241,9 @@ def test_the_page_draws_each_stimulus(session):
     assert_allclose(layers["green: left"].y, table.query("stimulus == 'green'")["p_left"])
     assert layers[""].x == [80, 80]
     organism = next(iter(session.model.agents))
-    details = session.watch.details().set_index("stimulus")
+    watch = session.watch
+    shown = details_of(watch.cohort.rule, watch.state(), watch.actions, watch.copies())
+    details = shown.table.set_index("stimulus")
     assert_allclose(details.loc["green"], organism.probabilities_for("green"))
 
 

@@ -12,8 +12,8 @@ from thorndike.core import limits
 from thorndike.model import Scenario, ScenarioModel, built_in_scenarios
 from thorndike.studies import simulate
 from thorndike.viz import Layer, Panel, Watch
-from thorndike.viz.live.advancing import advance, recorded_trials
 from thorndike.viz.live.frames import _users_panels, frame_of, panels_of
+from thorndike.viz.live.recording import advance, recorded_trials
 from thorndike.viz.live.svg import as_svg
 from thorndike.viz.live.views.curves import reward
 from thorndike.viz.style import INK
@@ -153,3 +153,14 @@ def test_a_large_total_and_a_spread_of_nothing_are_written_plainly():
     assert frame_of(played(rich, 3))["about"].endswith("total reward 12,963")
     alike = Scenario.load("evolution-stable", {"groups.0.rate": 0.9})
     assert panel(played(alike, 0), "This generation's").readouts["sd"] == "0.00"
+
+
+def test_the_matching_panel_counts_organisms_with_no_ratio_and_leaves_them_out():
+    keys = {"task.changeover_delay": 3, "task.schedules": ["RI 5", "RI 10"], "groups.0.size": 40}
+    watch = played(Scenario.load("matching", keys), 3000)
+    organisms = watch.model.organisms_table()
+    paid = organisms.query("rewards_A > 0 and rewards_B > 0")
+    share = paid["responses_A"].sum() / (1000 * len(paid))
+    readout = panel(watch, "Choices against rewards").readouts["linear-operator"]
+    assert readout.startswith(f"{share:.1%} of choices")
+    assert readout.endswith(f"{40 - len(paid)} of 40 have no ratio")

@@ -1,7 +1,7 @@
 """Matplotlib figures of results.
 
-The plots lie in files by subject. `of_runs` and `of_sweeps` say which figures a result gets,
-`registration` lets a task bring its own, and `saving` draws and writes them.
+The plots lie in files by subject. `run_figures` and `sweep_figures` say which figures a result
+gets, `registration` lets a task bring its own, and `saving` draws and writes them.
 """
 
-from . import of_runs  # noqa: F401  (registers the built-in figures, before any user's)
+from . import run_figures  # noqa: F401  (registers the built-in figures, before any user's)

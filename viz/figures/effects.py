@@ -14,9 +14,10 @@ from matplotlib.transforms import offset_copy
 
 from ...core import InputError
 from ...core.errors import unknown
+from ...inference.fit_warnings import has_warning
+from ...inference.hierarchical.formula import INTERCEPT
 from ...studies import Result
-from ...studies.posterior.formula import INTERCEPT
-from ...studies.posterior.tables import MOSTLY_PRIOR
+from ...studies.results.reading_warnings import table_with_warnings
 from ..style import BLUE, FAINT, INK, ORANGE, VERMILION, axes_or_new, new_figure, styled
 from ..terms import in_words, is_effect, is_spread
 
@@ -51,7 +52,7 @@ def plot_effects(
     *,
     own_units: bool = False,
 ) -> Axes:
-    """The group's effects on one parameter, as posterior means with 95% intervals.
+    """The group's effects on one parameter, as posterior means with 95% credible intervals.
 
     The intercept is a black square, an effect a blue dot, and a spread between subjects an orange
     diamond. A term of which the choices say little is hollow, and is labelled so.
@@ -73,9 +74,10 @@ def plot_effects(
     if "posterior" not in result.info:
         raise InputError("only a posterior has effects. Fit with --posterior, or posterior=True.")
     rule, parameter = _named_or_first(result, rule, parameter)
-    rows = _rows_of(result.contrasts if own_units else result.effects, rule, parameter)
+    table = table_with_warnings(result, "contrasts" if own_units else "effects")
+    rows = _rows_of(table, rule, parameter)
     ax = axes_or_new(ax)
-    is_prior = rows["warning"].fillna("").astype(str).str.contains(MOSTLY_PRIOR, regex=False)
+    is_prior = has_warning(rows, "mostly_prior")
     looks = [_look_of(term) for term in rows["term"]]
     places = np.arange(len(rows))
     ax.hlines(places, rows["low"], rows["high"], [shade for shade, _ in looks])
@@ -89,7 +91,7 @@ def plot_effects(
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.locator_params(axis="x", nbins=5)
     scale = "A typical subject, in own units" if own_units else "Probit scale"
-    ax.set_xlabel(f"{scale}, with 95% intervals")
+    ax.set_xlabel(f"{scale}, with 95% credible intervals")
     _entitle(ax, result, rule, parameter)
     return ax
 
@@ -233,7 +235,7 @@ def _wrapped(text: str) -> str:
 
 
 def _subject_labels(subjects: Iterable[object]) -> list[str]:
-    """Their names. If some are too long, what all have at either end goes first."""
+    """The subjects' labels. If some are too long, what all have at either end goes first."""
     names = [" ".join(str(subject).split()) for subject in subjects]
     if len(set(names)) > 1 and max(map(len, names)) > _LONGEST_SUBJECT:
         names = _without_shared_start(names)

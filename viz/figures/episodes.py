@@ -12,32 +12,34 @@ from ...model import Chain, TwoStep
 from ...studies import Result
 from ...studies.results.by_stimulus import stay_shares
 from ..style import BLUE, INK, ORANGE, axes_or_new, legend_beside, styled
-from .selection import name_or_first, probability_label, tracked_trials
-from .stimuli import STIMULUS_VALUE, has_column, has_measure, stimulus_rows
+from .selection import name_or_first, nearest_trials, probability_label, tracked_trials
+from .stimulus_curves import STIMULUS_VALUE, has_column, has_measure, stimulus_rows
 
 # The shares of a run after which a chain is drawn. Most of the change comes early.
-_MOMENTS = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1])
+_SHARES_OF_RUN = np.array([0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1])
 _BAR_WIDTH = 0.38
 
 
-class Worth(NamedTuple):
+class LinkValue(NamedTuple):
     """What a rule has learned about a chain: its name, and its column for each link."""
 
     label: str
     columns: list[str]
 
 
-def worth_of_links(result: Result, group: str | None, chain: Chain) -> Worth | None:
+def link_value_of(result: Result, group: str | None, chain: Chain) -> LinkValue | None:
     """The nearest thing to a link's value that a group's rule has."""
     if has_column(result, group, STIMULUS_VALUE):
-        return Worth("Mean value of the link's stimulus", [STIMULUS_VALUE] * len(chain.sequence))
+        return LinkValue(
+            "Mean value of the link's stimulus", [STIMULUS_VALUE] * len(chain.sequence)
+        )
     for measure, word in (("value", "value"), ("p", "probability")):
         if has_measure(result, group, measure):
             columns = [f"{measure}_{action}" for action in chain.sequence]
             label = f"Mean {word} of the right action"
             if measure == "p":
                 label = probability_label(result, group, label)
-            return Worth(label, columns)
+            return LinkValue(label, columns)
     return None
 
 
@@ -63,22 +65,20 @@ def plot_chain(result: Result, group: str | None = None, ax: Axes | None = None)
     chain = result.scenario.task
     if not isinstance(chain, Chain):
         raise InputError("this figure needs the task `chain`.")
-    worth = worth_of_links(result, group, chain)
-    if worth is None:
+    link_value = link_value_of(result, group, chain)
+    if link_value is None:
         raise InputError("this figure needs a rule with learned values or action probabilities.")
     rows = stimulus_rows(result, group)
-    recorded = np.unique(rows["trial"])
-    nearest = np.abs(recorded[:, None] - _MOMENTS * recorded[-1]).argmin(axis=0)
-    trials = np.unique(recorded[nearest])
+    trials = nearest_trials(rows, _SHARES_OF_RUN * rows["trial"].max())
     shades = colormaps["viridis"](np.linspace(0.85, 0, len(trials)))
-    links = list(zip(chain.repertoire().stimuli, worth.columns, strict=True))
+    links = list(zip(chain.repertoire().stimuli, link_value.columns, strict=True))
     ax = axes_or_new(ax)
     for trial, shade in zip(trials, shades, strict=True):
         cells = rows[rows["trial"] == trial].set_index("stimulus")
         values = [cells.at[stimulus, column] for stimulus, column in links]
         ax.plot(range(1, len(links) + 1), values, "o-", ms=4, color=shade, label=f"Trial {trial}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(xlabel="Link (the last one pays)", ylabel=worth.label)
+    ax.set(xlabel="Link (the last one pays)", ylabel=link_value.label)
     ax.set_title(name_or_first(result, group))
     legend_beside(ax)
     return ax

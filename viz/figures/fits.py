@@ -10,16 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...core import InputError
-from ...core.arrays import Array
 from ...core.errors import unknown
 from ...studies import Result
+from ...studies.fitting.best_actions import BEST_ACTION
 from ..style import INK, axes_or_new, colour, figure_of, legend_beside, legend_label, panels, styled
 from .effects import effects_figure, is_untrusted, subjects_figure
 
 LEARNING_CURVE = "learning-curve"
 
-_NEARBY = 10  # trials on each side, from which the best action of the moment is judged
-_UNTRIED_WEIGHT = 0.5  # trials of average reward that each action is credited with
 _CURVE_POINTS = 50  # about this many stretches of trials make a learning curve
 _SUBJECT_STRETCH = 5  # trials, at least: one subject's single choices are only 0 or 1
 _RARE = 5  # a stretch with under a fifth of the fullest one's trials is too noisy to show
@@ -30,10 +28,9 @@ _SUBJECTS_SHOWN = 3  # beside the panel of all subjects
 def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None) -> Axes:
     """The observed learning curve against each fitted rule's, for all subjects or for one.
 
-    It follows the action that was paying the subject best at the time, so a reversal is a dip.
-    With stimuli that is the best for the one shown, by all that its episode paid from then on.
-    Only the actions on offer count. Trials with no choice to make are left out, and so are those
-    that under a fifth of the blocks reach.
+    It follows the best action, where the fit was told that by `correct`, `pays` or a task.
+    Otherwise it follows the first action on offer. Trials with no choice to make or no one best
+    action are left out, and so are those that under a fifth of the blocks reach.
 
     Args:
         result: The result of `fit`.
@@ -48,6 +45,7 @@ def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None)
     """
     ax = axes_or_new(ax)
     table = result.regressors
+    table = table.assign(trial=table.get("trial_in_block", table["trial"]))
     if subject is not None:
         table = table[table["subject"] == subject]
         if table.empty:
@@ -60,65 +58,40 @@ def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None)
             ax.plot(curve["trial"], curve["observed"], "o", ms=3, color=INK, label="Observed")
         doubt = "\n (not converged)" if is_untrusted(result, str(rule)) else ""
         ax.plot(curve["trial"], curve["p"], color=colour(n), label=legend_label(rule) + doubt)
-    ax.set(xlabel="Trial", ylabel="Share choosing what then paid best", ylim=(-0.02, 1.02))
+    ax.set(xlabel="Trial", ylabel=f"Share choosing {followed_action(result)}", ylim=(-0.02, 1.02))
     ax.set_title("All subjects" if subject is None else f"Subject {subject}")
     legend_beside(ax)
     return ax
 
 
+def followed_action(result: Result) -> str:
+    """The action that a fit's learning curve follows, in words."""
+    table = result.regressors
+    if BEST_ACTION in table:
+        return "the best action"
+    first = _probabilities(table).iloc[:, 0]
+    return str(first.name) if first.all() else "the first action on offer"
+
+
+def _probabilities(trials: pd.DataFrame) -> pd.DataFrame:
+    """A column for each action. A fit gives exactly 0 only to those that were not on offer."""
+    return trials.filter(regex="^p_").rename(columns=lambda name: name.removeprefix("p_"))
+
+
 def _learning_curve(trials: pd.DataFrame, stretch: int) -> pd.DataFrame:
-    """For each stretch of trials, how often the best action was chosen, and the rule's chance."""
-    columns = [column for column in trials if column.startswith("p_")]
-    actions = [column.removeprefix("p_") for column in columns]
-    p = trials[columns].to_numpy()
-    offered = p != 0  # a fit leaves every action on offer at least a trace of a chance
-    best = np.where(offered, _pay_at_the_time(trials, actions), -np.inf).argmax(axis=1)
-    p_best = p[np.arange(len(trials)), best]
-    chose_best = trials["choice"] == np.array(actions)[best]
-    free_trials = trials.assign(observed=chose_best, p=p_best)[offered.sum(axis=1) > 1]
+    """For each stretch of trials, how often the followed action was chosen, and its chance."""
+    p = _probabilities(trials)
+    offered = p.to_numpy() != 0
+    followed = offered.argmax(axis=1)
+    if BEST_ACTION in trials:
+        followed = p.columns.get_indexer(trials[BEST_ACTION])
+    free_trials = trials.assign(
+        observed=p.columns.get_indexer(trials["choice"]) == followed,
+        p=p.to_numpy()[np.arange(len(p)), followed],
+    )[(offered.sum(axis=1) > 1) & (followed >= 0)]
     stretches = free_trials.groupby((free_trials["trial"].to_numpy() - 1) // stretch)
     common = stretches.size() > stretches.size().max() / _RARE
     return stretches[["trial", "observed", "p"]].mean()[common]
-
-
-def _pay_at_the_time(trials: pd.DataFrame, actions: list[str]) -> Array:
-    """For each trial and action, how far above average it paid on the ten trials on each side.
-
-    The trial itself is left out, and an action that was not tried counts as average.
-    """
-    block = (trials["trial"] == 1).cumsum().to_numpy()
-    choice = trials["choice"].to_numpy(object)
-    if "stimulus" not in trials:
-        surplus = trials["reward"] - trials["reward"].mean()
-        return _surplus_nearby(block, choice, surplus.to_numpy(), actions)
-
-    # Each stimulus of a block is a block of its own.
-    stimulus = trials["stimulus"].to_numpy(object)
-    earned = trials["reward"].reset_index(drop=True)
-    if "episode" in trials:
-        backward = earned[::-1].groupby([block[::-1], trials["episode"].to_numpy(object)[::-1]])
-        earned = backward.cumsum()[::-1]
-    surplus = earned - earned.groupby(stimulus).transform("mean")
-    part = earned.groupby([block, stimulus]).ngroup().to_numpy()
-    order = np.argsort(part, kind="stable")
-    pay = np.empty((len(trials), len(actions)))
-    pay[order] = _surplus_nearby(part[order], choice[order], surplus.to_numpy()[order], actions)
-    return pay
-
-
-def _surplus_nearby(block: Array, choice: Array, surplus: Array, actions: list[str]) -> Array:
-    """Each action's mean surplus on the other nearby trials of the block. Blocks are in order."""
-    row = np.arange(len(block))
-    start = np.maximum(row - _NEARBY, np.searchsorted(block, block))
-    stop = np.minimum(row + _NEARBY + 1, np.searchsorted(block, block, side="right"))
-
-    def sum_nearby(values: Array) -> Array:
-        running_total = np.vstack([np.zeros(len(actions)), values.cumsum(axis=0)])
-        return np.asarray(running_total[stop] - running_total[start] - values)
-
-    chosen = choice[:, None] == np.array(actions, object)
-    times_tried = sum_nearby(chosen.astype(float))
-    return np.asarray(sum_nearby(chosen * surplus[:, None]) / (times_tried + _UNTRIED_WEIGHT))
 
 
 def fit_figures(result: Result) -> dict[str, Figure]:
@@ -136,7 +109,7 @@ def fit_drawers(result: Result) -> dict[str, Callable[[], Figure]]:
 
 
 def figure_name(kind: str, rule: str) -> str:
-    """That of one rule's figure, which is safe as a file's name."""
+    """The name of one rule's figure, which is safe as a file's name."""
     return f"{kind}-{quote(rule, safe='+ ')}"
 
 

@@ -44,7 +44,7 @@ def _shape(result: Result) -> tuple[int, int] | None:
 
 
 def _seats(result: Result) -> pd.Series | None:
-    """None if nobody is left, or a user's rule or task means something else by `seat`."""
+    """Each organism's cell, or None if the table of organisms does not give distinct cells."""
     seats = result.organisms.get("node" if is_grid_game(result.scenario.task) else "seat")
     everyone = sum(group.size for group in result.scenario.groups)
     if seats is None or not seats.is_unique or not seats.isin(range(everyone)).all():
@@ -88,7 +88,7 @@ def plot_grid(result: Result, ax: Axes | None = None, *, colour_by: str | None =
 
 
 def _usual_column(result: Result) -> str:
-    """With stimuli, a probability is for whichever one comes next."""
+    """The column to colour by: the first action's probability, or else the total reward."""
     p_first = f"p_{actions_of(result)[0]}"
     if p_first in result.organisms and not groups_shown_stimuli(result):
         return p_first

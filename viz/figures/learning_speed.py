@@ -14,7 +14,7 @@ from .selection import rows_of
 
 
 def learning_speed(result: Result, group: Group) -> float:
-    """A linear operator's time is trials × rate. Other rules' is only roughly so."""
+    """A group's replicator time per trial: a linear operator's rate, and roughly so for others."""
     rule = group.rule
     repertoire = result.scenario.task.repertoire()
     organisms = rows_of(result, "organisms", group.name)

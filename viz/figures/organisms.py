@@ -80,7 +80,7 @@ def plot_paths(
 
 
 def _note_copying(simplex: Axes, result: Result, group: str | None) -> None:
-    """A simplex has no axis whose name could say what its probabilities are."""
+    """Say under a simplex that its probabilities are before copying, if the group copies."""
     if copies(result, group):
         note = f"Probabilities ({BEFORE_COPYING})"
         simplex.text(0.5, -0.2, note, transform=simplex.transAxes, ha="center", va="top")

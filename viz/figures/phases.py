@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...model.tasks.episode_phases import AFTER, WINDOW
+from ...model.tasks.phases import AFTER, WINDOW
 from ...model.tasks.state_task import StateTask
 from ...studies import Result
 from ..style import FAINT
@@ -23,7 +23,7 @@ class Boundary(NamedTuple):
 
 
 def boundaries(result: Result, group: str | None) -> list[Boundary]:
-    """Those that lie within the run. A criterion's is known only from tracked organisms."""
+    """The phase boundaries within a run. A criterion's is known only from tracked organisms."""
     task = result.scenario.task
     if not isinstance(task, StateTask) or result.scenario.evolution:
         return []
@@ -38,7 +38,7 @@ def boundaries(result: Result, group: str | None) -> list[Boundary]:
 
 
 def _median_trials_before(result: Result, group: str | None, phase: int) -> float:
-    """Over all tracked organisms. It is infinite unless more than half got to the phase."""
+    """The tracked organisms' median trials before a phase. Infinite unless most got to it."""
     trials = rows_of(result, "trials", group)
     if trials.empty:
         return np.inf

@@ -13,7 +13,7 @@ from ...core import InputError
 from ...core.arrays import Floats
 from ...core.errors import unknown
 from ...studies import Result
-from ...studies.prediction.stages import stretches_of
+from ...studies.prediction.intervals import stretches_of
 from ...theory import absorption_map
 from ..style import (
     BLUE,

@@ -14,11 +14,11 @@ from ..registry import Entry, cause_of
 from ..style import styled
 from .checks import check_figures
 from .fits import fit_figures
-from .of_sweeps import sweep_figures
 from .power import power_figures
 from .predictions import prediction_figures
 from .recovery import recovery_figures
 from .registration import FIGURES, RunFigure
+from .sweep_figures import sweep_figures
 
 _DOTS_PER_INCH = 150
 _QUICK_PNG = {"compress_level": 2}
@@ -57,7 +57,7 @@ def figures_of(result: Result) -> dict[str, Figure]:
     figures = {}
     for entry in FIGURES.entries_for(result.scenario.task):
         with _naming_failure(entry):
-            figure = _draw(entry, result)
+            figure = entry.drawer.draw(result)
         if figure is not None:
             figures[entry.name] = figure
     return figures
@@ -71,7 +71,7 @@ def save_figures(result: Result, folder: str | Path) -> None:
     tables and the other figures are still saved.
 
     Args:
-        result: As for `figures_of`.
+        result: The result of a run, a prediction, a sweep, a fit or a recovery.
         folder: An existing folder. Each figure's name is that of its two files.
 
     Raises:
@@ -91,17 +91,12 @@ def _files_of(result: Result) -> Iterator[tuple[str, bytes]]:
         try:
             # Matplotlib finds some mistakes only as it renders.
             with _naming_failure(entry):
-                drawn = _draw(entry, result)
+                drawn = entry.drawer.draw(result)
                 files = {} if drawn is None else _render(entry.name, drawn)
         except FigureError as error:
             logging.getLogger(__name__).error("Error: %s\nThe rest is saved without it.", error)
         else:
             yield from files.items()
-
-
-def _draw(entry: Entry[RunFigure], result: Result) -> Figure | None:
-    """An entry's figure, or None if this result goes without."""
-    return None if entry.drawer is None else entry.drawer.draw(result)
 
 
 @contextmanager

@@ -90,7 +90,8 @@ def plot_criterion(result: Result, group: str | None = None, ax: Axes | None = N
 def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Response ratios against reward ratios, with each group's generalised matching law.
 
-    Each combination of a sweep's other keys has its own line. The first ten lines are drawn.
+    Each combination of a sweep's other keys has its own line. The first ten lines are drawn. A dot
+    is an organism, or in a sweep the mean over a run's organisms that have a ratio.
 
     Args:
         table: What `matching_law` takes, such as the summary of a sweep over pairs of schedules.
@@ -100,21 +101,23 @@ def plot_matching(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         The axes.
     """
     ax = axes_or_new(ax)
-    ratios = log_ratios(table)
-    ends = _ends(ratios["rewards"])
+    ends = _ends(log_ratios(table)["log_reward_ratio"])
     ax.plot(ends, ends, color=INK, linestyle=":", label="Strict matching")
+    ax.plot([], [], "o", ms=3, color=INK, label="The mean of a run's organisms")
     laws = matching_law(table)
     shown = laws.head(len(COLOURS))
     if len(shown) < len(laws):
         ax.set_title(f"The first {len(shown)} of {len(laws):,} fits")
     for n, (law, condition) in enumerate(zip(shown.itertuples(), conditions(table), strict=False)):
         own = log_ratios(condition.rows)
-        ax.plot(own["rewards"], own["responses"], "o", ms=3, color=colour(n))
+        ax.plot(own["log_reward_ratio"], own["log_response_ratio"], "o", ms=3, color=colour(n))
         if pd.isna(law.slope):
             finding = "too few ratios"
         else:
             finding = f"slope {law.slope:.2f} ({law.slope_low:.2f} to {law.slope_high:.2f})"
-        span = _ends(own["rewards"])
+        if law.dropped:
+            finding += f"\n {law.dropped:,} of {law.n + law.dropped:,} organisms have no ratio"
+        span = _ends(own["log_reward_ratio"])
         fitted = law.slope * span + np.log10(law.bias)
         label = legend_label(_describe(condition, finding))
         ax.plot(span, fitted, color=colour(n), label=label)

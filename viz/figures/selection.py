@@ -73,15 +73,15 @@ def by_action(result: Result, rows: pd.DataFrame, measure: str) -> Floats | None
 
 def probabilities(result: Result, rows: pd.DataFrame) -> Floats:
     """The action probabilities in some rows, with shape (actions, rows)."""
-    p = by_action(result, rows, "p")
-    if p is None:
-        raise InputError(
-            "this figure needs a rule with action probabilities, and record.organisms above 0."
-        )
     if _mixes_stimuli(result, rows):
         raise InputError(
             "this figure would mix the probabilities of different stimuli. "
             "Use plot_stimulus_choices."
+        )
+    p = by_action(result, rows, "p")
+    if p is None:
+        raise InputError(
+            "this figure needs a rule with action probabilities, and record.organisms above 0."
         )
     return p
 
@@ -89,7 +89,8 @@ def probabilities(result: Result, rows: pd.DataFrame) -> Floats:
 def _mixes_stimuli(result: Result, rows: pd.DataFrame) -> bool:
     """Whether these rows' probabilities are for whichever of several stimuli comes next."""
     shown = groups_shown_stimuli(result)
-    if not shown or "stimulus" in rows or not rows["group"].isin(shown).any():
+    are_by_stimulus = "stimulus" in rows and "organism" not in rows
+    if not shown or are_by_stimulus or not rows["group"].isin(shown).any():
         return False
     return len(result.scenario.task.repertoire().stimuli) > 1
 
@@ -123,7 +124,7 @@ def follows_mean_flow(result: Result, group: str | None) -> bool:
 
 
 def has_varying_rate(rule: Rule) -> bool:
-    """A linear operator whose rate is a function has no Eq. 10, but still moves along the flow."""
+    """Whether a rule is a linear operator whose rate is a function: Eq. 9 holds, not Eq. 10."""
     return isinstance(rule, LinearOperator) and callable(rule.rate)
 
 
@@ -144,12 +145,15 @@ def mean_rewards(result: Result, trials: Array) -> Floats:
     return np.array(means).T
 
 
+def nearest_trials(rows: pd.DataFrame, wanted: Array) -> Array:
+    """The recorded trial that is nearest to each wanted one, in order and without repeats."""
+    recorded = np.unique(rows["trial"])
+    return np.unique(recorded[np.abs(recorded[:, None] - wanted).argmin(axis=0)])
+
+
 def spaced_trials(rows: pd.DataFrame, count: int) -> Array:
     """Up to `count` recorded trials, as evenly spaced as the record allows."""
-    recorded = np.unique(rows["trial"])
-    wanted = np.linspace(recorded[0], recorded[-1], count)
-    nearest = np.abs(recorded[:, None] - wanted).argmin(axis=0)
-    return np.unique(recorded[nearest])
+    return nearest_trials(rows, np.linspace(rows["trial"].min(), rows["trial"].max(), count))
 
 
 def thinned(rows: pd.DataFrame, most: int = MOST_POINTS) -> pd.DataFrame:

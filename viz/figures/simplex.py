@@ -19,7 +19,7 @@ _STANDSTILL = 1e-15  # a slower flow is rounding error
 
 
 def corners(p: Any) -> Any:
-    """mpltern's order is top, left, right. The first action is on the right, the second on top."""
+    """Probabilities in mpltern's order: top, left, right. The first action is on the right."""
     return p[1], p[2], p[0]
 
 

@@ -52,7 +52,6 @@ def plot_copying(result: Result, action: str | None = None, ax: Axes | None = No
         raise InputError(unknown("action", action, actions_of(result)))
     ax = axes_or_new(ax)
     copying = copiers(result)
-    # With stimuli, a probability is for whichever one comes next.
     with_own = set(copying) - set(groups_shown_stimuli(result))
     for n, name in enumerate(group_names(result)):
         rows = thinned(rows_of(result, "population", name))
@@ -138,7 +137,7 @@ def plot_patches(result: Result, ax: Axes | None = None) -> Axes:
 
 
 def _band_size(scenario: Scenario) -> int | None:
-    """None on a grid or a graph."""
+    """The number of organisms in a band, or None on a grid or a graph."""
     society = scenario.society
     if society and society._has_cells:
         return None
@@ -146,7 +145,7 @@ def _band_size(scenario: Scenario) -> int | None:
 
 
 def has_ideal(task: Patches) -> bool:
-    """One who is alone does best on the richest patch, and a subclass may pay in another way."""
+    """Whether the ideal free distribution applies: equal neighbourhoods, and the usual payoff."""
     fewest, most = task._known_neighbours() or (0, 0)
     return fewest == most > 0 and type(task).payoff is Patches.payoff
 

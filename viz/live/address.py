@@ -19,7 +19,7 @@ from ...core.values import whole_number
 from ...model import Scenario, built_in_scenarios
 from ...model.scenario.files import parse_toml
 from .controls import as_text, from_text
-from .plan import Plan, require_watchable
+from .edited_scenario import EditedScenario, require_watchable
 
 _DAMAGED = "it is damaged or cut short. Copy the whole link again."
 
@@ -28,7 +28,7 @@ class Bookmark(NamedTuple):
     """All that it takes to come back to a run.
 
     Attributes:
-        plan: What Reset and Restore start.
+        edited: What Reset and Restore start.
         run: The scenario of the run, with its seed and its changes.
         trial: The trials so far.
         generation: The living generation, which an edit may have bred before its first trial.
@@ -36,7 +36,7 @@ class Bookmark(NamedTuple):
         organism: The one that is watched.
     """
 
-    plan: Plan
+    edited: EditedScenario
     run: Scenario
     trial: int
     generation: int
@@ -70,32 +70,32 @@ def load_built_in(name: str) -> Scenario:
     return Scenario.load(name)
 
 
-def is_built_in(plan: Plan) -> bool:
-    """Whether a plan began as the built-in scenario of its name."""
-    return plan.name in built_in() and plan.original == load_built_in(plan.name)
+def is_built_in(edited: EditedScenario) -> bool:
+    """Whether an edited scenario began as the built-in one of its name."""
+    return edited.name in built_in() and edited.original == load_built_in(edited.name)
 
 
 def address_of(bookmark: Bookmark) -> str:
     """The address of a run.
 
     Raises:
-        InputError: It would be past a limit.
+        InputError: The address would be past a limit.
     """
-    plan, run, trial, generation, speed, organism = bookmark
+    edited, run, trial, generation, speed, organism = bookmark
     table = {
         "run": run.to_data(),
-        "waiting": {key: as_text(value) for key, value in plan.waiting.items()},
+        "waiting": {key: as_text(value) for key, value in edited.waiting.items()},
         "generation": generation,
         "speed": speed,
         "organism": organism,
     }
-    if plan.base != run:
-        table["base"] = plan.base.to_data()
-    if not is_built_in(plan):
-        table["original"] = plan.original.to_data()
+    if edited.base != run:
+        table["base"] = edited.base.to_data()
+    if not is_built_in(edited):
+        table["original"] = edited.original.to_data()
     content = tomli_w.dumps(table).encode()
     text = base64.urlsafe_b64encode(zlib.compress(content)).decode().rstrip("=")
-    address = urlencode({"scenario": plan.name, "trial": trial, "run": text})
+    address = urlencode({"scenario": edited.name, "trial": trial, "run": text})
     _require_within_limits(len(address), len(content), len(run.changes or []))
     return address
 
@@ -104,7 +104,7 @@ def bookmark_at(address: str) -> Bookmark:
     """The run that an address holds.
 
     Raises:
-        InputError: It is damaged or past a limit, or holds what would be refused as an upload.
+        InputError: The address is damaged, past a limit, or would be refused as an upload.
     """
     _require_within_limits(characters=len(address))
     parts = dict(parse_qsl(address, keep_blank_values=True))
@@ -116,10 +116,10 @@ def bookmark_at(address: str) -> Bookmark:
     original = load_built_in(name) if packed.original is None else _scenario(packed.original)
     run = _scenario(packed.run).seeded()
     base = run if packed.base is None else _scenario(packed.base).seeded()
-    plan = Plan(name, original, base)
+    edited = EditedScenario(name, original, base)
     if packed.waiting:
-        plan = plan.with_start({key: from_text(text) for key, text in packed.waiting.items()})
-    return Bookmark(plan, run, trial, packed.generation, packed.speed, packed.organism)
+        edited = edited.with_start({key: from_text(text) for key, text in packed.waiting.items()})
+    return Bookmark(edited, run, trial, packed.generation, packed.speed, packed.organism)
 
 
 def _expanded(text: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Readings as the sections, fields and sliders that fields.js draws."""
+"""Control values as the sections, fields and sliders that fields.js draws."""
 
 import json
 import math
@@ -8,7 +8,7 @@ from typing import Any
 from ...core.declared import Declared
 from ...core.parameters import Parameter
 from ...model.scenario.files import parse_value
-from .readings import Reading
+from .control_values import ControlValue
 from .scene import Range
 
 Data = dict[str, Any]
@@ -56,20 +56,22 @@ def _range_about(declared: Parameter, values: Sequence[float]) -> Range | None:
 
 
 def sections_of(
-    readings: dict[str, Reading], actions: tuple[str, ...], sliders: Sliders
+    control_values: dict[str, ControlValue], actions: tuple[str, ...], sliders: Sliders
 ) -> list[Data]:
     """A section for the task, the society and each group."""
-    groups = [key.removesuffix(".name") for key in readings if _is_a_groups_name(key)]
+    groups = [key.removesuffix(".name") for key in control_values if _is_a_groups_name(key)]
     tables = [("task", "Task", ""), ("society", "Society", "society")]
     for table in groups:
-        name = readings[f"{table}.name"].value
+        name = control_values[f"{table}.name"].value
         tables.append((table, f"Group: {name}", name if len(groups) > 1 else ""))
     sections = []
     for table, heading, owner in tables:
-        keys = [k for k in readings if k.startswith(f"{table}.") and not _is_a_groups_name(k)]
-        keys.sort(key=lambda key: _place(readings[key].declared))
+        keys = [k for k in control_values if k.startswith(f"{table}.") and not _is_a_groups_name(k)]
+        keys.sort(key=lambda key: _place(control_values[key].declared))
         controls = [
-            control(key, key.removeprefix(f"{table}."), readings[key], sliders, actions, owner)
+            control(
+                key, key.removeprefix(f"{table}."), control_values[key], sliders, actions, owner
+            )
             for key in keys
         ]
         if controls:
@@ -89,13 +91,13 @@ def _place(declared: Parameter) -> tuple[bool, bool]:
 def control(
     key: str,
     name: str,
-    reading: Reading,
+    shown: ControlValue,
     sliders: Sliders,
     actions: tuple[str, ...] = (),
     owner: str = "",
 ) -> Data:
     """A parameter's name and meaning, over a field, or over a field for each action."""
-    value, declared = reading.value, reading.declared
+    value, declared = shown.value, shown.declared
     label = f"{owner} {name}".strip()
     if declared.live and _is_a_number_for_each(value, actions):
         slider = sliders.slider(key, declared, value)
@@ -107,9 +109,9 @@ def control(
         slider = sliders.slider(key, declared, [value]) if _is_a_number(value) else None
         fields = [_field(key, label, value, slider)]
     return {
-        "name": name if reading.live else f"{name} (needs Reset)",
+        "name": name if shown.live else f"{name} (needs Reset)",
         "meaning": declared.meaning,
-        "note": reading.note,
+        "note": shown.note,
         "fields": fields,
     }
 
@@ -142,7 +144,7 @@ def as_text(value: Any) -> str:
     """A value as it would be typed: TOML on one line, with no quotes round a plain word."""
     if value is None:
         return ""
-    if isinstance(value, str) and value and parse_value(value) == value:
+    if isinstance(value, str) and value.lstrip()[:1] not in "[{" and parse_value(value) == value:
         return value
     if isinstance(value, float):
         return repr(value).removesuffix(".0")

@@ -14,9 +14,9 @@ from ...core.values import whole_number
 from ...model import Scenario
 from ...model.scenario.files import parse_toml
 from .address import address_of, bookmark_at, built_in, is_built_in, load_built_in
+from .control_values import ControlValue
 from .controls import Data, Sliders, control, from_text, sections_of
 from .downloads import File, download, kinds_of
-from .readings import Reading
 from .session import Session
 
 _SPEED = Parameter(1, "Trials a frame. A faster speed can be typed.", usual=(1, 50))
@@ -65,7 +65,7 @@ class Dashboard:
             case {"press": "play" | "pause" | "step" | "reset" as button}:
                 getattr(session, button)()
             case {"press": "restore"}:
-                self._load(session.plan.original, session.plan.name)
+                self._load(session.edited.original, session.edited.name)
             case {"edit": str(key), "text": str(text)}:
                 self._edit(key, from_text(text))
             case {"picked": int(number)}:
@@ -122,18 +122,18 @@ class Dashboard:
     def state(self) -> Data:
         """All that controls.js draws."""
         session = self.session
-        plan = session.plan
+        edited = session.edited
         address, unsaved = self._address()
         return {
             "header": {
                 "names": list(built_in()),
-                "name": plan.name,
-                "built_in": is_built_in(plan),
-                "edited": bool(plan.waiting) or not plan.is_original(plan.base),
-                "title": plan.base.title,
+                "name": edited.name,
+                "built_in": is_built_in(edited),
+                "edited": bool(edited.waiting) or not edited.is_original(edited.base),
+                "title": edited.base.title,
                 "playing": session.playing,
                 "downloads": kinds_of(session),
-                "message": self.message or plan.misfit,
+                "message": self.message or edited.conflict,
                 "notice": self._notice() or unsaved,
             },
             "sections": self._sections(),
@@ -153,14 +153,14 @@ class Dashboard:
 
     def _sections(self) -> list[Data]:
         session = self.session
-        readings = session.settings()
-        seed = readings["seed"]
+        control_values = session.settings()
+        seed = control_values["seed"]
         seed = seed._replace(declared=Parameter(None, "The same seed gives the same run."))
         run = {
-            "speed": Reading(session.speed, _SPEED, True, "speed"),
+            "speed": ControlValue(session.speed, _SPEED, True, "speed"),
             "seed": seed,
-            "organism": Reading(session.watch.number, _ORGANISM, True, "organism"),
+            "organism": ControlValue(session.watch.number, _ORGANISM, True, "organism"),
         }
         controls = [control(key, key.capitalize(), run[key], self._sliders) for key in run]
-        parameters = sections_of(readings, session.model.actions, self._sliders)
+        parameters = sections_of(control_values, session.model.actions, self._sliders)
         return [{"heading": "Run", "controls": controls}, *parameters]

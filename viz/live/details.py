@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core import Rule
-from ...core.sight import Sight, sight_of
+from ...core.stimulus_state import StimulusState, stimulus_state_of
 
 _MOST_ROWS = 6
 _MOST_ACTIONS = 10
@@ -24,13 +24,13 @@ class Details(NamedTuple):
 def details_of(rule: Rule, state: Any, actions: Sequence[str], copies: bool) -> Details:
     """One organism's Q-table, strongest schemas or probabilities."""
     symbol = "own p" if copies else "p"
-    sight = sight_of(rule, state)
-    if sight and rule.has_probabilities():
-        return _probabilities_by_stimulus(sight, symbol)
+    stimulus_state = stimulus_state_of(rule, state)
+    if stimulus_state and rule.has_probabilities():
+        return _probabilities_by_stimulus(stimulus_state, symbol)
     memory = rule.memory(state) if rule.has_memory() else None
     if memory is not None:
-        if sight and not rule._learned(state):  # it has a memory for each stimulus
-            memory.insert(0, "stimulus", state.repertoire.stimuli[state._stimulus[0]])
+        if stimulus_state and not rule.learned_values(state):  # it has a memory for each stimulus
+            memory.insert(0, "stimulus", state.repertoire.stimuli[state.stimulus_index[0]])
         table = memory.drop(columns=_STRUCTURE, errors="ignore").head(_MOST_ROWS)
         return Details(table, _cut("first", len(table), len(memory), "rows of its memory"))
     if not rule.has_probabilities():
@@ -41,13 +41,13 @@ def details_of(rule: Rule, state: Any, actions: Sequence[str], copies: bool) -> 
     return Details(table, _cut("likeliest", len(likeliest), len(p), "actions"))
 
 
-def _probabilities_by_stimulus(sight: Sight, symbol: str) -> Details:
+def _probabilities_by_stimulus(stimulus_state: StimulusState, symbol: str) -> Details:
     """The probabilities of the first actions, under each of the first stimuli."""
-    repertoire = sight.batch.repertoire
+    repertoire = stimulus_state.batch.repertoire
     stimuli = repertoire.stimuli[:_MOST_ROWS]
     actions = repertoire.actions[:_MOST_ACTIONS]
     rows = [
-        [name, *sight.rule.probabilities(sight.view(index))[: len(actions), 0]]
+        [name, *stimulus_state.rule.probabilities(stimulus_state.view(index))[: len(actions), 0]]
         for index, name in enumerate(stimuli)
     ]
     table = pd.DataFrame(rows, columns=["stimulus", *(f"{symbol}({name})" for name in actions)])

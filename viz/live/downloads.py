@@ -28,7 +28,7 @@ def download(session: Session, kind: str) -> File:
     if kind not in kinds_of(session):
         raise InputError(unknown("download", kind, kinds_of(session)))
     with session.lock:
-        stem = f"{_plain(session.plan.name)}-trial-{session.model.trial}"
+        stem = f"{_plain(session.edited.name)}-trial-{session.model.trial}"
         if kind == "scenario":
             return File(f"{stem}.toml", session.scenario().encode())
         if kind == "figure":

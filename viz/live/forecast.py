@@ -4,8 +4,8 @@ import numpy as np
 
 from ...agents import Bayesian
 from ...model import Scenario
+from ...studies.prediction.forecast_by_simulation import FEWEST_ORGANISMS
 from ...studies.prediction.group_theory import GroupTheory
-from ...studies.prediction.simulated import FEWEST_ORGANISMS
 from ...theory.refinement import TRUSTED
 from .watch import Prediction, Watch
 

@@ -13,8 +13,8 @@ from ..registry import cause_of
 from ..style import VERMILION
 from .details import details_of
 from .packing import pack
+from .registration import VIEWS, View
 from .scene import Kind, Layer, Panel
-from .views.registration import VIEWS, View
 from .watch import Watch
 
 _USUAL_PANELS = 4  # which fill a laptop's screen
@@ -33,8 +33,6 @@ def panels_of(watch: Watch) -> list[Panel]:
     built_in: list[Panel] = []
     users: list[Panel] = []
     for entry in VIEWS.entries_for(watch.task):
-        if entry.drawer is None:
-            continue
         if not entry.built_in:
             users += _users_panels(entry.name, entry.drawer, watch)
             continue

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .scene import Layer, Panel
 
-_AS_THEY_ARE = ("title", "note", "xlabel", "ylabel", "xticks", "xlog", "plain")
+_COPIED_FIELDS = ("title", "note", "xlabel", "ylabel", "xticks", "xlog", "plain")
 
 
 class _Numbers:
@@ -26,7 +26,7 @@ class _Numbers:
         return start, self._length
 
     def to_bytes(self) -> bytes:
-        """The buffer."""
+        """All the values added so far, as one buffer."""
         return b"".join(array.tobytes() for array in self._arrays)
 
 
@@ -40,7 +40,7 @@ def pack(panels: list[Panel]) -> dict[str, Any]:
 def _pack_panel(panel: Panel, numbers: _Numbers) -> dict[str, Any]:
     """A panel's fields, with its ranges and its legend worked out."""
     return {
-        **{name: getattr(panel, name) for name in _AS_THEY_ARE},
+        **{name: getattr(panel, name) for name in _COPIED_FIELDS},
         "x": panel.range("x"),
         "y": panel.range("y"),
         "yticks": [(float(height), name) for height, name in panel.yticks.items()],

@@ -1,6 +1,6 @@
 """The colours of one model's page, on which no colour has two meanings.
 
-Groups, stimuli, actions and phases are dealt theirs from one stock. Theory is drawn in broken
+Groups, stimuli, actions and phases take theirs from one colour cycle. Theory is drawn in broken
 lines, in the colour of what it predicts or in ink.
 """
 
@@ -13,9 +13,9 @@ from ..style import BLUE, GREEN, INDIGO, OLIVE, ORANGE, PINK, SKY, VERMILION, WI
 
 PICKED = VERMILION  # kept for the picked organism
 
-_STOCK = [BLUE, ORANGE, GREEN, PINK, INDIGO, SKY, OLIVE, WINE]
-_STOCK += ["#8C564B", "#44AA99", "#9467BD", "#A6D854"]  # brown, teal, purple and lime
-_GOLDEN = 0.6180339887  # of the circle of hues, between those that are made when the stock runs out
+_COLOUR_CYCLE = [BLUE, ORANGE, GREEN, PINK, INDIGO, SKY, OLIVE, WINE]
+_COLOUR_CYCLE += ["#8C564B", "#44AA99", "#9467BD", "#A6D854"]  # brown, teal, purple and lime
+_GOLDEN = 0.6180339887  # of the circle of hues, between those made when the cycle runs out
 _LIGHTNESS = 0.42
 _SATURATION = 0.6
 
@@ -33,7 +33,9 @@ class Palette:
             for name, colour in _OWN_COLOURS.items()
             if name in names
         }
-        self._stock = [colour for colour in _STOCK if colour not in self._named.values()]
+        self._free_colours = [
+            colour for colour in _COLOUR_CYCLE if colour not in self._named.values()
+        ]
         self._first_stimulus = groups
         self._first_action = groups + len(repertoire.stimuli)
         self._first_other = groups + len(names)
@@ -58,6 +60,6 @@ class Palette:
         if place in self._named:
             return self._named[place]
         place -= sum(earlier < place for earlier in self._named)
-        if place < len(self._stock):
-            return self._stock[place]
+        if place < len(self._free_colours):
+            return self._free_colours[place]
         return to_hex(hls_to_rgb(place * _GOLDEN % 1, _LIGHTNESS, _SATURATION))

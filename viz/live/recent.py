@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, Floats
-from ...model.engine.cohort import Cohort
-from ...model.engine.history import NO_ACTION, TrialBlock
+from ...engine.history import NO_ACTION, TrialBlock
+from ...model.cohorts.cohort import Cohort
 
 RECENT_TRIALS = 60  # that the page keeps
 

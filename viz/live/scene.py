@@ -1,14 +1,16 @@
 """What the page shows, as data. The browser's canvas draws it live, and Matplotlib for download."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..style import INK
 
+Point = TypeVar("Point")
 Range = tuple[float, float]
 Kind = Literal["line", "dashed", "dotted", "dots", "ring", "area", "columns", "image", "text"]
 
@@ -59,7 +61,7 @@ class Panel:
         xlabel: The name of the axis across.
         ylabel: The name of the axis up, which has no numbers without one.
         x: The lowest and the highest value across. By default, it fits the data.
-        y: The same, for the axis up.
+        y: The lowest and the highest value up. By default, it fits the data.
         plain: It has no axes and keeps its shape, as a map does.
         xticks: Names for the places 0, 1, 2… across, in place of numbers.
         keys: More layers, for the legend alone.
@@ -122,6 +124,11 @@ class Entry(NamedTuple):
     value: str
     kind: Kind | None = None
     colour: str = INK
+
+
+def thinned(points: list[Point], most: int) -> list[Point]:
+    """About `most` evenly spaced points of a line, and always the last."""
+    return points[: -1 : math.ceil(len(points) / most) or 1] + points[-1:]
 
 
 def key(kind: Kind, label: str, colour: str = INK) -> Layer:

@@ -12,19 +12,19 @@ from ...core.registry import users_mistake
 from ...model import Scenario, ScenarioModel
 from ...studies.results.table_files import csv_text
 from .address import Bookmark
-from .advancing import advance
+from .control_values import ControlValue, control_value_at, control_values_of
 from .controls import as_text
+from .edited_scenario import EditedScenario, require_watchable, work_of
 from .forecast import prediction_of
 from .frames import frame_of, panels_of
-from .plan import Plan, require_watchable, work_of
-from .readings import Reading, reading_at, readings_of
+from .recording import advance
 from .svg import as_svg
 from .watch import Watch
 
 _FRAMES_A_GENERATION = 5  # at first, so that evolution shows at once
 _FRAME_SECONDS = 1 / 40  # at least
 _REST_SECONDS = 0.002  # between frames at least, in which the controls can take the lock
-_PATIENCE_SECONDS = 0.1  # between looks at whether to stop, while the browser draws
+_POLL_SECONDS = 0.1  # between looks at whether to stop, while the browser draws
 _DETAILS_REST = 10  # reading a large memory is slow, so it gets a tenth of the time
 _MOVED_SECONDS = 0.25  # at least, between two updates of the controls in play
 _FRAMES_A_REPLAY = 30
@@ -48,7 +48,7 @@ class Session:
     """One browser's run. A method that raises `InputError` leaves it as it was.
 
     Attributes:
-        plan: What Reset starts, with every edit so far.
+        edited: What Reset starts, with every edit so far.
         model: The running model.
         watch: What the views read it through.
         speed: Trials for each frame of play.
@@ -79,12 +79,12 @@ class Session:
     @property
     def base(self) -> Scenario:
         """The scenario that Reset starts."""
-        return self.plan.base
+        return self.edited.base
 
     def load(self, scenario: Scenario, name: str = "") -> None:
         """Start a scenario, paused at trial 0, at a speed that suits it."""
-        plan = Plan.of(scenario, name)
-        self._start(plan.base, plan)
+        edited = EditedScenario.of(scenario, name)
+        self._start(edited.base, edited)
         if scenario.evolution:
             self.speed = min(math.ceil(scenario.trials / _FRAMES_A_GENERATION), limits.LIVE_SPEED)
         else:
@@ -92,42 +92,42 @@ class Session:
 
     def reset(self) -> None:
         """Start again, with every edit so far."""
-        if self.plan.misfit:
-            raise InputError(self.plan.misfit)
-        self._start(self.base, self.plan)
+        if self.edited.conflict:
+            raise InputError(self.edited.conflict)
+        self._start(self.base, self.edited)
 
-    def _start(self, scenario: Scenario, plan: Plan) -> None:
+    def _start(self, scenario: Scenario, edited: EditedScenario) -> None:
         """Put a new model in place of the old one, once it is known to be sound."""
         require_watchable(scenario)
         model = ScenarioModel(scenario)
         model.record = model.record.replace(every=limits.TRIALS)  # `advance` chooses the rows
         self.pause()
         with self.lock:
-            self.plan = plan
+            self.edited = edited
             self.model = model
             self.watch = Watch(model)
             self._predict()
             self.draw()
 
-    def settings(self) -> dict[str, Reading]:
+    def settings(self) -> dict[str, ControlValue]:
         """Live keys as they stand in the run, and the others as Reset will take them."""
         with self.lock:
-            return readings_of(self.model, self.plan)
+            return control_values_of(self.model, self.edited)
 
     def edit(self, key: str, value: Any) -> None:
         """Set a key of `settings`, or one place in its list: for Reset, and if it is live, now."""
         with self.lock:
-            reading = reading_at(self.settings(), key)
+            shown = control_value_at(self.settings(), key)
             if value is None and not key.startswith("society."):
                 raise InputError("needs a value.", key)
-            if as_text(value) == as_text(reading.value):
+            if as_text(value) == as_text(shown.value):
                 return
-            if not reading.live:
-                self.plan = self.plan.with_start({reading.target: value})
+            if not shown.live:
+                self.edited = self.edited.with_start({shown.target: value})
                 return
-            plan = self.plan.with_change(reading.target, value, self.model.trial)
-            self._change({reading.target: value})
-            self.plan = plan
+            edited = self.edited.with_change(shown.target, value, self.model.trial)
+            self._change({shown.target: value})
+            self.edited = edited
 
     def _change(self, keys: dict[str, Any]) -> None:
         """Change the run, unless that would make it refuse a change that is still to come."""
@@ -151,7 +151,7 @@ class Session:
         if self.destination:
             self.pause()
         with self.lock:
-            self._advance(1)
+            advance(self.watch, 1)
             self.draw()
 
     def play(self) -> None:
@@ -193,7 +193,7 @@ class Session:
         """The run as it is, or as it will be at its destination.
 
         Raises:
-            InputError: It would take too long to come back to.
+            InputError: The run would take too long to come back to.
         """
         with self.lock:
             model = self.model
@@ -201,12 +201,12 @@ class Session:
             if self.destination:
                 trial, generation = self.destination.trial, self.destination.generation
             _require_short_replay(model.settings, trial)
-            return Bookmark(self.plan, model.settings, trial, generation, self.speed, organism)
+            return Bookmark(self.edited, model.settings, trial, generation, self.speed, organism)
 
     def go_to(self, bookmark: Bookmark) -> None:
         """Start a bookmark's run, and play it up to its trial."""
         _require_short_replay(bookmark.run, bookmark.trial)
-        self._start(bookmark.run, bookmark.plan)
+        self._start(bookmark.run, bookmark.edited)
         self.speed = bookmark.speed
         self.pick(min(bookmark.organism, self.watch.size))
         if bookmark.trial:
@@ -240,8 +240,8 @@ class Session:
         with self.lock:
             model = self.model
             panels = panels_of(self.watch)
-            name = self.plan.name or "Scenario"
-            facts = [name if self.plan.is_original(model.settings) else f"{name} (edited)"]
+            name = self.edited.name or "Scenario"
+            facts = [name if self.edited.is_original(model.settings) else f"{name} (edited)"]
             facts += [f"seed {model.run_seed}", f"trial {model.trial:,}"]
             if model.evolution:
                 facts.append(f"generation {model.generation:,}")
@@ -255,20 +255,16 @@ class Session:
 
     # Playing.
 
-    def _advance(self, trials: int) -> None:
-        """Run some trials, and forget what the page no longer shows."""
-        advance(self.watch, trials)
-
     def _play(self) -> None:
         """The player thread's loop."""
         try:
             while self.playing:
                 next_frame_due = time.monotonic() + _FRAME_SECONDS
                 self._play_frame()
-                self._tell_of_play()
+                self._update_controls()
                 time.sleep(max(_REST_SECONDS, next_frame_due - time.monotonic()))
                 # A browser that has gone, or fallen behind, is given no more work.
-                while self.playing and not self.drawn.wait(_PATIENCE_SECONDS):
+                while self.playing and not self.drawn.wait(_POLL_SECONDS):
                     pass
         except Exception as error:
             self.playing = False
@@ -282,7 +278,7 @@ class Session:
         while trials_left and self.playing:
             trials = min(trials_left, trials_a_slice)
             with self.lock:
-                self._advance(trials)
+                advance(self.watch, trials)
             trials_left -= trials
         begun = time.monotonic()
         details = begun >= self._details_due
@@ -297,7 +293,7 @@ class Session:
         last = self.destination.trial
         return min(math.ceil(last / _FRAMES_A_REPLAY), last - self.model.trial)
 
-    def _tell_of_play(self) -> None:
+    def _update_controls(self) -> None:
         """Keep the controls and the address up to date, in at most a tenth of the time."""
         begun = time.monotonic()
         if self.destination and self.destination.trial == self.model.trial:

@@ -1,28 +1,25 @@
 """What the views read from a model, and the organism that is being watched."""
 
-import math
 from collections import deque
-from collections.abc import Callable, Set
+from collections.abc import Set
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ...core import InputError, Task
 from ...core.arrays import Array, Floats
 from ...core.errors import unknown
 from ...model import Population
-from ...model.engine.cohort import Cohort
-from .details import details_of
+from ...model.cohorts.cohort import Cohort
 from .palette import Palette
-from .scene import Layer, Range
+from .scene import Layer, Range, thinned
 
 MOST_DOTS = 10_000  # that a browser draws in a frame's time
 _MOST_POINTS = 600  # of a series: about one for each pixel of a chart
-_TRAIL_POINTS = 2_000
+_PATH_POINTS = 2_000
 _FIRST_TRIALS = 100  # that a chart has room for at first, so that early lines are not squeezed
-_UNPLANNED_TRIALS = 10  # the same, for a model that has no scenario
+_UNPLANNED_TRIALS = 10  # that a chart has room for, if the model has no scenario
 
 
 class Prediction(NamedTuple):
@@ -32,7 +29,7 @@ class Prediction(NamedTuple):
     mean: Floats
 
 
-class _Seen(NamedTuple):
+class _PathPoint(NamedTuple):
     """The picked organism's probabilities after a trial."""
 
     trial: int
@@ -56,7 +53,7 @@ class Watch:
         self.model = model
         self.predictions: dict[int, Prediction] = {}
         self.palette = Palette(len(model.cohorts), model.task.repertoire())
-        self._trail: deque[_Seen] = deque(maxlen=_TRAIL_POINTS)
+        self._path: deque[_PathPoint] = deque(maxlen=_PATH_POINTS)
         self._copiers: set[int] = set()
         self.pick(1)
 
@@ -129,10 +126,10 @@ class Watch:
         if not 1 <= number <= born:
             raise InputError(f"organisms are numbered from 1 to {born:,}.")
         self.number = number
-        self._trail.clear()
+        self._path.clear()
 
     def state(self) -> Any:
-        """What its rule keeps for the picked organism, as a batch of one."""
+        """The picked organism's rule state, as a batch of one."""
         return self.cohort.state_of(self.number - self.cohort.first)
 
     def history(self) -> dict[str, Any]:
@@ -144,40 +141,36 @@ class Watch:
 
         They go back to its birth if it is tracked, and otherwise to when it was picked.
         """
-        self._follow()
-        return np.array([seen.p for seen in self._trail]).T
+        self._extend_path()
+        return np.array([point.p for point in self._path]).T
 
-    def details(self) -> pd.DataFrame:
-        """The picked organism's Q-table, strongest schemas or probabilities: the first rows."""
-        return details_of(self.cohort.rule, self.state(), self.actions, self.copies()).table
-
-    def _follow(self) -> None:
-        """Bring the trail up to now: from the records, as far as they hold the picked organism."""
-        trail = self._trail
+    def _extend_path(self) -> None:
+        """Bring the picked organism's path up to now, from the records where they hold it."""
+        path = self._path
         born_at = self.model.born_at
         before_birth = born_at or -1  # the row of that trial is an ancestor's
-        if trail and trail[0].trial <= before_birth:
-            trail.clear()
-        known = trail[-1].trial if trail else before_birth
+        if path and path[0].trial <= before_birth:
+            path.clear()
+        known = path[-1].trial if path else before_birth
         newest_first = reversed(self.model.recorder.paths[self.group])
-        news = list(takewhile(lambda snapshot: snapshot.trial > known, newest_first))
-        for trial, numbers, p in reversed(news):
+        unread = list(takewhile(lambda snapshot: snapshot.trial > known, newest_first))
+        for trial, numbers, p, _ in reversed(unread):
             column = int(numbers.searchsorted(self.number))
             if self.number in numbers[column : column + 1]:
-                trail.append(_Seen(trial, p[:, column]))
-        if not trail or trail[-1].trial != self.trial:
+                path.append(_PathPoint(trial, p[:, column]))
+        if not path or path[-1].trial != self.trial:
             p = self.cohort.padded(self.cohort.rule.probabilities(self.state()))
-            trail.append(_Seen(self.trial, p[:, 0]))
+            path.append(_PathPoint(self.trial, p[:, 0]))
 
-    def _note(self) -> None:
-        """Take note of what the model does not record, on a trial that has a row."""
+    def _record_trial(self) -> None:
+        """Record what the model does not, on a trial that has a row."""
         self.anyone_copies()
         if self.cohort.rule.has_probabilities():
-            self._follow()
+            self._extend_path()
 
-    def _keep_trail(self, trials: Set[int]) -> None:
-        """Forget where the picked organism stood on all other trials."""
-        self._trail = deque((seen for seen in self._trail if seen.trial in trials), _TRAIL_POINTS)
+    def _thin_path(self, trials: Set[int]) -> None:
+        """Keep only these trials of the picked organism's path."""
+        self._path = deque((point for point in self._path if point.trial in trials), _PATH_POINTS)
 
     # The task's own state.
 
@@ -232,17 +225,13 @@ class Watch:
         else:
             self._require_measure(measure)
             values = [np.nan] * len(recorded["trial"])
-        stride = math.ceil(len(values) / _MOST_POINTS)
-        return np.array(values[:-1:stride] + values[-1:], dtype=np.float64)
+        return np.array(thinned(values, _MOST_POINTS), dtype=np.float64)
 
-    def lines(
-        self, measure: str, transform: Callable[[Floats], Floats] = np.asarray
-    ) -> list[Layer]:
+    def lines(self, measure: str) -> list[Layer]:
         """A line over trials for each group that has a measure, in the group's colour.
 
         Args:
-            measure: As for `series`.
-            transform: Maps a group's series to the values that are drawn.
+            measure: A column of population.csv.
 
         Raises:
             InputError: No group has the measure.
@@ -252,7 +241,7 @@ class Watch:
         layers = []
         for index, cohort in enumerate(self.cohorts):
             if self.has(measure, index):
-                values = transform(self.series(measure, index))
+                values = self.series(measure, index)
                 label = cohort.name if len(self.cohorts) > 1 else ""
                 layers.append(Layer("line", trial, values, self.palette.group(index), 2, label))
         return layers
@@ -287,10 +276,7 @@ class Watch:
     def tracked_starts(self, group: int) -> Floats | None:
         """The first probabilities of a group's tracked organisms, if it has any."""
         paths = self.model.recorder.paths[group]
-        if not paths:
-            return None
-        _, _, p = paths[0]
-        return p
+        return paths[0].p if paths else None
 
     def census(self) -> list[dict[str, Any]]:
         """The rows of generations.csv so far, with those of the living generation."""

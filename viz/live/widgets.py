@@ -44,22 +44,6 @@ class Controls(anywidget.AnyWidget):
                 setattr(self, name, part)
 
 
-def use_messages(
-    element: Any, receive: Callable[[dict[str, Any], list[Any]], None], key: object
-) -> None:
-    """Pass what a widget's browser side sends to `receive`, anew whenever `key` changes."""
-
-    def attach() -> Callable[[], None]:
-        def listener(_: Any, content: dict[str, Any], buffers: list[Any]) -> None:
-            receive(content, buffers)
-
-        widget = solara.get_widget(element)
-        widget.on_msg(listener)
-        return lambda: widget.on_msg(listener, remove=True)
-
-    solara.use_effect(attach, [key])
-
-
 @solara.component
 def PopulationView(model: Population) -> Any:
     """The live view of a population, for `SolaraViz(model, components=[PopulationView])`.
@@ -76,11 +60,17 @@ def PopulationView(model: Population) -> Any:
     watch = solara.use_memo(lambda: Watch(model), [model])
     _, show_picked = solara.use_state(1)
 
-    def receive(content: dict[str, Any], _: list[Any]) -> None:
+    canvas = Canvas.element(frame=frame_of(watch))
+
+    def receive(_: Any, content: dict[str, Any], __: list[Any]) -> None:
         if "picked" in content:
             watch.pick(int(content["picked"]))
             show_picked(watch.number)
 
-    canvas = Canvas.element(frame=frame_of(watch))
-    use_messages(canvas, receive, watch)
+    def listen() -> Callable[[], None]:
+        widget = solara.get_widget(canvas)
+        widget.on_msg(receive)
+        return lambda: widget.on_msg(receive, remove=True)
+
+    solara.use_effect(listen, [watch])
     return canvas

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...studies import Result
-from ...studies.claims.claim import Chart, Claim
+from ...studies.reproduction.claim import Chart, Claim
 from ..figures.cycles import plot_mastery, plot_rolling_reward
 from ..figures.layouts import bars_figure, paths_figure, snapshots_figure
 from ..style import colour, figure_of, legend_beside, one_panel

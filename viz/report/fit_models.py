@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from scipy import special
 
 from ...core import InputError, Rule
+from ...data.wording import listed
+from ...inference.hierarchical.formula import INTERCEPT
+from ...inference.hierarchical.priors import spread_term
 from ...studies import Result
-from ...studies.choices.wording import listed
-from ...studies.posterior.formula import INTERCEPT
-from ...studies.posterior.priors import spread_term
 from ..terms import in_words
 from .fit_tables import Table, number
 
@@ -29,7 +29,7 @@ class Model(NamedTuple):
 
 
 def models_of(result: Result) -> list[Model]:
-    """That of each rule of a fit."""
+    """The description of each rule of a fit."""
     models = []
     for (name, settings), rule in zip(result.info["rules"].items(), _rules_of(result), strict=True):
         parameters = Table(["Parameter", "In this fit", "Meaning"], _parameter_rows(settings, rule))
@@ -58,12 +58,12 @@ def _parameter_rows(settings: Mapping[str, Any], rule: Rule | None) -> list[list
         name: f"Fitted, from {low:g} to {high:g}"
         for name, (low, high) in settings["bounds"].items()
     }
-    uses |= {name: f"Held at {value:g}" for name, value in settings["fixed"].items()}
+    uses |= {name: f"Fixed at {value:g}" for name, value in settings["fixed"].items()}
     uses |= dict.fromkeys(settings.get("not_estimated", ()), "Has no effect here")
     if settings.get("reward_range"):
-        uses["reward_range"] = "Held at {:g} to {:g}".format(*settings["reward_range"])
+        uses["reward_range"] = "Fixed at {:g} to {:g}".format(*settings["reward_range"])
     if "credit" in settings:
-        uses["credit"] = f"Held at {settings['credit']}"
+        uses["credit"] = f"Fixed at {settings['credit']}"
     declared = {} if rule is None else rule.parameters()
     meanings = {name: each.meaning.replace("`", "") for name, each in declared.items()}
     meanings["lapse"] = _LAPSE

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ...studies.choices.wording import listed
+from ...data.wording import listed
 
 _DIGEST_SHOWN = 12  # characters, which are enough to tell versions of a file apart
 
@@ -14,6 +14,8 @@ _OPTIONS = {
     "choice": "Column of choices",
     "reward": "Column of rewards",
     "block": "Column of blocks, each learned afresh",
+    "interleaved": "Blocks alternate",
+    "trial": "Rows ordered by",
     "outcome": "Column of outcomes",
     "stimulus": "Column of stimuli",
     "episode": "Column of episodes",
@@ -25,6 +27,7 @@ _OPTIONS = {
     "columns": "Names given to the columns",
     "where": "Rows kept",
     "missing": "Codes of a missed trial",
+    "choice_value": "Choices recoded",
     "reward_value": "Rewards recoded",
 }
 

@@ -9,16 +9,19 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...core import InputError
+from ...inference.hierarchical.diagnostics import LEAST_ESS, MOST_R_HAT
 from ...studies import Result
-from ...studies.posterior.diagnostics import LEAST_ESS, MOST_R_HAT
-from ..figures.fits import LEARNING_CURVE, figure_name, fit_drawers
+from ...studies.fitting.best_actions import BEST_ACTION
+from ..figures.fits import LEARNING_CURVE, figure_name, fit_drawers, followed_action
 from ..figures.saving import figures_of
 from ..style import styled
+from ..terms import baseline_in_words
 from . import fit_tables
 from .fit_models import models_of
 from .fit_reading import file_names, reading_of, without_folders
 from .fit_warnings import is_comparison_untrusted, warnings_of
 from .images import Image, png_of
+from .numbering import with_subjects_numbered
 
 _TEMPLATES = jinja2.FileSystemLoader(Path(__file__).parent)
 
@@ -30,25 +33,30 @@ def write_fit_report(
     checks: Result | None = None,
     *,
     figures_in: str | Path | None = None,
+    names: bool = False,
 ) -> None:
     """Write report.html: warnings, what was read, the model, the estimates and any checks.
 
-    The page loads nothing, and names files without their folders. It does name the subjects.
+    The page loads nothing, and names files without their folders.
 
     Args:
         result: The result of `fit`, or of `load_result` on its folder.
         folder: An existing folder.
         checks: The result of `check` on that fit. Without it, the report says that none were run.
-        figures_in: A folder in which this very fit's figures are saved. Those that are there are
-            not drawn again.
+        figures_in: A folder in which this very fit's figures are saved. With `names`, those that
+            are there are not drawn again.
+        names: Name the subjects. By default they are #1, #2 and so on, in the order of fits.csv,
+            and files that may be named after them go unnamed too.
 
     Raises:
         InputError: The result is not that of a fit.
         OSError: The file cannot be written.
     """
+    if (command := result.info.get("command")) != "fit":
+        raise InputError(f"this report needs the result of fit, not of {command}.")
+    if not names:
+        result, figures_in = with_subjects_numbered(result), None  # saved figures have the names
     info = result.info
-    if info.get("command") != "fit":
-        raise InputError(f"this report needs the result of fit, not of {info.get('command')}.")
     images = {
         name: Image.of(_saved_or_drawn(name, draw, figures_in))
         for name, draw in fit_drawers(result).items()
@@ -59,8 +67,10 @@ def write_fit_report(
     page = templates.get_template("fit_report.html").render(
         info=info,
         posterior=info.get("posterior"),
+        baseline=baseline_in_words(info["posterior"]) if "posterior" in info else "",
         files=file_names(info),
         n_subjects=result.fits["subject"].nunique(),
+        are_named=names,
         warnings=warnings_of(result, checks),
         summary=without_folders(info["data"], info).splitlines(),
         reading=reading_of(info),
@@ -70,6 +80,8 @@ def write_fit_report(
         rules=[_about_rule(result, rule, images) for rule in info["rules"]],
         comparison=fit_tables.comparison(result),
         is_comparison_untrusted=is_comparison_untrusted(result),
+        followed=followed_action(result),
+        knows_best=BEST_ACTION in result.regressors,
         curve=images[LEARNING_CURVE],
         checks=None if checks is None else _about_checks(checks),
         version=info.get("versions", {}).get("thorndike") or version("thorndike"),

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...inference.fit_warnings import as_text, has_warning
 from ...studies import Result
-from ...studies.fitting.fit import NOT_COMPARABLE
-from ...studies.posterior.tables import MOSTLY_PRIOR
+from ...studies.results.reading_warnings import table_with_warnings
 from ..figures.effects import is_untrusted
 from ..terms import in_words, is_effect
 
@@ -40,11 +40,6 @@ def number(value: float) -> str:
     return text.replace("-", "−")
 
 
-def doubts_in(cell: object) -> list[str]:
-    """Those of a cell of a `warning` column. An empty one comes back from a file as NaN."""
-    return cell.split("; ") if isinstance(cell, str) and cell else []
-
-
 def diagnostics(result: Result) -> Table | None:
     """How each rule's chains ran. None without a posterior."""
     if "posterior" not in result.info:
@@ -66,13 +61,13 @@ def diagnostics(result: Result) -> Table | None:
 
 def contrasts(result: Result, rule: str) -> Table:
     """A rule's effects in its own units. Those clear of 0 are marked, if they can be trusted."""
-    rows = _of_rule(result.contrasts, rule)
+    rows = _of_rule(result, "contrasts", rule)
     are_effects = rows["term"].map(is_effect)
     columns = {
         "Parameter": rows["parameter"],
-        "Term": list(map(_term, rows["term"], rows["warning"])),
+        "Term": _terms(rows),
         "Mean": rows["mean"].map(number),
-        "95% interval": _intervals(rows["low"], rows["high"]),
+        "95% credible interval": _intervals(rows["low"], rows["high"]),
     }
     if are_effects.any():
         columns["P(above 0)"] = rows["p_positive"].map(_probability).where(are_effects, "")
@@ -82,13 +77,13 @@ def contrasts(result: Result, rule: str) -> Table:
 
 def effects(result: Result, rule: str) -> Table:
     """A rule's effects and spreads on the probit scale."""
-    rows = _of_rule(result.effects, rule)
+    rows = _of_rule(result, "effects", rule)
     columns = {
         "Parameter": rows["parameter"],
-        "Term": list(map(_term, rows["term"], rows["warning"])),
+        "Term": _terms(rows),
         "Mean": rows["mean"].map(number),
         "sd": rows["sd"].map(number),
-        "95% interval": _intervals(rows["low"], rows["high"]),
+        "95% credible interval": _intervals(rows["low"], rows["high"]),
         "R-hat": rows["r_hat"].map(_r_hat),
         "ESS": rows["ess_bulk"].map(_count),
         "Name in effects.csv": rows["term"],
@@ -99,7 +94,7 @@ def effects(result: Result, rule: str) -> Table:
 def overview(result: Result, rule: str) -> Table:
     """How a rule's estimates are spread over the subjects."""
     free = list(result.info["rules"][rule]["bounds"])
-    estimates = _of_rule(result.fits, rule)[free].astype(float)
+    estimates = _of_rule(result, "fits", rule)[free].astype(float)
     shares = {
         "Least": 0,
         "Lower quartile": 0.25,
@@ -113,15 +108,14 @@ def overview(result: Result, rule: str) -> Table:
 
 def subjects(result: Result, rule: str) -> Table:
     """Each subject's estimates and own warnings, for the first thousand subjects."""
-    rows = _of_rule(result.fits, rule).head(_MOST_SUBJECTS)
+    rows = _of_rule(result, "fits", rule).head(_MOST_SUBJECTS)
     settings = result.info["rules"][rule]
     columns = {"Subject": rows["subject"], "Trials": rows["n_trials"].map(_count)}
     for name in settings["bounds"]:
         columns[f"Estimate of {name}"] = rows[name].map(number)
         columns[f"95% interval of {name}"] = _intervals(rows[f"{name}_low"], rows[f"{name}_high"])
-    of_all = (NOT_COMPARABLE, settings.get("sampling", {}).get("warning"))
     warnings = rows["warning"].map(
-        lambda cell: "; ".join(doubt for doubt in doubts_in(cell) if doubt not in of_all)
+        lambda cell: as_text(each for each in cell if each.code != "not_converged")
     )
     if (warnings != "").any():
         columns["Warnings"] = warnings
@@ -140,13 +134,14 @@ def comparison(result: Result) -> Table | None:
         "p_loo": ("Effective parameters", _score),
         "best_by_elpd_loo": ("Subjects won", _wins),
         "high_pareto_k": ("Unreliable trials", _count),
-        "nll": ("Loss", _score),
+        "nll": ("Negative log-likelihood", _score),
         "aic": ("AIC", _score),
         "bic": ("BIC", _score),
-        "held_out_nll": ("Held-out loss", _score),
+        "held_out_nll": ("Cross-validated loss", _score),
         "best_by_aic": ("Subjects won by AIC", _wins),
         "best_by_bic": ("By BIC", _wins),
-        "best_by_held_out_nll": ("By held-out loss", _wins),
+        "best_by_held_out_nll": ("By cross-validation", _wins),
+        "lapse": ("Lapse", lambda share: "fitted" if math.isnan(share) else f"{share:g}"),
     }
     rows = result.comparison
     columns = {label: rows[key].map(form) for key, (label, form) in scores.items() if key in rows}
@@ -177,12 +172,14 @@ def _table(columns: Mapping[str, Any], words: Collection[str], marked: Any = ())
     )
 
 
-def _of_rule(table: pd.DataFrame, rule: str) -> pd.DataFrame:
+def _of_rule(result: Result, name: str, rule: str) -> pd.DataFrame:
+    table = table_with_warnings(result, name)
     return table[table["rule"] == rule]
 
 
-def _term(term: str, warning: object) -> str:
-    return in_words(term) + (" (mostly prior)" if MOSTLY_PRIOR in doubts_in(warning) else "")
+def _terms(rows: pd.DataFrame) -> list[str]:
+    marks = has_warning(rows, "mostly_prior").map({True: " (mostly prior)", False: ""})
+    return [in_words(term) + mark for term, mark in zip(rows["term"], marks, strict=True)]
 
 
 def _intervals(lows: pd.Series, highs: pd.Series) -> list[str]:

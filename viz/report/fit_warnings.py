@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...data.wording import listed
+from ...inference.fit_warnings import WORDING, has_warning
 from ...studies import Result
-from ...studies.choices.wording import listed
-from ...studies.fitting.comparison import UNEVEN
-from ...studies.fitting.fit import NOT_COMPARABLE, POOLED
-from ...studies.posterior.tables import MOSTLY_PRIOR
+from ...studies.results.reading_warnings import subject_warnings, table_with_warnings
 from ..terms import in_words
-from .fit_tables import doubts_in
 
-_NOT_CONVERGED = "have not converged"  # as the chains' warning says
 _MOST_KINDS = 8  # of warnings about one rule's subjects, since each may have one of its own
 
 
@@ -25,32 +22,36 @@ class Warnings(NamedTuple):
 
 
 def warnings_of(result: Result, checks: Result | None) -> Warnings:
-    """All those of a fit and its checks."""
+    """All the warnings of a fit and of its checks."""
     lesser = [] if checks is None else list(_of_checks(checks.checks))
     if "posterior" in result.info:
-        lesser += [*result.info["posterior"]["notes"], *_of_priors(result.effects)]
+        lesser += [*result.info["posterior"]["notes"], *_of_priors(result)]
     for rule in result.info["rules"]:
         lesser += _of_subjects(result, rule)
     grave = list(_grave(result))
-    for sentence in _of_comparison(result):
-        (grave if _NOT_CONVERGED in sentence else lesser).append(sentence)
+    for code, sentence in _of_comparison(result):
+        (grave if code == "not_converged" else lesser).append(sentence)
     return Warnings(grave, lesser)
 
 
 def is_comparison_untrusted(result: Result) -> bool:
-    """Whether its chains did not converge. At a common lapse, they are not a rule's own."""
-    cells = result.tables.get("comparison", {}).get("warning", ())
-    return any(_NOT_CONVERGED in str(cell) for cell in cells)
+    """Whether the chains behind any score of the comparison did not converge."""
+    records = result.info["warnings"]
+    return any((each["table"], each["code"]) == ("comparison", "not_converged") for each in records)
 
 
 def _grave(result: Result) -> Iterator[str]:
     if result.info["pool"]:
-        yield f"{POOLED[0].upper()}{POOLED[1:]}."
+        yield _as_sentence(WORDING["pooled"])
     if result.info.get("posterior", {}).get("interrupted"):
         yield "The fit was interrupted. Rules not yet begun are left out, as is any comparison."
     for rule in result.info["rules"]:
         if warning := _sampling_warning(result, rule):
             yield f"{rule}: {warning}."
+
+
+def _as_sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _sampling_warning(result: Result, rule: str) -> str:
@@ -67,8 +68,9 @@ def _of_checks(table: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def _of_priors(effects: pd.DataFrame) -> Iterator[str]:
-    is_prior = [MOSTLY_PRIOR in doubts_in(cell) for cell in effects["warning"]]
+def _of_priors(result: Result) -> Iterator[str]:
+    effects = table_with_warnings(result, "effects")
+    is_prior = has_warning(effects, "mostly_prior")
     for (rule, parameter), rows in effects[is_prior].groupby(["rule", "parameter"], sort=False):
         terms = listed(map(in_words, rows["term"]))
         yield (
@@ -78,20 +80,22 @@ def _of_priors(effects: pd.DataFrame) -> Iterator[str]:
 
 
 def _of_subjects(result: Result, rule: str) -> Iterator[str]:
-    cells = result.fits.loc[result.fits["rule"] == rule, "warning"]
-    doubts = cells.map(doubts_in).explode().dropna()
-    counts = doubts[~doubts.isin([NOT_COMPARABLE, _sampling_warning(result, rule)])].value_counts()
-    for doubt, count in counts.head(_MOST_KINDS).items():
-        yield f"{rule}: for {count:,} of {len(cells):,} subjects, {doubt}."
+    counts = subject_warnings(result, rule)
+    n_subjects = result.fits["subject"].nunique()
+    for message, count in counts[:_MOST_KINDS]:
+        yield f"{rule}: for {count:,} of {n_subjects:,} subjects, {message}."
     if len(counts) > _MOST_KINDS:
         yield f"{rule}: {len(counts) - _MOST_KINDS:,} more warnings are in the table of subjects."
 
 
-def _of_comparison(result: Result) -> Iterator[str]:
-    if result.info.get("comparison", {}).get("uneven"):
-        yield f"{UNEVEN.capitalize()}."
-    if "comparison" in result.info and "warning" in result.comparison:
-        for rule, cell in result.comparison[["rule", "warning"]].to_numpy():
-            for doubt in doubts_in(cell):
-                if doubt not in (UNEVEN, _sampling_warning(result, rule)):
-                    yield f"{rule}, as it is scored in the comparison: {doubt}."
+def _of_comparison(result: Result) -> Iterator[tuple[str, str]]:
+    """The code and the sentence of each warning about the comparison of rules."""
+    if "comparison" not in result.info:
+        return
+    if result.info["comparison"].get("uneven"):
+        yield "uneven", _as_sentence(WORDING["uneven"])
+    for row in table_with_warnings(result, "comparison").itertuples():
+        for each in row.warning:
+            is_repeated = each.code == "not_converged" and _sampling_warning(result, row.rule)
+            if each.code != "uneven" and not is_repeated:
+                yield each.code, f"{row.rule}, as it is scored in the comparison: {each.message}."

@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from ...studies.claims.claim import Chart, Claim
+from ...studies.reproduction.claim import Chart, Claim
 
 # Zhang's, by the paper's numbers. `_k` is a subscript.
 _EQUATIONS = {
@@ -85,7 +85,7 @@ def equations_cited_in(*texts: str) -> dict[int, tuple[str, Markup]]:
 
 
 def equations_of(claim: Claim) -> dict[int, tuple[str, Markup]]:
-    """Those that a claim cites, in its words or in its chart."""
+    """The equations that a claim cites, in its words or in its chart."""
     texts = [claim.claim, claim.published, claim.measured, claim.note]
     if isinstance(claim.figure, Chart):
         texts += [claim.figure.ylabel, *(series.label for series in claim.figure.series)]

@@ -19,7 +19,7 @@ class Image(NamedTuple):
 
     @classmethod
     def of(cls, png: bytes) -> "Image":
-        """From the content of a PNG file."""
+        """The image with the content of a PNG file."""
         width = int.from_bytes(png[_PNG_WIDTH]) / _DOTS_PER_PIXEL
         return cls(base64.b64encode(png).decode(), round(width))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from ...studies.claims import Reproduction
+from ...studies.reproduction import Reproduction
 from ..style import styled
 from .claim_figures import claim_figure
 from .glossary import equations_cited_in, equations_of, terms_of

@@ -1,6 +1,6 @@
-"""Views: functions from a `Watch` to panels. `of_tasks` says which ones a task gets."""
+"""Views: functions from a `Watch` to panels. `built_in` says which ones a task gets."""
 
-from . import of_tasks  # noqa: F401  (registers the built-in views, before any user's)
-from .registration import view_for
+from ..registration import view_for
+from . import built_in  # noqa: F401  (registers the built-in views, before any user's)
 
 __all__ = ["view_for"]

@@ -6,8 +6,8 @@ import numpy as np
 
 from ....core.arrays import Floats
 from ....model import Runs, Schedules
-from ....model.tasks.episode_phases import WINDOW
 from ....model.tasks.mastery import LASTING
+from ....model.tasks.phases import WINDOW
 from ....model.tasks.state_task import StateTask
 from ..scene import SHARES, Layer, Panel
 from ..watch import Watch
@@ -28,11 +28,11 @@ def mastery(watch: Watch) -> Panel | None:
     results = {cohort: cohort.results() for cohort in watch.cohorts if cohort.size}
     if not all("mastered_at" in of_group for of_group in results.values()):  # a user's measure
         return curves.by_group(watch, "mastered", "Has mastered the task", "Share", as_percent)
-    is_race = len(watch.cohorts) > 1
-    cycles = _places(watch.age - LASTING, is_race)
+    compares_groups = len(watch.cohorts) > 1
+    cycles = _places(watch.age - LASTING, compares_groups)
     panel = Panel("Mastery", [], "Cycles before mastery", "Share of the group", y=SHARES)
-    panel.x = (1 if is_race else 0, max(_LEAST_SPAN, watch.age))
-    panel.xlog = is_race  # since rules differ a hundredfold
+    panel.x = (1 if compares_groups else 0, max(_LEAST_SPAN, watch.age))
+    panel.xlog = compares_groups  # since rules differ a hundredfold
     panel.note = (
         "The cycle by which half had mastered it, and the share that has by now. "
         f"Mastery counts once it has lasted {LASTING} cycles, and is lost by a later slip."
@@ -41,15 +41,15 @@ def mastery(watch: Watch) -> Panel | None:
         length, changed_after = watch.task._latest_length(watch.age)
         if changed_after:
             panel.note += f" Only runs of {length} count, which began after {changed_after:,}."
-    halves = {}
+    medians = {}
     for cohort, of_group in results.items():
         taken = np.sort(of_group["mastered_at"])
         _add_curve(panel, taken, cycles, watch.palette.group(cohort.index), cohort.name)
         panel.readouts[cohort.name] = _readout(taken, "cycle {:,.0f}")
-        halves[cohort.name] = _half_by(taken)
-    least = min((half for half in halves.values() if not math.isnan(half)), default=None)
-    if is_race and least is not None:
-        winners = " and ".join(name for name, half in halves.items() if half == least)
+        medians[cohort.name] = _median_time(taken)
+    least = min((median for median in medians.values() if not math.isnan(median)), default=None)
+    if compares_groups and least is not None:
+        winners = " and ".join(name for name, median in medians.items() if median == least)
         panel.title = f"Mastery: {winners} first, by cycle {least:,.0f}"
     return panel
 
@@ -92,12 +92,12 @@ def _add_curve(panel: Panel, taken: Floats, places: Floats, colour: str, label: 
 
 def _readout(taken: Floats, pattern: str) -> str:
     """The time by which half had got there, and the share that has: "cycle 11 (97.5%)"."""
-    half = _half_by(taken)
-    written = UNKNOWN if math.isnan(half) else pattern.format(half)
+    median = _median_time(taken)
+    written = UNKNOWN if math.isnan(median) else pattern.format(median)
     return f"{written} ({as_percent(np.isfinite(taken).mean())})"
 
 
-def _half_by(taken: Floats) -> float:
+def _median_time(taken: Floats) -> float:
     """The time that at least half took no longer than, or NaN if fewer have got there."""
     return float(taken[(len(taken) - 1) // 2])
 

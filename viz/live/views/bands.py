@@ -4,9 +4,8 @@ from typing import cast
 
 import numpy as np
 
-from ....core.registry import is_built_in
+from ....engine.history import NO_ACTION
 from ....model import ManyPlayerTask, Patches
-from ....model.engine.history import NO_ACTION
 from ....model.society.bands import Bands
 from ...figures.societies import has_ideal
 from ...style import leading_actions
@@ -67,7 +66,7 @@ def band_payoffs(watch: Watch) -> Panel | None:
     """What each of two actions pays, against what the others in the band choose."""
     task = watch.task
     bands = _bands(watch)
-    is_known = isinstance(task, ManyPlayerTask) and is_built_in(type(task))
+    is_known = isinstance(task, ManyPlayerTask) and task.trusted
     if not (bands and is_known and len(watch.actions) == 2):
         return None
     others = np.unique(np.linspace(0, bands.size - 1, _MOST_POINTS).round())

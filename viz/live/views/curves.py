@@ -116,7 +116,7 @@ def _curves(watch: Watch, measure: str) -> list[_Curve]:
 
 
 def _title(watch: Watch, text: str, preposition: str) -> str:
-    """It names the action, if the lines are of groups."""
+    """A panel's title, which names the action if the lines are of groups."""
     if len(watch.cohorts) == 1:
         return text
     return f"{text} {preposition} {watch.actions[main_action(watch)]}"
@@ -185,6 +185,6 @@ def reward(watch: Watch) -> Panel:
 
 
 def _evenly_spaced(trial: Floats) -> Floats:
-    """Without the present trial, if that comes sooner after the row before than is usual."""
+    """The recorded trials, less the present one if it breaks their spacing."""
     gaps = np.diff(trial[-3:])
     return trial[:-1] if len(gaps) == 2 and gaps[1] < gaps[0] else trial

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....model.engine.history import NO_ACTION
+from ....engine.history import NO_ACTION
 from ...style import COLOURS, strip_colours
 from ..recent import RECENT_TRIALS, recent_trials
 from ..scene import Layer, Panel, key
@@ -10,7 +10,7 @@ from ..watch import Watch
 from .marks import not_drawn
 
 _ORGANISM_ROWS = 18  # shared among the groups, each of which has one at least
-_UNBORN_GREY = 0.96
+_NO_TRIAL_GREY = 0.96
 _NOBODY = 0  # the organism of a pixel at which a click picks none
 
 
@@ -27,11 +27,13 @@ def strip(watch: Watch) -> Panel:
         numbers = cohort.numbers(min(cohort.tracked, max(1, _ORGANISM_ROWS // len(drawn))))
         names[-len(row_organisms) - len(numbers) / 2] = cohort.name
         action, _, reward = recent_trials(cohort, numbers, now)
-        unborn = action == NO_ACTION
-        shades = np.where(unborn[..., None], _UNBORN_GREY, strip_colours(action, reward, colours))
+        no_trial = action == NO_ACTION
+        shades = np.where(
+            no_trial[..., None], _NO_TRIAL_GREY, strip_colours(action, reward, colours)
+        )
         # Each group has a white row below it.
         pixels += [*shades, np.ones((RECENT_TRIALS, 3))]
-        meanings += [*np.where(unborn, np.nan, 2 * action + (reward > 0))]
+        meanings += [*np.where(no_trial, np.nan, 2 * action + (reward > 0))]
         meanings.append(np.full(RECENT_TRIALS, np.nan))
         row_organisms += [*numbers.tolist(), _NOBODY]
     image = Layer(

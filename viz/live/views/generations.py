@@ -1,12 +1,11 @@
 """Traits, shares and rewards, generation by generation."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..scene import SHARES, Layer, Panel
+from ..scene import SHARES, Layer, Panel, thinned
 from ..watch import Watch
 from .marks import as_number, as_percent
 
@@ -87,9 +86,7 @@ def _lines(watch: Watch, census: Rows, column: str) -> list[Layer]:
     """A line for each group. The census has a row for each generation and group, in turn."""
     layers = []
     for cohort in watch.cohorts:
-        rows = census[cohort.index :: len(watch.cohorts)]
-        stride = max(1, math.ceil(len(rows) / _MOST_POINTS))
-        rows = rows[:-1:stride] + rows[-1:]
+        rows = thinned(census[cohort.index :: len(watch.cohorts)], _MOST_POINTS)
         generations = [row["generation"] for row in rows]
         values = [row.get(column, np.nan) for row in rows]
         colour = watch.palette.group(cohort.index)

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_rgb
 
 from ....core.arrays import Array, Floats, Ints
-from ....model.engine.cohort import Cohort
+from ....model.cohorts.cohort import Cohort
 from ...grid_shape import grid_shape
 from ..scene import Layer, Panel, key
 from ..watch import Watch
@@ -58,7 +58,7 @@ def _by_group(watch: Watch, shown: Ints) -> Panel:
 
 
 def _by_action(watch: Watch, shown: Ints) -> Panel:
-    """Where any copy, it shows the last choices, since their own probabilities would mislead."""
+    """The grid by the first action's probability, or by the last choice where any copy."""
     first = watch.actions[0]
     words = []
     if watch.anyone_copies():
@@ -102,13 +102,13 @@ def _panel(watch: Watch, cells: Layer, note: str = "") -> Panel:
 
 
 def _chance_of_first_action(cohort: Cohort) -> Array:
-    """For a rule without probabilities, whether each organism has just taken that action."""
+    """Each organism's probability of the first action, or else whether it has just taken it."""
     if cohort.rule.has_probabilities():
         return np.asarray(cohort.probabilities()[0])
     return np.asarray(cohort.last_actions() == 0)
 
 
 def _chose_first_action(cohort: Cohort) -> Floats:
-    """NaN before the first trial."""
+    """Whether each organism has just taken the first action. NaN before the first trial."""
     action = cohort.last_actions()
     return np.where(action < 0, np.nan, action == 0)

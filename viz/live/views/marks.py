@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from ....model.engine.cohort import Cohort
+from ....model.cohorts.cohort import Cohort
 from ...style import BEFORE_COPYING
 from ..palette import PICKED
 from ..scene import Layer
@@ -47,17 +47,17 @@ def sentences(*parts: str) -> str:
 
 
 def as_percent(share: float) -> str:
-    """Such as "3.1%"."""
+    """A share as a percentage, such as "3.1%"."""
     return UNKNOWN if math.isnan(share) else f"{share:.1%}"
 
 
 def as_probability(p: float) -> str:
-    """Such as "0.031"."""
+    """A probability with three decimals, such as "0.031"."""
     return UNKNOWN if math.isnan(p) else f"{p:.3f}"
 
 
 def as_number(value: float) -> str:
-    """With three significant digits, or whole if it is large."""
+    """A number with three significant digits, or whole if it is large."""
     if math.isnan(value):
         return UNKNOWN
     return f"{value:,.0f}" if abs(value) >= _LARGE - 0.5 else f"{value:#.3g}".rstrip(".")

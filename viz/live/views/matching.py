@@ -5,10 +5,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from ....core.arrays import Floats
+from ....core.arrays import Array, Floats
+from ....engine.history import NO_ACTION
 from ....model import Schedules
-from ....model.engine.cohort import Cohort
-from ....model.engine.history import NO_ACTION
+from ....model.cohorts.cohort import Cohort
 from ...style import INK
 from ..recent import RECENT_TRIALS, recent_trials
 from ..scene import SHARES, Layer, Panel
@@ -44,13 +44,24 @@ def matching(watch: Watch) -> Panel | None:
         x, y = _share(rewards[:, :count]), _share(choices[:, :count])
         size = dot_size(watch.size)
         panel.layers.append(Layer("dots", x, y, colour, size, cohort.name, cohort.numbers(count)))
-        x, y = _share(rewards.sum(axis=1)), _share(choices.sum(axis=1))
+        # Organisms that each keep to one action would seem to match, if they were added up.
+        has_ratio = (rewards[0] > 0) & rewards[1:].any(axis=0)
+        x, y = _share(rewards[:, has_ratio].sum(axis=1)), _share(choices[:, has_ratio].sum(axis=1))
         name = f"{cohort.name}, in all"
         totals.append(Layer("dots", [x], [y], INK, 8, name=name))
         totals.append(Layer("dots", [x], [y], colour, 5, name=name))
-        panel.readouts[cohort.name] = f"{as_percent(y)} of choices, {as_percent(x)} of rewards"
+        panel.readouts[cohort.name] = _readout(y, x, has_ratio)
     panel.layers += [Layer("dashed", [0, 1], [0, 1], INK, 1.5, "Matching", name=None), *totals]
     return panel
+
+
+def _readout(choices: float, rewards: float, has_ratio: Array) -> str:
+    """A group's shares, and how many of its organisms they leave out."""
+    shares = f"{as_percent(choices)} of choices, {as_percent(rewards)} of rewards"
+    if has_ratio.all():
+        return shares
+    left_out = f"{np.count_nonzero(~has_ratio):,} of {len(has_ratio):,} have no ratio"
+    return f"{shares}; {left_out}" if has_ratio.any() else left_out
 
 
 def _counted(cohort: Cohort) -> tuple[Floats, Floats]:

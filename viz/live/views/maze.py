@@ -4,8 +4,8 @@ from typing import cast
 
 import numpy as np
 
+from ....engine.history import NO_ACTION
 from ....model import SmallLoop
-from ....model.engine.history import NO_ACTION
 from ..palette import PICKED
 from ..recent import RECENT_TRIALS, recent_trials
 from ..scene import Layer, Panel

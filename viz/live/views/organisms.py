@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....core.arrays import Array, Floats
-from ....model.engine.cohort import Cohort
+from ....model.cohorts.cohort import Cohort
 from ...figures.simplex import lattice
 from ...style import INK, leading_actions
 from ..palette import PICKED
@@ -206,7 +206,7 @@ def _dots(
 
 
 def dot_size(population: int) -> float:
-    """Smaller in a crowd."""
+    """The radius of an organism's dot in pixels, which is smaller in a large population."""
     if population <= 300:
         return 3.5
     return 2 if population <= 3_000 else 1.2

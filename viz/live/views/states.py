@@ -12,7 +12,7 @@ _EDGES = (-1.1, 1.1)
 
 
 def states(watch: Watch) -> Panel | None:
-    """Its states and the links between them, if its rule learns any."""
+    """The picked organism's learned states and their links, if its rule learns any."""
     rule = watch.cohort.rule
     if not isinstance(rule, WorldModel):
         return None

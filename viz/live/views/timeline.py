@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....model import Bandit, Schedules
-from ....model.tasks.episode_phases import AFTER, WINDOW
+from ....model.tasks.phases import AFTER, WINDOW
 from ....model.tasks.state_task import StateTask
 from ...style import FAINT
 from ..scene import Layer, Panel, Range, key

@@ -13,8 +13,8 @@ _BAR_WIDTH = 0.19
 _BAR_PLACES = (-0.31, -0.11, 0.11, 0.31)  # about a group's place
 
 # Weights on the four bars, in the order of `LAST_EPISODES`.
-_HABIT = np.array([1, 1, -1, -1]) / 2
-_PLANNING = np.array([1, -1, -1, 1]) / 2
+_REWARD_EFFECT = np.array([1, 1, -1, -1]) / 2
+_INTERACTION = np.array([1, -1, -1, 1]) / 2
 
 
 def two_step_bars(watch: Watch) -> Panel:
@@ -44,7 +44,7 @@ def two_step_bars(watch: Watch) -> Panel:
 
 
 def _shares(watch: Watch) -> Floats:
-    """With shape (groups, 4). Pooled, since an organism's shares of so few episodes are biased."""
+    """Stay probabilities, with shape (groups, 4). Pooled, since one organism's are biased."""
     trials = watch.model.trials_table()
     recent = trials[trials["trial"] > watch.trial - RECENT_TRIALS]
     if not len(recent):
@@ -55,4 +55,8 @@ def _shares(watch: Watch) -> Floats:
 
 
 def _effects(bars: Floats) -> str:
-    return UNKNOWN if np.isnan(bars).any() else f"{bars @ _HABIT:+.2f}, {bars @ _PLANNING:+.2f}"
+    return (
+        UNKNOWN
+        if np.isnan(bars).any()
+        else f"{bars @ _REWARD_EFFECT:+.2f}, {bars @ _INTERACTION:+.2f}"
+    )

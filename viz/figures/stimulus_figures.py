@@ -11,9 +11,9 @@ from ...model import Chain
 from ...studies import Result
 from ...studies.results.by_stimulus import groups_shown_stimuli
 from ..style import panel_each
-from .episodes import plot_chain, plot_two_step, worth_of_links
+from .episodes import link_value_of, plot_chain, plot_two_step
 from .selection import group_names, rows_of
-from .stimuli import (
+from .stimulus_curves import (
     STIMULUS_VALUE,
     has_column,
     has_measure,
@@ -74,12 +74,12 @@ def _has_stimulus_values(result: Result, group: str) -> bool:
     return has_column(result, group, STIMULUS_VALUE)
 
 
-def _has_worth_of_links(result: Result, group: str) -> bool:
-    return worth_of_links(result, group, cast(Chain, result.scenario.task)) is not None
+def _has_link_value(result: Result, group: str) -> bool:
+    return link_value_of(result, group, cast(Chain, result.scenario.task)) is not None
 
 
 CHOICES = GroupPanels(plot_stimulus_choices, _has_choices, "probabilities or tracked organisms")
 ACTION_VALUES = GroupPanels(plot_action_values, has_action_values, "values of actions")
 STIMULUS_VALUES = GroupPanels(plot_stimulus_values, _has_stimulus_values, "values of stimuli")
-CHAIN = GroupPanels(plot_chain, _has_worth_of_links, "values or probabilities")
+CHAIN = GroupPanels(plot_chain, _has_link_value, "values or probabilities")
 TWO_STEP = GroupPanels(plot_two_step, _is_tracked, "tracked organisms")

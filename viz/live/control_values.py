@@ -1,4 +1,4 @@
-"""The value of everything that has a control, read afresh from the run and from the plan."""
+"""The value that each control shows, read from the run and from the edited scenario."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -11,12 +11,12 @@ from ...model.design import society_in_force
 from ...model.places import is_spatial
 from ...model.scenario.settings import Setting, settings_of
 from ...model.tasks.phases import overriding_phase
-from .plan import Plan, sets
+from .edited_scenario import EditedScenario, sets
 
 _EVOLVED = "Evolution moves it from this value."
 
 
-class Reading(NamedTuple):
+class ControlValue(NamedTuple):
     """What a control shows.
 
     Attributes:
@@ -34,31 +34,31 @@ class Reading(NamedTuple):
     note: str = ""
 
 
-def readings_of(model: ScenarioModel, plan: Plan) -> dict[str, Reading]:
-    """The seed, and the keys of the task, the society and each group."""
+def control_values_of(model: ScenarioModel, edited: EditedScenario) -> dict[str, ControlValue]:
+    """The control values of the seed, and of the keys of the task, society and groups."""
     running = _settings(model.stage)
-    readings = {}
-    for key, (value, declared) in _settings(plan.base).items():
+    control_values = {}
+    for key, (value, declared) in _settings(edited.base).items():
         if declared.live and key in running and _can_change(model, key):
-            reading = _live_reading(model, running, key)
+            shown = _live_value(model, running, key)
         else:
-            value = plan.waiting.get(key, value)
+            value = edited.waiting.get(key, value)
             is_new = key in running and running[key].value != value
             note = "Not in this run: press Reset." if is_new else _replaced_note(model, key)
-            reading = Reading(value, declared, False, key, note)
+            shown = ControlValue(value, declared, False, key, note)
         if _has_evolved(model, running, key):
-            reading = reading._replace(note=f"{reading.note} {_EVOLVED}".strip())
-        if key.startswith("society.") or _can_be_typed(reading.value):
-            readings[key] = reading
-    return readings
+            shown = shown._replace(note=f"{shown.note} {_EVOLVED}".strip())
+        if key.startswith("society.") or _can_be_typed(shown.value):
+            control_values[key] = shown
+    return control_values
 
 
-def reading_at(readings: dict[str, Reading], key: str) -> Reading:
-    """The reading of a key, or of one place in its list, such as task.means.2."""
-    if key in readings:
-        return readings[key]
+def control_value_at(control_values: dict[str, ControlValue], key: str) -> ControlValue:
+    """The control value of a key, or of one place in its list, such as task.means.2."""
+    if key in control_values:
+        return control_values[key]
     of_list, _, place = key.rpartition(".")
-    whole = readings.get(of_list)
+    whole = control_values.get(of_list)
     if whole and isinstance(whole.value, list) and place in map(str, range(len(whole.value))):
         return whole._replace(value=whole.value[int(place)], target=f"{whole.target}.{place}")
     raise InputError("has no control in this scenario.", key)
@@ -91,12 +91,12 @@ def _absent_traits(rule: Rule) -> Iterator[tuple[str, Setting]]:
     for name in optional_traits(type(rule)):
         is_idle = name == "kernel_rate" and "kernel" not in given
         if name not in given and not is_idle:
-            value = getattr(rule, rule._defaults_to(name) or name)
+            value = getattr(rule, rule.fallback_trait(name) or name)
             yield name, Setting(value, rule.parameters()[name])
 
 
 def _society_keys(scenario: Scenario) -> tuple[str, ...]:
-    """Those for its kind of society. None if neighbours do not matter, or a game says who meets."""
+    """The keys for a scenario's kind of society. None if it has no use for one."""
     society = scenario.society
     if society is None and not is_spatial(scenario.task):
         society = society_in_force(scenario.task, scenario.groups, None, scenario.evolution)
@@ -125,17 +125,17 @@ def _can_change(model: ScenarioModel, key: str) -> bool:
     return absent not in NEEDED_FROM_BIRTH
 
 
-def _live_reading(model: ScenarioModel, running: dict[str, Setting], key: str) -> Reading:
+def _live_value(model: ScenarioModel, running: dict[str, Setting], key: str) -> ControlValue:
     """The value in force, and where it comes from."""
     phase = _phase_in_force(model, key)
     target = key if phase is None else f"task.phases.{phase}.{key.removeprefix('task.')}"
     notes = [] if phase is None else [f"As phases.{phase} sets it."]
     rule, absent = _absent_trait(model, key)
-    if rule and rule._defaults_to(absent):
-        notes.append(f"It follows {rule._defaults_to(absent)} until it is set.")
+    if rule and rule.fallback_trait(absent):
+        notes.append(f"It follows {rule.fallback_trait(absent)} until it is set.")
     notes += [_moved_on_note(model, key, phase), _scheduled_note(model, target)]
     value, declared = running[target]
-    return Reading(value, declared, True, target, " ".join(filter(None, notes)))
+    return ControlValue(value, declared, True, target, " ".join(filter(None, notes)))
 
 
 def _phase_in_force(model: ScenarioModel, key: str) -> int | None:

@@ -17,6 +17,7 @@ from ....model import (
     SmallLoop,
     TwoStep,
 )
+from ..registration import VIEWS, view_for
 from ..scene import Panel
 from ..watch import Watch
 from . import continuum, curves
@@ -30,9 +31,8 @@ from .matching import matching
 from .maze import maze
 from .organisms import organisms
 from .payoffs import payoffs
-from .registration import VIEWS, view_for
 from .states import states
-from .stimuli import stimulus_panels
+from .stimulus_panels import stimulus_panels
 from .two_step import two_step_bars
 
 _MOST_CORNERS = 3  # the actions of a simplex, whose arrows show what pays

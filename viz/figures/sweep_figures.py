@@ -7,20 +7,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...core.sight import stimuli_for
+from ...core.stimulus_state import stimuli_for
 from ...core.values import spelling
 from ...model import Scenario
 from ...studies import Result, predict
+from ...studies.matching import lacks_ratios
 from ...studies.results.by_stimulus import STAY_COLUMNS
 from ...studies.results.copiers import planned_copiers
 from ...studies.sweeps.design import Design
-from ..style import INK, figure_of, one_panel, panels
+from ..style import INK, figure_of, one_panel, panels, share_colour_scale
 from .schedules import plot_matching
-from .sweeps import plot_sweep, plot_sweep_map
+from .sweeps import by_point, describe, plot_sweep, plot_sweep_map
 
 # Each gets a row of panels.
 _MOST_STIMULI = 3
-_MOST_GROUPS = 4
+_MOST_MAPS = 12
 _MOST_KEYS = 6
 
 
@@ -40,9 +41,10 @@ def sweep_figures(result: Result) -> dict[str, Figure]:
         return {}
     keys = list(design.axes) or ["replicate"]
     measures = design.sweep.measures or _usual_measures(summary, design)
-    overview = _maps_figure if len(keys) == 2 else _curves_figure
+    has_maps = len(keys) == 2 or (len(keys) > 2 and not design.sweep.samples)
+    overview = _maps_figure if has_maps else _curves_figure
     figures = {"sweep": overview(summary, keys, measures)}
-    if "matching" in result.tables:
+    if "matching" in result.tables and not lacks_ratios(summary):
         figures["matching"] = figure_of(plot_matching(summary, one_panel(width=6.5, height=4)))
     has_bayes = any(column.startswith("bayes_") for column in summary)
     if design.sweep.theory and len(design.axes) == 1 and has_bayes and not _may_copy(design):
@@ -62,10 +64,9 @@ def _usual_measures(summary: pd.DataFrame, design: Design) -> list[str]:
         return [name for name in STAY_COLUMNS if summary[name].notna().any()] or ["total_reward"]
     scenario = design.base
     repertoire = scenario.task.repertoire()
-    # With several stimuli, a probability is that of whichever one each organism is shown next.
-    is_mixed = any(len(stimuli_for(group.rule, repertoire)) > 1 for group in scenario.groups)
+    has_stimuli = any(len(stimuli_for(group.rule, repertoire)) > 1 for group in scenario.groups)
     first_probability = list(summary.filter(regex="^p_").columns[:1])
-    if is_mixed:
+    if has_stimuli:
         shown = repertoire.stimuli[:_MOST_STIMULI]
         first_probability = [f"p_{repertoire.actions[0]}_given_{stimulus}" for stimulus in shown]
     if _may_copy(design):  # the probabilities are then only the rule's own
@@ -74,12 +75,29 @@ def _usual_measures(summary: pd.DataFrame, design: Design) -> list[str]:
 
 
 def _maps_figure(summary: pd.DataFrame, keys: list[str], measures: list[str]) -> Figure:
-    """A heat map over two keys, for each group (rows) and measure (columns)."""
-    groups = summary["group"].dropna().unique()[:_MOST_GROUPS]
-    axes = panels(len(groups) * len(measures), across=len(measures))
-    for ax, (group, measure) in zip(axes, product(groups, measures), strict=True):
-        plot_sweep_map(summary, (keys[0], keys[1]), measure, group, ax)
-    return figure_of(axes[0])
+    """Heat maps over the two keys that have most values, with a column for each measure.
+
+    There is a row for each group and combination of the other keys.
+    """
+    across, up = sorted(sorted(keys, key=lambda key: -summary[key].nunique())[:2])
+    others = [key for key in keys if key not in (across, up)]
+    maps = [
+        (str(group), point, rows)
+        for group, own in summary.groupby("group", sort=False)
+        for point, rows in by_point(own, others)
+    ]
+    shown = maps[:_MOST_MAPS]
+    axes = panels(len(shown) * len(measures), height=3.6, across=len(measures))
+    for column, measure in enumerate(measures):
+        own_axes = axes[column :: len(measures)]
+        for ax, (group, point, rows) in zip(own_axes, shown, strict=True):
+            plot_sweep_map(rows, (across, up), measure, group, ax)
+            ax.set_title(describe(group, point))
+        share_colour_scale(own_axes)
+    figure = figure_of(axes[0])
+    if len(shown) < len(maps):
+        figure.suptitle(f"The first {len(shown)} of {len(maps):,} rows of maps")
+    return figure
 
 
 def _curves_figure(summary: pd.DataFrame, keys: list[str], measures: list[str]) -> Figure:

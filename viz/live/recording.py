@@ -10,8 +10,10 @@ from .recent import RECENT_TRIALS
 from .watch import Watch
 
 _MOST_ROWS = 500  # after that of trial 0
-_CROWD = 100_000  # organisms for each trial between two rows, since a row costs several trials
-_ROWS_OF_A_LIFE = 40  # with evolution, for the living generation
+_ORGANISMS_PER_SKIPPED_TRIAL = (
+    100_000  # organisms for each trial between two rows, since a row costs several trials
+)
+_ROWS_PER_GENERATION = 40  # with evolution, for the living generation
 _KEPT_GENERATIONS = 5_000
 
 
@@ -23,10 +25,10 @@ def advance(watch: Watch, trials: int) -> None:
     kept = recorded_trials(start + trials, model.lifetime, born)
     for trial in sorted(each for each in kept if each > start):
         model.run(trial - model.trial)  # which ends with a row
-        watch._note()
+        watch._record_trial()
     model.recorder.keep_rows(kept)
     model.recorder.keep_last_trials(RECENT_TRIALS)
-    watch._keep_trail(kept)
+    watch._thin_path(kept)
     del model.past_generations[: -_KEPT_GENERATIONS * len(model.groups)]
 
 
@@ -36,12 +38,12 @@ def recorded_trials(now: int, lifetime: int, organisms: int) -> set[int]:
     With evolution, whose `lifetime` is not 0, they are ends of generations, and some trials of the
     living one.
     """
-    spacing = lifetime or math.ceil(organisms / _CROWD)
+    spacing = lifetime or math.ceil(organisms / _ORGANISMS_PER_SKIPPED_TRIAL)
     while now > _MOST_ROWS * spacing:
         spacing *= 2
     trials = {*range(0, now, spacing), now}
     if lifetime and now:
         born_at = (now - 1) // lifetime * lifetime
-        within_life = math.ceil(lifetime / _ROWS_OF_A_LIFE)
+        within_life = math.ceil(lifetime / _ROWS_PER_GENERATION)
         trials.update(range(born_at + within_life, now, within_life))
     return trials

@@ -13,7 +13,7 @@ from ...core.arrays import Floats
 from ...core.errors import unknown
 from ...core.stimuli import stimulus_name
 from ...studies import Result
-from ...studies.results.by_stimulus import Few, few_stimuli, groups_shown_stimuli
+from ...studies.results.by_stimulus import StimulusSubset, groups_shown_stimuli, stimulus_subset
 from ..stimulus_lines import MOST_STIMULI, Line, action_lines, stimulus_lines
 from ..style import axes_or_new, legend_beside, legend_label, styled
 from .curves import PROBABILITY_LIMITS
@@ -70,8 +70,8 @@ def plot_stimulus_choices(
         result: The result of a run with stimuli.
         group: A group's name. By default, the first.
         ax: The axes to draw on. By default, new ones.
-        stimuli: Those to draw. By default all, or the eight that were shown most.
-        action: The one to draw. By default it is a chain's right action, or the first of two.
+        stimuli: The stimuli to draw. By default all, or the eight that were shown most.
+        action: The action to draw. By default, a chain's right action, or the first of two.
             Of more, all are drawn if there is room, and else each stimulus's last favourite.
 
     Returns:
@@ -87,12 +87,12 @@ def plot_stimulus_choices(
     else:
         rows = _shares_chosen(result, group)
         ylabel = "Share of tracked organisms' choices"
-    few = _chosen_stimuli(result, stimuli)
+    subset = _chosen_stimuli(result, stimuli)
     ax = axes_or_new(ax)
-    for line in _lines(result, rows, few, "p", action):
+    for line in _lines(result, rows, subset, "p", action):
         _draw(ax, rows, line, f"p_{line.action}")
     ax.set(ylabel=ylabel, ylim=PROBABILITY_LIMITS)
-    return _finish(ax, result, group, few)
+    return _finish(ax, result, group, subset)
 
 
 @styled
@@ -110,8 +110,8 @@ def plot_action_values(
         result: The result of a run with stimuli.
         group: A group's name. By default, the first.
         ax: The axes to draw on. By default, new ones.
-        stimuli: Those to draw. By default all, or the eight that were shown most.
-        action: The one to draw. By default it is a chain's right action. On other tasks all are
+        stimuli: The stimuli to draw. By default all, or the eight that were shown most.
+        action: The action to draw. By default, a chain's right action. On other tasks all are
             drawn if there is room, and else the one that ends highest under each stimulus.
 
     Returns:
@@ -124,12 +124,12 @@ def plot_action_values(
     if not has_measure(result, group, "value"):
         raise InputError("this figure needs a rule that learns values of actions, such as delta.")
     rows = stimulus_rows(result, group)
-    few = _chosen_stimuli(result, stimuli)
+    subset = _chosen_stimuli(result, stimuli)
     ax = axes_or_new(ax)
-    for line in _lines(result, rows, few, "value", action):
+    for line in _lines(result, rows, subset, "value", action):
         _draw(ax, rows, line, f"value_{line.action}")
     ax.set(ylabel="Mean value of the action")
-    return _finish(ax, result, group, few)
+    return _finish(ax, result, group, subset)
 
 
 @styled
@@ -146,7 +146,7 @@ def plot_stimulus_values(
         result: The result of a run with stimuli.
         group: A group's name. By default, the first.
         ax: The axes to draw on. By default, new ones.
-        stimuli: Those to draw. By default all, or the eight that were shown most.
+        stimuli: The stimuli to draw. By default all, or the eight that were shown most.
 
     Returns:
         The axes.
@@ -158,42 +158,42 @@ def plot_stimulus_values(
     if not has_column(result, group, STIMULUS_VALUE):
         raise InputError("this figure needs a rule that values stimuli, such as a-learning.")
     rows = stimulus_rows(result, group)
-    few = _chosen_stimuli(result, stimuli)
+    subset = _chosen_stimuli(result, stimuli)
     ax = axes_or_new(ax)
-    for line in stimulus_lines(few.names):
+    for line in stimulus_lines(subset.names):
         _draw(ax, rows, line, STIMULUS_VALUE)
     ax.set(ylabel="Mean value of the stimulus")
-    return _finish(ax, result, group, few)
+    return _finish(ax, result, group, subset)
 
 
-def _chosen_stimuli(result: Result, asked: Sequence[str] | None) -> Few:
+def _chosen_stimuli(result: Result, asked: Sequence[str] | None) -> StimulusSubset:
     """The stimuli that were asked for, whatever the order of their elements, or else a few."""
     if asked is None:
-        return few_stimuli(result, MOST_STIMULI)
+        return stimulus_subset(result, MOST_STIMULI)
     known = {stimulus_name(name): name for name in result.scenario.task.repertoire().stimuli}
     names = [stimulus_name(name) for name in ([asked] if isinstance(asked, str) else asked)]
     for name in names:
         if name not in known:
             raise InputError(unknown("stimulus", name, known.values()))
-    return Few([known[name] for name in names])
+    return StimulusSubset([known[name] for name in names])
 
 
 def _lines(
-    result: Result, rows: pd.DataFrame, few: Few, measure: str, action: str | None
+    result: Result, rows: pd.DataFrame, subset: StimulusSubset, measure: str, action: str | None
 ) -> list[Line]:
     """The lines of the action that was asked for, or else the usual ones."""
     actions = actions_of(result)
     if action is not None:
         if action not in actions:
             raise InputError(unknown("action", action, actions))
-        return [line._replace(action=action) for line in stimulus_lines(few.names)]
-    last_rows = rows.groupby("stimulus", observed=True).last().reindex(few.names)
+        return [line._replace(action=action) for line in stimulus_lines(subset.names)]
+    last_rows = rows.groupby("stimulus", observed=True).last().reindex(subset.names)
     columns = [f"{measure}_{each}" for each in actions]
 
     def latest(stimulus: str) -> Floats:
         return cast(Floats, last_rows.loc[stimulus, columns].to_numpy(np.float64))
 
-    return action_lines(result.scenario.task, few.names, measure, latest)
+    return action_lines(result.scenario.task, subset.names, measure, latest)
 
 
 def _shares_chosen(result: Result, group: str | None) -> pd.DataFrame:
@@ -222,10 +222,10 @@ def _draw(ax: Axes, rows: pd.DataFrame, line: Line, column: str) -> None:
     )
 
 
-def _finish(ax: Axes, result: Result, group: str | None, few: Few) -> Axes:
+def _finish(ax: Axes, result: Result, group: str | None, subset: StimulusSubset) -> Axes:
     """Add the phases, the legend and the title, which says if stimuli are left out."""
     name = name_or_first(result, group)
-    ax.set(xlabel="Trial", title=f"{name}: {few.note}" if few.note else name)
+    ax.set(xlabel="Trial", title=f"{name}: {subset.note}" if subset.note else name)
     ax.margins(x=0)
     if ax.lines:
         legend_beside(ax)

@@ -4,18 +4,17 @@ Each group has panels of its own, with a line for each stimulus. Where there is 
 the groups share the panels, and have a line each.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ....core.arrays import Floats
 from ....model import Chain
-from ....model.engine.cohort import Cohort
+from ....model.cohorts.cohort import Cohort
 from ....model.records.stimulus_rows import StimulusRows
 from ...stimulus_lines import MOST_STIMULI, Line, action_lines, stimulus_lines
 from ...style import BEFORE_COPYING
-from ..scene import SHARES, Layer, Panel
+from ..scene import SHARES, Layer, Panel, thinned
 from ..watch import Watch
 from . import curves
 from .marks import as_probability
@@ -97,7 +96,7 @@ class _Chart:
         self.note = (
             "" if is_all else f"The {len(self.kept)} most changed of {len(names):,} stimuli."
         )
-        path = path[: -1 : math.ceil(len(path) / _MOST_POINTS)] + path[-1:]
+        path = thinned(path, _MOST_POINTS)
         self.trials = np.array([rows.trial for rows in path])
         self.means = np.array([rows.means if is_all else rows.means[self.kept] for rows in path])
 

@@ -17,7 +17,7 @@ from ...model.society.society import as_society
 _PYTHON_COST = 1_000  # an organism that learns in Python costs about this many compiled ones
 
 # The organisms must fill the places, so some of these keys can only change together.
-_KEYS_OF_PLACES = ("groups.*.size", "society.*", "task.shape")
+_PLACEMENT_KEYS = ("groups.*.size", "society.*", "task.shape")
 
 
 def work_of(scenario: Scenario) -> int:
@@ -47,26 +47,26 @@ def require_watchable(scenario: Scenario) -> None:
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A scenario and its edits. An edit gives a new plan, or raises `InputError`.
+class EditedScenario:
+    """A scenario and its edits. An edit gives a new one, or raises `InputError`.
 
     Attributes:
         name: The name of the built-in scenario, or of the file.
         original: The scenario as it was opened.
-        base: The same with a seed, and with every edit but those that are `waiting`.
+        base: The scenario with a seed, and with every edit but those that are `waiting`.
         waiting: Sizes and places that do not fit each other yet, by key.
-        misfit: The message that says why they do not.
+        conflict: The message that says why the waiting values do not fit.
     """
 
     name: str
     original: Scenario
     base: Scenario
     waiting: Mapping[str, Any] = field(default_factory=dict)
-    misfit: str = ""
+    conflict: str = ""
 
     @classmethod
     def of(cls, scenario: Scenario, name: str) -> Self:
-        """The plan of a scenario that has just been opened."""
+        """A scenario that has just been opened, with no edits."""
         return cls(name, scenario, scenario.seeded())
 
     def is_original(self, scenario: Scenario) -> bool:
@@ -75,20 +75,22 @@ class Plan:
         return scenario == self.original.replace(seed=drawn)
 
     def with_start(self, keys: Mapping[str, Any]) -> Self:
-        """The plan with other values at the start of the run."""
-        if not all(map(_is_of_places, keys)):
+        """A copy with other values at the start of the run."""
+        if not all(map(_affects_placement, keys)):
             return self._with_base(Scenario.load(self.base, keys))
         waiting = {**self.waiting, **keys}
-        self._require_sound_parts(waiting)
+        self._require_valid_parts(waiting)
         try:
             base = Scenario.load(self.base, waiting)
             require_watchable(base)
         except InputError as error:
-            return replace(self, waiting=waiting, misfit=f"Reset needs another edit first. {error}")
-        return replace(self, base=base, waiting={}, misfit="")
+            return replace(
+                self, waiting=waiting, conflict=f"Reset needs another edit first. {error}"
+            )
+        return replace(self, base=base, waiting={}, conflict="")
 
     def with_change(self, key: str, value: Any, trial: int) -> Self:
-        """The plan after an edit during a run. It goes where the value that it replaces was set."""
+        """A copy with an edit made during a run, placed where the value it replaces was set."""
         changes = list(self.base.changes or [])
         for index, change in reversed(list(enumerate(changes))):
             if change.after <= trial and sets(self.base, change, key):
@@ -101,7 +103,7 @@ class Plan:
         require_watchable(base)
         return replace(self, base=base)
 
-    def _require_sound_parts(self, keys: Mapping[str, Any]) -> None:
+    def _require_valid_parts(self, keys: Mapping[str, Any]) -> None:
         """Refuse what would be wrong whatever the other sizes and places were."""
         data = set_keys(self.base.to_data(), keys)
         groups = []
@@ -116,8 +118,8 @@ class Plan:
                 self.base.task.replace(shape=keys["task.shape"])
 
 
-def _is_of_places(key: str) -> bool:
-    return any(fnmatchcase(key, pattern) for pattern in _KEYS_OF_PLACES)
+def _affects_placement(key: str) -> bool:
+    return any(fnmatchcase(key, pattern) for pattern in _PLACEMENT_KEYS)
 
 
 def sets(scenario: Scenario, change: Change, key: str) -> bool:
