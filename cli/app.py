@@ -3,21 +3,19 @@
 Each command imports the library when it runs, so that `--help` loads neither Mesa nor Numba.
 """
 
-import sys
 from typing import NoReturn
 
 import typer
 
-from . import interrupts
 from .check import check
 from .fit import fit
 from .listing import list_catalogue
 from .options import UNTIL_COMMAND_ENDS
-from .output import FAILURE, USERS_MISTAKE
+from .output import FAILURE, USERS_MISTAKE, fail
 from .power import power
 from .predict import predict
 from .recover import recover
-from .repeats import Command
+from .repeated_options import Command
 from .reproduce import reproduce
 from .run import run
 from .serve import serve
@@ -41,27 +39,20 @@ def run_command(arguments: list[str] | None) -> None:
         with UNTIL_COMMAND_ENDS:
             app(arguments, prog_name="thorndike")
     except Exception as error:
-        if interrupts.was_heard():
-            raise  # Ctrl-C, which a library has turned into an error of its own
         _end_with(error)
 
 
 def _end_with(error: Exception) -> NoReturn:
     """End the command with a message, unless the error is a fault of ours."""
+    notes = "".join(f" {note}" for note in getattr(error, "__notes__", ()))
     if isinstance(error, MemoryError):
-        _fail("the machine ran out of memory. Lower the groups' size, or record less.", FAILURE)
+        fail("the machine ran out of memory. Lower the groups' size, or record less.", FAILURE)
     if isinstance(error, OSError):
         place = f" ({error.filename})" if error.filename else ""
-        _fail(f"{error.strerror or error}{place}. Older results are unharmed.", FAILURE)
+        fail(f"{error.strerror or error}{place}. Older results are unharmed.{notes}", FAILURE)
     from ..core.registry import users_mistake
 
     mistake = users_mistake(error)
     if not mistake:
         raise error  # with its traceback
-    _fail(mistake, USERS_MISTAKE)
-
-
-def _fail(message: str, status: int) -> NoReturn:
-    """End the command with a message and no traceback."""
-    print(f"Error: {message}", file=sys.stderr)
-    sys.exit(status)
+    fail(mistake + notes, USERS_MISTAKE)

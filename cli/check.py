@@ -7,12 +7,14 @@ import typer
 
 from . import design_options as design
 from . import options
-from .output import progress_bar, save, say, show_frame
+from .flag_spelling import naming_flags
+from .output import print_line, progress_bar, save, show_frame
 
 if TYPE_CHECKING:
     from ..studies import Result
 
 
+@naming_flags
 def check(
     words: Annotated[list[str], typer.Argument(metavar="FIT", help="The folder of a fit.")],
     correct: design.Correct = None,
@@ -26,6 +28,7 @@ def check(
     seed: Annotated[int | None, typer.Option(metavar="N", help="By default one is drawn.")] = None,
     out: options.Out = None,
     force: options.Force = False,
+    names: options.Names = False,
     plugins: options.Plugins = None,
 ) -> None:
     """Let the fitted subjects play their own design again: do they behave like the real ones?"""
@@ -53,7 +56,7 @@ def check(
         )
 
     def write_report(checks: "Result", stage: Path) -> None:
-        write_fit_report(fit, stage, checks, figures_in=source)
+        write_fit_report(fit, stage, checks, figures_in=source, names=names)
 
     save(result, _summarise_checks, folder, force, report=write_report)
 
@@ -74,4 +77,4 @@ def _summarise_checks(result: "Result") -> None:
     shown = checks[checks["first"].isna() | checks["flagged"]].loc[:, :"flagged"]
     show_frame(shown.assign(flagged=shown["flagged"].map({True: "FLAGGED", False: ""})))
     for sentence in [*result.info["verdicts"], *result.info["notes"]]:
-        say(sentence)
+        print_line(sentence)

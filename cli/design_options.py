@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from .options import checked_folder
-from .repeats import by_key
+from .repeated_options import by_key
 
 Correct = Annotated[
     str | None,
@@ -36,7 +36,12 @@ Replicates = Annotated[
 def keywords(
     correct: str | None, pays: list[str], task: str | None, data: list[Path] | None
 ) -> dict[str, Any]:
-    """Those of `check` and `recover`."""
+    """The keywords shared by `check` and `recover`."""
+    return {"correct": correct, "pays": columns_by_action(pays), "task": task, "data": data or None}
+
+
+def columns_by_action(pays: list[str]) -> dict[str, str] | None:
+    """What --pays says."""
     from ..core import InputError
 
     pairs = []
@@ -45,12 +50,7 @@ def keywords(
         if not (action.strip() and column.strip()):
             raise InputError(f"'{text}' should be ACTION=COL, such as A=pay_A.", "--pays")
         pairs.append((action.strip(), column.strip()))
-    return {
-        "correct": correct,
-        "pays": by_key("--pays", pairs) or None,
-        "task": task,
-        "data": data or None,
-    }
+    return by_key("--pays", pairs) or None
 
 
 def parted(words: list[str], pays: list[str] | None) -> tuple[list[str], list[str]]:

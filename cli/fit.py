@@ -2,19 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from . import design_options as design
 from . import options, rule_options
 from . import table_options as table
 from .fit_summary import summarise_fit
-from .output import Bar, progress_bar, save, say
+from .flag_spelling import naming_flags
+from .output import Bar, print_line, progress_bar, save
 
 if TYPE_CHECKING:
+    from ..inference.hierarchical.chains import Progress
     from ..studies import Result
-    from ..studies.choices.layout import Layout
-    from ..studies.posterior.chains import Progress
 
 Posterior = Annotated[
     bool, typer.Option("--posterior", help="Fit a hierarchical Bayesian model of the group.")
@@ -26,29 +27,33 @@ Varying = Annotated[
     str | None,
     typer.Option(
         metavar="FORMULA",
-        help="Effects that differ between subjects. By default, all that change within one.",
+        help="Random effects. By default, all effects that change within a subject.",
     ),
 ]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="That of a posterior's draws.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="The seed of the MCMC draws.")]
 Threads = Annotated[
     int | None, typer.Option(metavar="N", help="For a posterior. By default, all cores.")
 ]
 
 
+@naming_flags
 def fit(
     data: table.Data,
     rules: rule_options.Rules,
     choice: table.Choice,
     reward: table.Reward,
     subject: table.Subject = None,
+    trial: table.Trial = None,
     sheet: table.Sheet = None,
     columns: table.Columns = None,
     where: table.Where = None,
     missing: table.Missing = None,
+    choice_value: table.ChoiceValue = None,
     reward_value: table.RewardValue = None,
     side: table.Side = None,
     offered: table.Offered = None,
     block: table.Block = None,
+    interleaved: table.Interleaved = False,
     actions_within: table.ActionsWithin = None,
     stimulus: table.Stimulus = None,
     episode: table.Episode = None,
@@ -61,6 +66,8 @@ def fit(
             help="The subjects' task. It names the actions, the outcomes and the range of rewards.",
         ),
     ] = None,
+    correct: design.Correct = None,
+    pays: design.Pays = None,
     fix: rule_options.Fix = None,
     bound: rule_options.Bound = None,
     pool: Annotated[bool, typer.Option("--pool", help="Use priors pooled over subjects.")] = False,
@@ -74,14 +81,16 @@ def fit(
     out: options.Out = None,
     force: options.Force = False,
     csv: options.Csv = False,
+    names: options.Names = False,
     plugins: options.Plugins = None,
 ) -> None:
     """Fit learning rules to a table of choices, and compare them."""
     from .. import studies
 
     options.load_plugins(plugins)
+    data, pays = design.parted(data, pays)
     paths, more_rules = table.paths_and_rules(data)
-    names = rules + more_rules
+    rules = rules + more_rules
     named_after = paths[0] if len(paths) == 1 else paths[0].parent
     folder = options.checked_folder(out, f"{named_after.absolute().stem}-fit", force)
     choices = studies.read_choices(
@@ -103,12 +112,15 @@ def fit(
         reward_value=table.reward_values(reward_value),
         side=table.sides(side),
         actions_within=actions_within,
+        trial=trial or (),
+        interleaved=interleaved,
+        choice_value=table.choice_values(choice_value),
     )
-    say(f"Read {choices}")
-    with progress_bar("Fitting", len(names)) as bar:
+    print_line(f"Read {choices}")
+    with progress_bar("Fitting", len(rules)) as bar:
         result = studies.fit(
             choices,
-            names,
+            rules,
             fix=rule_options.fixed(fix),
             bound=rule_options.bounds(bound),
             pool=pool,
@@ -121,22 +133,19 @@ def fit(
             threads=threads,
             progress=bar.advance,
             on_draw=partial(_show, bar),
+            correct=correct,
+            pays=design.columns_by_action(pays),
         )
-    assert choices.origin
-    result.info.update(
-        file=", ".join(path.name for path in paths),
-        **_how_read(choices.origin.layout),
-        task=task,
-    )
-    save(result, summarise_fit, folder, force, csv, report=_write_report)
+    result.info.update(file=", ".join(path.name for path in paths), task=task)
+    save(result, summarise_fit, folder, force, csv, report=partial(_write_report, names=names))
     if posterior and result.info["posterior"]["interrupted"]:
         raise KeyboardInterrupt
 
 
-def _write_report(result: "Result", folder: Path) -> None:
+def _write_report(result: "Result", folder: Path, names: bool) -> None:
     from ..viz.report import write_fit_report
 
-    write_fit_report(result, folder, figures_in=folder)
+    write_fit_report(result, folder, figures_in=folder, names=names)
 
 
 def _show(bar: Bar, state: "Progress") -> None:
@@ -145,20 +154,3 @@ def _show(bar: Bar, state: "Progress") -> None:
     if state.r_hat is not None:
         label += f", R-hat {state.r_hat:.3f}, ESS {state.ess_bulk:.0f}"
     bar.relabel(label)
-
-
-def _how_read(layout: "Layout") -> dict[str, Any]:
-    """What run.json says of the options. Its `columns` are those that were read."""
-    given = layout.to_data()
-    roles = ("subject", "choice", "reward", "block", "outcome", "stimulus", "episode")
-    columns = {role: given[role] for role in roles}
-    if len(layout.reward) == 1:
-        columns["reward"] = layout.reward[0]
-    given["header"] = given["columns"]
-    optional = ("seen", "sheet", "header", "where", "reward_value", "side", "actions_within")
-    return {
-        "columns": columns,
-        "offered": layout.offered or None,
-        "missing": layout.missing or None,
-        **{name: given[name] for name in optional if given[name]},
-    }

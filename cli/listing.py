@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options
-from .output import say, show_table
+from .output import print_line, show_table
 
 if TYPE_CHECKING:
     from ..model.catalogue import Entry
@@ -39,12 +39,12 @@ def list_catalogue(
         if entry.name == name:
             _show_entry(entry, entry.description)
     if name in scenarios:
-        say(Scenario.load(name).to_toml())
+        print_line(Scenario.load(name).to_toml())
 
 
 def _show_entry(entry: "Entry", description: str) -> None:
     """Print a rule or a task, with the table of its parameters."""
     from ..model.catalogue import HEADER
 
-    say(f"{entry.kind} {entry.name}: {description}")
+    print_line(f"{entry.kind} {entry.name}: {description}")
     show_table(HEADER, entry.parameters, prose=True)

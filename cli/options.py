@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .repeats import by_key
+from .repeated_options import by_key
 
 if TYPE_CHECKING:
     from ..model import Scenario
+    from ..studies.recovery.study_design import StudyDesign
 
 # What a command holds to its end, such as the lock on its folder.
 UNTIL_COMMAND_ENDS = ExitStack()
@@ -30,6 +31,9 @@ Out = Annotated[
 ]
 Force = Annotated[bool, typer.Option("--force", help="Replace the result that is in the folder.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Write the large tables as CSV too.")]
+Names = Annotated[
+    bool, typer.Option("--names", help="Name the subjects in report.html, which else numbers them.")
+]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Local processes. By default, one for each core.")
 ]
@@ -57,12 +61,27 @@ def load_scenario(
     """The scenario that SCENARIO names, with --plugin, --set and --seed applied."""
     from ..model import Scenario
     from ..model.scenario.files import parse_setting
+    from ..studies.results.folders import make_readable
 
+    make_readable(Path(source))
     load_plugins(plugins)
     changes = [parse_setting(text) for text in settings or []]
     if seed is not None:
         changes.append(("seed", seed))
     return Scenario.load(source, by_key("--set", changes))
+
+
+def load_design(
+    source: str, settings: list[str] | None, seed: int | None, plugins: list[Path] | None
+) -> "StudyDesign":
+    """The scenario that SCENARIO names, together with the fit if it is a fit's folder."""
+    from ..model.scenario.files import parse_setting
+    from ..studies.recovery.study_design import StudyDesign, fit_behind
+
+    scenario = load_scenario(source, settings, seed, plugins)
+    keys = (parse_setting(text)[0] for text in settings or [])
+    changed = frozenset(key.partition(".")[0].lower() for key in keys)
+    return StudyDesign(scenario, fit_behind(source), changed)
 
 
 def locked_folder(out: Path | None, stem: str) -> Path:

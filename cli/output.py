@@ -3,16 +3,15 @@
 Rich is imported where it is used, since it would be a third of the time of `--help`.
 """
 
+import io
 import math
+import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-from . import interrupts
-from .terminal import Forgiving
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, cast
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 # The statuses with which a command ends, other than 0.
 FAILURE = 1
 USERS_MISTAKE = 2
+INTERRUPTED = 130
 
 # So wide that no table of numbers is wrapped to fit.
 _UNLIMITED_WIDTH = 2_000
@@ -30,18 +30,34 @@ _SECONDS_BEFORE_BAR = 1
 _SECONDS_BETWEEN_LINES = 10
 
 
-def _plain_console(**settings: Any) -> "Console":
+class _UnfailingStream:
+    """A stream that drops its output once its reader has gone, as `head` does. The work goes on."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream or io.StringIO()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> None:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+
+def _console(stream: TextIO | None, **settings: Any) -> "Console":
     """A console that prints text as it is."""
     from rich.console import Console
 
-    return Console(
-        file=Forgiving.of(sys.stdout), markup=False, highlight=False, emoji=False, **settings
-    )
+    file = cast(TextIO, _UnfailingStream(stream))
+    return Console(file=file, markup=False, highlight=False, emoji=False, **settings)
 
 
-def say(text: str = "") -> None:
+def print_line(text: str = "") -> None:
     """Print a line, and leave any wrapping to the terminal."""
-    _plain_console(soft_wrap=True).print(text)
+    _console(sys.stdout, soft_wrap=True).print(text)
 
 
 def show_table(
@@ -57,7 +73,7 @@ def show_table(
     for row in rows:
         table.add_row(*map(_cell, row))
     width = None if prose else _UNLIMITED_WIDTH
-    _plain_console(width=width).print(table)
+    _console(sys.stdout, width=width).print(table)
 
 
 def show_frame(table: Any) -> None:
@@ -76,11 +92,10 @@ class Bar:
     """A progress bar with the time left. It appears once the work has taken a second."""
 
     def __init__(self, label: str, total: int | None) -> None:
-        from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress
 
-        self._progress = Progress(console=Console(file=Forgiving.of(sys.stderr)))
+        self._progress = Progress(console=_console(sys.stderr))
         self._task = self._progress.add_task(escape(label), total=total)
         self._begun = self._logged = time.monotonic()
 
@@ -91,7 +106,7 @@ class Bar:
             self._progress.start()
 
     def relabel(self, label: str) -> None:
-        """Say what is under way. In a log, which has no bar, print it now and then."""
+        """Show what is under way. In a log, which has no bar, print it now and then."""
         from rich.markup import escape
 
         self._progress.update(self._task, description=escape(label))
@@ -99,7 +114,7 @@ class Bar:
         console = self._progress.console
         if not console.is_terminal and time.monotonic() - self._logged > _SECONDS_BETWEEN_LINES:
             self._logged = time.monotonic()
-            console.print(escape(label), highlight=False)
+            console.print(label)
 
     def reach(self, done: int, total: int) -> None:
         """Note how much is done in all, of work that may have been resumed."""
@@ -112,7 +127,7 @@ class Bar:
     def close(self) -> None:
         """Stop drawing the bar, if it ever appeared."""
         live = self._progress.live
-        if interrupts.was_heard():
+        if isinstance(sys.exception(), KeyboardInterrupt):
             live.transient = True  # so that the message is the only line
             live.stop()
         elif live.is_started:
@@ -139,17 +154,46 @@ def save(
     from ..studies.results.manifest import read_manifest
     from ..viz import save_figures
 
-    def draw(result: "Result", stage: Path) -> None:
-        save_figures(result, stage)
+    def draw(result: "Result", staging: Path) -> None:
+        save_figures(result, staging)
         if report:
-            report(result, stage)
+            report(result, staging)
 
-    result.save(folder, force=force, csv=csv, figures=draw)
-    summarise(result)
-    say(f"Tables and figures are in {folder}")
-    files = read_manifest(folder)["files"]
-    figures = [name for name in files if name.endswith(".png")]
-    if figures:
-        say(f"Figures, each also as SVG: {', '.join(figures)}")
-    if "report.html" in files:
-        say(f"The report, one file to read or send, is {folder / 'report.html'}")
+    with saved(result, folder, force, csv, draw) as folder:
+        summarise(result)
+        files = read_manifest(folder)["files"]
+        figures = [name for name in files if name.endswith(".png")]
+        print_line(f"Tables and figures are in {folder}")
+        if figures:
+            print_line(f"Figures, each also as SVG: {', '.join(figures)}")
+        if "report.html" in files:
+            print_line(f"The report, one file to read or send, is {folder / 'report.html'}")
+
+
+@contextmanager
+def saved(
+    result: "Result", folder: Path, force: bool, csv: bool, draw: Callable[["Result", Path], None]
+) -> Iterator[Path]:
+    """Save a result, elsewhere if need be, and give its folder to a block that prints of it.
+
+    If it is not whole, or not where it was meant to go, the command then fails and says so.
+    """
+    from ..core.interrupts import interrupts_held
+    from ..studies.results.fallback import save_somewhere
+    from ..studies.results.manifest import was_interrupted
+
+    is_cut_short = was_interrupted(result.info)
+    # A posterior's first Ctrl-C keeps the draws, also if it comes as late as this.
+    with interrupts_held() if result.draws and not is_cut_short else nullcontext():
+        place, warning = save_somewhere(result, folder, force, csv, draw)
+    yield place
+    if warning and is_cut_short:
+        print_line(f"Note: {warning}")
+    elif warning:
+        fail(warning, FAILURE)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    """End the command with a message and no traceback."""
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

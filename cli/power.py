@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options, rule_options
-from .output import FAILURE, Bar, progress_bar, say, show_frame
+from .flag_spelling import naming_flags
+from .output import FAILURE, Bar, print_line, progress_bar, show_frame
 
 if TYPE_CHECKING:
     from ..studies import Result
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _NOMINAL = 0.05  # the rate of false positives that 95% intervals should keep to
 
 
+@naming_flags
 def power(
     source: options.Source,
     rule: Annotated[str, typer.Option(metavar="NAME", help="The rule, simulated and fitted.")],
@@ -40,7 +42,7 @@ def power(
     correlation: Annotated[
         float | None,
         typer.Option(
-            metavar="R", help="With --within: of the parameter between conditions. By default, 1."
+            metavar="R", help="Needed with --within: that of the parameter between conditions."
         ),
     ] = None,
     group: Annotated[
@@ -70,11 +72,11 @@ def power(
     from ..viz import save_figures
 
     sizes = _sizes(subjects + (more_subjects or []))
-    scenario = options.load_scenario(source, settings, seed, plugins)
+    design = options.load_design(source, settings, seed, plugins)
     folder = options.locked_folder(out, f"{Path(source).stem}-power")
     with progress_bar(f"Simulating studies into {folder}") as bar:
         result = simulate_studies(
-            scenario,
+            design,
             rule,
             effect=_effect(effect),
             subjects=sizes,
@@ -94,11 +96,11 @@ def power(
             figures=save_figures,
             progress=partial(_show, bar, folder),
         )
-    if scenario.title:
-        say(scenario.title)
+    if design.scenario.title and "task" not in design.changed:
+        print_line(design.scenario.title)
     _describe(result)
     _summarise(result)
-    say(f"Tables and figures are in {folder}")
+    print_line(f"Tables and figures are in {folder}")
     failed = result.studies.dropna(subset="error")
     if len(failed):
         run, error = failed.iloc[0][["run", "error"]]
@@ -144,15 +146,15 @@ def _describe(result: "Result") -> None:
     settings, population = result.info["settings"], result.info["population"]
     trials = f"{result.scenario.trials:,} trials"
     if settings["within"]:
-        say(f"Each subject had {trials} under each condition.")
+        print_line(f"Each subject had {trials} under each condition.")
     else:
-        say(f"Half of the subjects had each condition, for {trials}.")
+        print_line(f"Half of the subjects had each condition, for {trials}.")
     origin = f"the group '{population['group']}'" if population["group"] else "a made-up group"
     first, second = (
         f"{mean:.3g} (sd {round(sd, 12):.2g})"
         for mean, sd in zip(population["means"], population["sds"], strict=True)
     )
-    say(
+    print_line(
         f"They came from {origin}, whose mean {population['parameter']} is {first} in the first "
         f"condition and {second} in the second."
     )
@@ -160,23 +162,27 @@ def _describe(result: "Result") -> None:
     free = [
         f"{name} in [{low:.3g}, {high:.3g}]" for name, (low, high) in analysis["bounds"].items()
     ]
-    held = [f"{name} = {value:g}" for name, value in analysis["fixed"].items()]
-    say(f"{settings['rule']} was fitted with {', '.join(free + held)}.")
+    fixed = [f"{name} = {value:g}" for name, value in analysis["fixed"].items()]
+    print_line(f"{settings['rule']} was fitted with {', '.join(free + fixed)}.")
     replicates = settings["replicates"]
-    say(f"Studies of each size: {replicates:,} with the difference, and as many without.")
+    print_line(f"Studies of each size: {replicates:,} with the difference, and as many without.")
 
 
 def _summarise(result: "Result") -> None:
     table = result.power
     show_frame(table[["subjects", "power", "low", "high", "false_positives", "unconverged"]])
     if unconverged := table["unconverged"].sum():
-        say(
+        print_line(
             f"WARNING: {unconverged:,} of {len(result.studies):,} studies did not converge. They "
             "count by the intervals that they had reached. Raise --max-draws, or see studies.csv."
         )
     if wrong := table["wrong_sign"].sum():
-        say(f"In {wrong:,} of the studies the effect had the wrong sign, and so was not found.")
+        print_line(
+            f"In {wrong:,} of the studies the effect had the wrong sign, and so was not found."
+        )
     if (table["false_positives_low"] > _NOMINAL).any():
-        say(f"Take care: false positives are above {_NOMINAL:.0%}, which also raises the power.")
+        print_line(
+            f"Take care: false positives are above {_NOMINAL:.0%}, which also raises the power."
+        )
     for note in result.info["notes"]:
-        say(f"Take care: {note}")
+        print_line(f"Take care: {note}")

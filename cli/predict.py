@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options
-from .output import save, say, show_table
+from .output import print_line, save, show_table
 
 if TYPE_CHECKING:
     from ..studies import Result
@@ -62,13 +62,13 @@ def _run_to_overlay(source: str, overlay: Path | None) -> "Result | None":
 
 def _summarise(result: "Result") -> None:
     """Print what is predicted for the last trial and for the end, and by what methods."""
-    say(f"After {result.scenario.trials:,} trials, in groups of unlimited size")
+    print_line(f"After {result.scenario.trials:,} trials, in groups of unlimited size")
     if "stimulus" in result.prediction:
         _show_stimuli(result)
     elif len(result.absorption) <= _MOST_ROWS:
         _show_actions(result)
     for group, notes in result.info["notes"].items():
-        say(f"{group}: {' '.join(notes)}")
+        print_line(f"{group}: {' '.join(notes)}")
 
 
 def _show_stimuli(result: "Result") -> None:
@@ -92,13 +92,15 @@ def _show_actions(result: "Result") -> None:
 
     last_rows = result.prediction.groupby("group", sort=False).tail(1).set_index("group")
     lines = []
-    for ending in result.absorption.itertuples(index=False):
-        last = last_rows.loc[ending.group]
-        mean = last[f"p_{ending.action}"]
-        sd = last[f"sd_{ending.action}"]
-        bayes = last[f"bayes_{ending.action}"]
+    for absorbed in result.absorption.itertuples(index=False):
+        last = last_rows.loc[absorbed.group]
+        mean = last[f"p_{absorbed.action}"]
+        sd = last[f"sd_{absorbed.action}"]
+        bayes = last[f"bayes_{absorbed.action}"]
         # Rounded up, so that a small error is not shown as none.
-        error = np.ceil(ending.error / _LAST_PLACE) * _LAST_PLACE
-        lines.append([ending.group, ending.action, mean, sd, bayes, ending.probability, error])
+        error = np.ceil(absorbed.error / _LAST_PLACE) * _LAST_PLACE
+        lines.append(
+            [absorbed.group, absorbed.action, mean, sd, bayes, absorbed.probability, error]
+        )
     header = ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end", "Error"]
     show_table(header, lines)

@@ -8,12 +8,12 @@ import typer
 
 from . import design_options as design
 from . import options, rule_options
-from .output import progress_bar, save, say, show_frame
+from .flag_spelling import naming_flags
+from .output import print_line, progress_bar, save, show_frame
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..studies import Result
+    from ..studies.recovery.study_design import StudyDesign
 
 _TOLD_APART = 0.8  # the share of its own subjects that a rule should win
 _LONGEST_TABLE = 200  # characters
@@ -38,6 +38,7 @@ OwnDesign = Annotated[
 ]
 
 
+@naming_flags
 def recover(
     source: Source,
     rules: Rules = None,
@@ -62,19 +63,19 @@ def recover(
 
     (source, *more_rules), pays = design.parted([source, *(more_rules or [])], pays)
     names = (rules or []) + more_rules
-    played: Any
+    keywords = design.keywords(correct, pays, task, data)
     if own_design:
         if settings:
             raise InputError("changes a scenario, and --own-design plays the fit's table.", "--set")
         options.load_plugins(plugins)
-        played = studies.load_result(source)
+        fitted = studies.load_result(source)
+        played: Result | StudyDesign = fitted
         folder = design.folder_beside(Path(source), out, "recovery", force)
-        n_rules = len(names or played.info.get("rules", ()))
+        n_rules = len(names or fitted.info.get("rules", ()))
     else:
-        played = options.load_scenario(source, settings, seed, plugins)
+        played = options.load_design(source, settings, seed, plugins)
         folder = options.checked_folder(out, f"{Path(source).stem}-recovery", force)
         n_rules = len(names)
-    is_fit = not own_design and _is_fit(Path(source))
     with progress_bar("Fitting", n_rules**2) as bar:
         result = studies.recover(
             played,
@@ -82,53 +83,41 @@ def recover(
             fix=rule_options.fixed(fix),
             bound=rule_options.bounds(bound),
             own_design=own_design,
-            **design.keywords(correct, pays, task, data),
+            **keywords,
             replicates=replicates,
             seed=seed,
             progress=bar.advance,
         )
     save(result, _summarise_recovery, folder, force)
-    if is_fit and not any(setting.startswith("task") for setting in settings or []):
-        say(
-            "Take care: unless the fit was given --task, that task only stands in for the real "
-            "one. Every subject had as many trials as the longest block. For the real lengths and "
-            "rewards, give --own-design."
-        )
-
-
-def _is_fit(folder: Path) -> bool:
-    from ..studies.results.manifest import MANIFEST, read_manifest
-
-    return (folder / MANIFEST).is_file() and read_manifest(folder).get("command") == "fit"
 
 
 def _summarise_recovery(result: "Result") -> None:
-    from ..studies.fitting.doubts import IDLE
-    from ..studies.fitting.recovered import recovery_summary
+    from ..studies.recovery.recovered import recovery_summary
 
     if result.info.get("own_design"):
         _describe_own_design(result.info)
     else:
         _describe_scenario(result)
     for note in result.info.get("notes", ()):
-        say(note)
+        print_line(note)
     show_frame(recovery_summary(result.recovery))
-    each = result.fits["rule"] + ": " + result.fits["warning"].str.split("; ").explode()
-    for idle in each[each.str.endswith(IDLE)].unique():
-        say(f"{idle}, since each trial is an episode.")
+    for line in _warnings_by_rule(result, "fits", "no_effect"):
+        print_line(f"{line}, since each trial is an episode.")
     is_posterior = "recovered_effects" in result.tables
     if is_posterior:
-        _show_effects(result.recovered_effects)
+        _show_effects(result)
     score = "leave-one-out" if is_posterior else "BIC"
-    say(f"The share of each simulated rule's subjects that each fitted rule wins, by {score}:")
+    print_line(
+        f"The share of each simulated rule's subjects that each fitted rule wins, by {score}:"
+    )
     confusion = result.confusion
     show_frame(confusion.pivot(index="simulated", columns="fitted", values="share").reset_index())
     if len(confusion) > 1:
-        say("Of the subjects that each fitted rule wins, the share that each rule had made:")
+        print_line("Of the subjects that each fitted rule wins, the share that each rule had made:")
         inversion = result.inversion.pivot(index="fitted", columns="simulated", values="share")
         show_frame(inversion.reset_index())
     if (confusion.query("simulated == fitted")["share"] < _TOLD_APART).any():
-        say(
+        print_line(
             f"A rule wins under {_TOLD_APART:.0%} of its own subjects, so this design does not "
             "tell them apart."
         )
@@ -136,7 +125,7 @@ def _summarise_recovery(result: "Result") -> None:
 
 def _describe_own_design(info: dict[str, Any]) -> None:
     times = "once" if info["replicates"] == 1 else f"{info['replicates']:,} times"
-    say(
+    print_line(
         f"Each rule's fitted subjects played their own design {times}, with its lengths, and were "
         f"fitted by the same method ({info['method']})."
     )
@@ -144,17 +133,30 @@ def _describe_own_design(info: dict[str, Any]) -> None:
 
 def _describe_scenario(result: "Result") -> None:
     keys = result.scenario.to_data()
-    say(f"Each subject had {result.scenario.trials:,} trials of this task: {_keys(keys['task'])}")
+    print_line(
+        f"Each subject had {result.scenario.trials:,} trials of this task: {_keys(keys['task'])}"
+    )
     if "society" in keys:
-        say(f"Each saw its neighbours' last choices, in this society: {_keys(keys['society'])}")
+        print_line(
+            f"Each saw its neighbours' last choices, in this society: {_keys(keys['society'])}"
+        )
 
 
-def _show_effects(effects: "pd.DataFrame") -> None:
-    say("The group's effects on the probit scale, beside those of the draw that was played:")
-    show_frame(effects.drop(columns="warning"))
-    each = effects["rule"] + ": " + effects["warning"].str.split("; ").explode()
-    for warning in each[each.str.contains("converged")].unique():
-        say(f"WARNING: {warning}.")
+def _show_effects(result: "Result") -> None:
+    print_line("The group's effects on the probit scale, beside those of the draw that was played:")
+    show_frame(result.recovered_effects.drop(columns="warning"))
+    for line in _warnings_by_rule(result, "recovered_effects", "not_converged"):
+        print_line(f"WARNING: {line}.")
+
+
+def _warnings_by_rule(result: "Result", table: str, code: str) -> list[str]:
+    """The sentences of a table's warnings with this code, each after its rule's name."""
+    return [
+        f"{rule}: {record['message']}"
+        for record in result.info["warnings"]
+        if (record["table"], record["code"]) == (table, code)
+        for rule in result.tables[table].loc[record["rows"], "rule"].unique()
+    ]
 
 
 def _keys(keys: dict[str, Any]) -> str:

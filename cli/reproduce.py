@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from . import options
-from .output import progress_bar, say, show_table
+from .output import print_line, progress_bar, saved, show_table
 
 
 def reproduce(
@@ -16,16 +16,17 @@ def reproduce(
     force: options.Force = False,
 ) -> None:
     """Measure every checkable claim of both papers, and write a report."""
-    from ..studies import claims
+    from .. import studies
+    from ..papers import CHECKS
     from ..viz.report import write_report
 
     folder = options.checked_folder(out, "reproduce", force)
-    with progress_bar("Checking claims", len(claims.CHECKS)) as bar:
-        result = claims.reproduce(seed, bar.advance)
-    say("Drawing the report…")
-    result.save(folder, force=force, figures=lambda _, stage: write_report(result, stage))
-    _show_verdicts(result.claims)
-    say(f"The report is {folder / 'report.html'}, beside claims.csv")
+    with progress_bar("Checking claims", len(CHECKS)) as bar:
+        result = studies.reproduce(seed, bar.advance)
+    print_line("Drawing the report…")
+    with saved(result, folder, force, False, lambda _, into: write_report(result, into)) as folder:
+        _show_verdicts(result.claims)
+    print_line(f"The report is {folder / 'report.html'}, beside claims.csv")
 
 
 def _show_verdicts(claims: Any) -> None:
@@ -33,4 +34,4 @@ def _show_verdicts(claims: Any) -> None:
     for paper, rows in claims.groupby("paper", sort=False):
         show_table([paper, "Verdict"], rows[["claim", "verdict"]].to_numpy(), prose=True)
     counts = claims["verdict"].value_counts()
-    say(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
+    print_line(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))

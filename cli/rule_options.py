@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .repeats import by_key
+from .repeated_options import by_key
 
 Rules = Annotated[list[str], typer.Option("--rule", metavar="NAME...", help="One or more rules.")]
 # An option takes one word, so the rest of `--rule a b c` arrives as arguments.
@@ -12,7 +12,7 @@ MoreRules = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="MOR
 Fix = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME=VALUE", help="Hold a parameter, or lapse. RULE.NAME is for one rule."
+        metavar="NAME=VALUE", help="Fix a parameter, or lapse. RULE.NAME is for one rule."
     ),
 ]
 Bound = Annotated[

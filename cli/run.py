@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from math import nan
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from . import options
-from .output import progress_bar, save, say, show_frame, show_table
+from .output import print_line, progress_bar, save, show_frame, show_table
 
 if TYPE_CHECKING:
     from ..studies import Result
@@ -42,29 +41,17 @@ def run(
 
 def _summarise(result: "Result") -> None:
     """Print what was run, and how each group ended."""
-    from ..model import TwoStep
-    from ..studies.results.by_stimulus import groups_shown_stimuli
-    from ..studies.results.copiers import copiers
-
     scenario = result.scenario
     organisms = sum(group.size for group in scenario.groups)
-    say(scenario.title or scenario.task.name)
-    say(
+    print_line(scenario.title or scenario.task.name)
+    print_line(
         f"{organisms:,} organisms after {scenario.total_trials:,} trials, with seed {scenario.seed}"
     )
 
     population = result.population
     last_rows = population[population["trial"] == population["trial"].max()]
-    actions = scenario.task.repertoire().actions
-    shown_stimuli = groups_shown_stimuli(result)
-    if f"p_{actions[0]}" in population and not scenario.evolution:
-        _show_probabilities(last_rows[~last_rows["group"].isin(shown_stimuli)], actions)
-    if shown_stimuli and not scenario.evolution:
-        _show_stimuli(result, actions)
-    if (copying := ", ".join(copiers(result))) and not scenario.evolution:
-        say(f"For {copying}, p is the rule's own, before copying. copying.png has what was chosen.")
-    if isinstance(scenario.task, TwoStep) and len(result.trials) and not scenario.evolution:
-        _show_stays(result.trials)
+    if not scenario.evolution:
+        _show_learning(result, last_rows)
     _show_groups(result, last_rows)
     _show_criteria(result.organisms, "trials")
     _show_criteria(result.organisms, "episodes")
@@ -72,7 +59,27 @@ def _summarise(result: "Result") -> None:
         _show_last_generation(result.generations, scenario.evolution.mutation)
     for group, events in result.info["events"].items():
         for event, count in events.items():
-            say(f"{group}: {count:,} {event}.")
+            print_line(f"{group}: {count:,} {event}.")
+
+
+def _show_learning(result: "Result", last_rows: Any) -> None:
+    """Print what each group has learned by the end of its life."""
+    from ..model import TwoStep
+    from ..studies.results.by_stimulus import groups_shown_stimuli
+    from ..studies.results.copiers import copiers
+
+    actions = result.scenario.task.repertoire().actions
+    shown_stimuli = groups_shown_stimuli(result)
+    if f"p_{actions[0]}" in last_rows:
+        _show_probabilities(last_rows[~last_rows["group"].isin(shown_stimuli)], actions)
+    if shown_stimuli:
+        _show_stimuli(result, actions)
+    if copying := ", ".join(copiers(result)):
+        print_line(
+            f"For {copying}, p is the rule's own, before copying. copying.png has what was chosen."
+        )
+    if isinstance(result.scenario.task, TwoStep) and len(result.trials):
+        _show_stays(result.trials)
 
 
 def _show_probabilities(last_rows: Any, actions: Sequence[str]) -> None:
@@ -93,7 +100,9 @@ def _show_probabilities(last_rows: Any, actions: Sequence[str]) -> None:
     if lines:
         show_table(header, lines)
     if has_bayes:
-        say("Eq. 10 is the limit as the rate goes to 0. At a finite rate, a population lags it.")
+        print_line(
+            "Eq. 10 is the limit as the rate goes to 0. At a finite rate, a population lags it."
+        )
 
 
 def _likeliest_actions(row: dict[str, Any], actions: Sequence[str]) -> list[str]:
@@ -106,11 +115,13 @@ def _likeliest_actions(row: dict[str, Any], actions: Sequence[str]) -> list[str]
 
 def _show_stimuli(result: "Result", actions: Sequence[str]) -> None:
     """Print each group's final probabilities and learned values, for each stimulus."""
-    from ..studies.results.by_stimulus import few_stimuli
+    from ..studies.results.by_stimulus import stimulus_subset
 
-    few = few_stimuli(result, _MOST_STIMULI)
+    subset = stimulus_subset(result, _MOST_STIMULI)
     table = result.stimuli
-    last_rows = table[(table["trial"] == table["trial"].max()) & table["stimulus"].isin(few.names)]
+    last_rows = table[
+        (table["trial"] == table["trial"].max()) & table["stimulus"].isin(subset.names)
+    ]
     printed = actions[:_MOST_ACTIONS]
     headings = {
         "group": "Group",
@@ -124,10 +135,12 @@ def _show_stimuli(result: "Result", actions: Sequence[str]) -> None:
     if cells.empty:
         return
     show_frame(cells.rename(columns=headings))
-    if few.note:
-        say(f"These are {few.note}. stimuli.csv has all.")
+    if subset.note:
+        print_line(f"These are {subset.note}. stimuli.csv has all.")
     if len(printed) < len(actions):
-        say(f"These are the first {len(printed)} of {len(actions):,} actions. stimuli.csv has all.")
+        print_line(
+            f"These are the first {len(printed)} of {len(actions):,} actions. stimuli.csv has all."
+        )
 
 
 def _show_stays(trials: Any) -> None:
@@ -137,7 +150,9 @@ def _show_stays(trials: Any) -> None:
     lines = [
         [group, *stay_shares(own).mean()] for group, own in trials.groupby("group", observed=True)
     ]
-    say("Tracked organisms' mean share of first choices repeated, after an episode that was:")
+    print_line(
+        "Tracked organisms' mean share of first choices repeated, after an episode that was:"
+    )
     show_table(["Group", *(kind.capitalize() for kind in LAST_EPISODES)], lines)
 
 
@@ -150,7 +165,11 @@ def _show_groups(result: "Result", last_rows: Any) -> None:
         medians = result.organisms.groupby("group", observed=False)["mastered_at"].median()
     lines = []
     for row in last_rows.to_dict("records"):
-        line = [row["group"], row["size"], row["total_reward"] / (_last_life(result) or nan)]
+        line = [
+            row["group"],
+            row["size"],
+            row["total_reward"] / (_last_generation_trials(result) or math.nan),
+        ]
         if has_mastery:
             median = medians[row["group"]]
             line += [f"{row['mastered']:.0%}", f"{median:g}".replace("nan", "")]
@@ -178,7 +197,7 @@ def _show_last_generation(generations: Any, traits: Iterable[str]) -> None:
     show_frame(last_rows.filter(["generation", "group", "share", *medians]))
 
 
-def _last_life(result: "Result") -> int:
+def _last_generation_trials(result: "Result") -> int:
     """The trials that the last generation had."""
     scenario = result.scenario
     generations = scenario.evolution.generations if scenario.evolution else 1

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from . import options
-from .output import say
+from .output import print_line
 
 # Solara reads these when it is imported. With them, it asks nothing of any other host.
 _SOLARA = {
@@ -37,13 +37,13 @@ def serve(
 ) -> None:
     """Watch a population learn in the browser, and change its world while it does."""
     os.environ.update(_SOLARA, THORNDIKE_SCENARIO=source)
-    from ..viz.live.plan import require_watchable
+    from ..viz.live.edited_scenario import require_watchable
 
     require_watchable(options.load_scenario(source, settings=None, seed=None, plugins=plugins))
     with _listen(host, port) as listener:
         _, chosen_port = listener.getsockname()
         address = f"http://{host}:{chosen_port}"
-        say(f"Serving on {address}  (Ctrl-C stops it)")
+        print_line(f"Serving on {address}  (Ctrl-C stops it)")
         if not no_open:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         _serve_page(listener)

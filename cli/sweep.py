@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from . import options
-from .output import FAILURE, progress_bar, say, show_frame
+from .output import FAILURE, print_line, progress_bar, show_frame
 
 # A longer table would not be read on a terminal, so the rest is left to matching.csv.
 _MOST_ROWS = 60
@@ -46,7 +46,7 @@ def sweep(
 
     failed = summary.dropna(subset="error")  # a run that failed has one row
     finished = summary["run"].nunique() - len(failed)
-    say(f"{finished:,} runs and their summary are in {folder}")
+    print_line(f"{finished:,} runs and their summary are in {folder}")
     if len(failed):
         run, error = failed.iloc[0][["run", "error"]]
         print(f"{len(failed):,} runs failed: see summary.csv. Run {run}: {error}", file=sys.stderr)
@@ -54,7 +54,7 @@ def sweep(
 
 
 def _show_matching(matching: Any) -> None:
-    """Print the fits of the matching law, with a warning if any runs were left out."""
+    """Print the fits of the matching law, and how many organisms have no ratio."""
     from ..studies.matching import FIT_COLUMNS
 
     shown = matching.head(_MOST_ROWS).copy()
@@ -62,9 +62,10 @@ def _show_matching(matching: Any) -> None:
         shown[key] = shown[key].map("{:g}".format)  # four places could make two values look alike
     show_frame(shown)
     if len(shown) < len(matching):
-        say(f"These are the first of {len(matching):,} fits in matching.csv.")
-    if matching["dropped"].any():
-        say(
-            "Runs are dropped where an action was never chosen or never paid. A group that "
-            "has locked into one action does not match, whatever its slope: see the figure."
+        print_line(f"These are the first of {len(matching):,} fits in matching.csv.")
+    if dropped := matching["dropped"].sum():
+        everyone = dropped + matching["n"].sum()
+        print_line(
+            f"{dropped:,} of {everyone:,} organisms ({dropped / everyone:.0%}) have no ratio: "
+            "an action was never chosen or never paid. A slope is of the other organisms alone."
         )

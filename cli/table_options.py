@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .repeats import by_key
+from .repeated_options import by_key
 
 
 def _option(metavar: str, meaning: str) -> Any:
@@ -20,13 +20,24 @@ Data = Annotated[
     ),
 ]
 Subject = Annotated[
-    str | None, _option("COL", "The column of who chose. Without it, each file is a subject.")
+    list[str] | None,
+    _option("COL", "The column of who chose, or several. Without it, each file is a subject."),
 ]
 Choice = Annotated[str, _option("COL", "The column of what they chose.")]
 Reward = Annotated[list[str], _option("COL", "The column of what they got. Several are added up.")]
-Block = Annotated[str | None, _option("COL", "Learning starts afresh for each of its values.")]
+Trial = Annotated[
+    list[str] | None,
+    _option("COL", "Orders each subject's rows. Repeat it, or give row for the file's order."),
+]
+Block = Annotated[
+    list[str] | None, _option("COL", "Learning starts afresh for each value. It may be repeated.")
+]
+Interleaved = Annotated[
+    bool, typer.Option("--interleaved", help="Blocks that share their actions do alternate.")
+]
 Stimulus = Annotated[
-    str | None, _option("COL", "The column of what they saw. A compound is tone+light.")
+    list[str] | None,
+    _option("COL", "The column of what they saw, or several. A compound is tone+light."),
 ]
 Episode = Annotated[
     str | None, _option("COL", "Has one value for the rows of an episode, or chain.")
@@ -49,7 +60,11 @@ Where = Annotated[
 ]
 RewardValue = Annotated[
     list[str] | None,
-    _option("WORD=NUMBER", "What a reward such as win is worth. =0 makes a blank 0. Repeat it."),
+    _option("WORD=NUMBER", "The value of a reward such as win. =0 makes a blank 0. Repeat it."),
+]
+ChoiceValue = Annotated[
+    list[str] | None,
+    _option("WORD=ACTION", "The action that a choice stands for. =withhold makes a blank one."),
 ]
 Side = Annotated[
     list[str] | None,
@@ -104,11 +119,17 @@ def conditions(texts: list[str] | None) -> dict[str, list[str]]:
 
 
 def reward_values(texts: list[str] | None) -> dict[str, Any]:
-    """What --reward-value says that each word is worth."""
+    """The value that --reward-value gives each word."""
     from ..model.scenario.files import parse_value
 
     pairs = _cells_and_meanings(texts, "--reward-value", "WORD=NUMBER, such as win=1")
-    return by_key("--reward-value", [(word, parse_value(worth)) for word, worth in pairs])
+    return by_key("--reward-value", [(word, parse_value(value)) for word, value in pairs])
+
+
+def choice_values(texts: list[str] | None) -> dict[str, str]:
+    """The action that --choice-value says that each word stands for."""
+    pairs = _cells_and_meanings(texts, "--choice-value", "WORD=ACTION, such as null=withhold")
+    return by_key("--choice-value", pairs)
 
 
 def sides(texts: list[str] | None) -> dict[str, str]:

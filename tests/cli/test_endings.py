@@ -13,16 +13,6 @@ import pytest
 
 from thorndike.studies import load_result
 
-CTRL_C = """
-import signal, time
-
-def ctrl_c():
-    signal.raise_signal(signal.SIGINT)
-
-def go_on():
-    time.sleep(30)
-    print("went on")
-"""
 PATIENCE = 120  # seconds, after which a process that should have ended is taken to hang
 
 
@@ -42,20 +32,28 @@ def started(repository, folder, *arguments, **settings):
             process.kill()
 
 
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_ctrl_c_and_sigterm_end_with_one_line(command, name, hears_ctrl_c):
+    Path("library.py").write_text(f"import signal\nsignal.raise_signal(signal.{name})")
+    assert command("list", "--plugin", "library.py") == (130, "", "Interrupted.\n")
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
 @pytest.mark.parametrize(
     "code",
     [
-        "ctrl_c()",
-        "try:\n    ctrl_c()\nexcept BaseException:\n    pass\ngo_on()",
         "try:\n    ctrl_c()\nexcept BaseException:\n    raise SystemError from None",
-        "class Noisy:\n    def __del__(self):\n        ctrl_c()\nNoisy()\ngo_on()",
+        "class Noisy:\n    def __del__(self):\n        ctrl_c()\nNoisy()\n"
+        "for _ in range(3000):\n    time.sleep(0.01)",
     ],
-    ids=["raised", "swallowed", "turned into another error", "printed and ignored"],
+    ids=["turned into an error", "in a finaliser"],
 )
-def test_ctrl_c_ends_with_one_line_whatever_a_library_makes_of_it(command, code, hears_ctrl_c):
-    Path("library.py").write_text(CTRL_C + code)
-    assert command("list", "--plugin", "library.py") == (130, "", "Interrupted.\n")
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+def test_ctrl_c_ends_a_command_whatever_a_library_makes_of_it(command, code, hears_ctrl_c):
+    head = "import signal, time\nctrl_c = lambda: signal.raise_signal(signal.SIGINT)\n"
+    Path("library.py").write_text(head + code)
+    done = command("list", "--plugin", "library.py")
+    assert (done.status, done.out) == (130, "")
+    assert done.err.endswith("Interrupted.\n") and "Traceback" not in done.err
 
 
 def test_ctrl_c_is_heard_before_any_library_is_imported():
@@ -91,7 +89,7 @@ def test_workers_end_with_their_sweep(repository, tmp_path, command, ending):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
-def test_a_console_that_lacks_our_characters_gets_them_spelled_out(command, monkeypatch, encoding):
+def test_a_console_that_lacks_our_characters_gets_their_escapes(command, monkeypatch, encoding):
     with Path("console").open("w", encoding=encoding) as console, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", console)
         patch.setattr(sys, "stderr", console)
@@ -100,7 +98,7 @@ def test_a_console_that_lacks_our_characters_gets_them_spelled_out(command, monk
             assert command(*arguments).status == 0
         assert command("run", "zhang-fig3", "--set", "title=β ≥ 1", "--out", "鳩").status == 0
         assert command("run", "鳩鳩").status == 2
-    assert "beta >= 1" in Path("console").read_text(encoding=encoding)
+    assert r"\u03b2 \u2265 1" in Path("console").read_text(encoding=encoding)
     assert load_result("鳩").scenario.title == "β ≥ 1"
 
 

@@ -6,9 +6,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from thorndike.core import TASKS
-from thorndike.model import Patches
-
 SCENARIO = """trials = 20
 [task]
 kind = "bandit"
@@ -89,10 +86,8 @@ def test_a_mistake_ends_with_status_2_and_writes_nothing(command, arguments, mes
     assert [path.name for path in Path().iterdir()] == ["broken.toml"]
 
 
-def test_plugins_add_rules_and_tasks(command, repository, monkeypatch):
-    # The example's name wins over the built-in task's, which later tests need back.
-    monkeypatch.setitem(TASKS._classes, "patches", Patches)
-    Path("a.toml").write_text('trials = 9\ntask.kind = "patches"\n[[groups]]\nrule = "pursuit"')
+def test_plugins_add_rules_and_tasks(command, repository):
+    Path("a.toml").write_text('trials = 9\ntask.kind = "regrowth"\n[[groups]]\nrule = "pursuit"')
     plugins = [f"--plugin={repository}/examples/own_{kind}.py" for kind in ("rule", "task")]
     assert command("run", "a.toml", *plugins, "--out", "out").status == 0
     assert "p_near" in pd.read_csv("out/population.csv")
