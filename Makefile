@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-LAYERS := core theory agents model studies viz cli
+LAYERS := core engine theory agents model data inference studies papers viz cli
 
 .PHONY: run serve test test-all lint
 
