@@ -1,7 +1,8 @@
 """Kill each command that writes a folder at random moments of `--force`, and see what is left.
 
 After each SIGKILL the folder must hold the old result or the new one, byte for byte, with the
-user's own files, and no process may be left. The next writer must then clear all leftovers away.
+user's own files, once `load_result` has repaired a folder that has no run.json. No process may be
+left, and the next writer must clear all leftovers away.
 
 To be affordable, each command is forked from this process, which has imported and compiled
 everything. A figure is drawn once and then copied, and the claims of `reproduce` are measured
@@ -28,9 +29,10 @@ from typing import NamedTuple
 
 import psutil
 
-from thorndike import viz
+from thorndike import studies, viz
 from thorndike.cli import main
-from thorndike.studies import Result, claims, load_result
+from thorndike.studies import Result, load_result
+from thorndike.studies.reproduction import Reproduction
 from thorndike.viz import report
 
 KILLS = 50
@@ -169,9 +171,11 @@ def kill_often(name: str, kills: int, moments: random.Random) -> Counter[str]:
         child = start(words, phase)
         kill_after(child, moments.uniform(0, lengths[phase]))
         found["processes left"] += leaves_processes(child)
+        found["within the swap"] += (OUT / ".thorndike-work/old").exists()
+        if not (OUT / "run.json").exists():
+            load_result(OUT)  # which repairs it
         files = readable(OUT)
         found[next((age for age in results if results[age] == files), "neither")] += 1
-        found["within the swap"] += (OUT / ".thorndike-work/old").exists()
         dict(load_result(OUT).tables)
         Result({}, {}).save(OUT, force=True)
         found["not cleared"] += any(Path().rglob("*.thorndike*"))
@@ -197,14 +201,14 @@ def drawn_once(draw: Callable[[Result, Path], None]) -> Callable[[Result, Path],
 
 def measure_claims_once() -> None:
     """Have `reproduce` give the same claims under each seed."""
-    reproduce = claims.reproduce
+    reproduce = studies.reproduce
     measured = cache(lambda: reproduce(1))
 
     def recall(seed: int, _progress: object) -> Result:
         info = measured().info | {"seed": seed}
-        return claims.Reproduction(measured().tables, info, evidence=measured().evidence)
+        return Reproduction(measured().tables, info, evidence=measured().evidence)
 
-    claims.reproduce = recall
+    studies.reproduce = recall
 
 
 if __name__ == "__main__":

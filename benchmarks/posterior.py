@@ -99,7 +99,7 @@ def scaling(table: pd.DataFrame) -> None:
     }
     print(f"\nA fit with {TIMED_DRAWS} draws: processor seconds, and seconds on all cores")
     for name, each in sizes.items():
-        choices = read_choices(each, *COLUMNS)
+        choices = read_choices(each, *COLUMNS, trial="row")
         seconds = []
         for threads, clock in ((1, time.process_time), (None, time.perf_counter)):
             start = clock()
