@@ -13,6 +13,7 @@ from ..core import Batch, InputError, Rule, Task
 from ..core.batch import context_of
 from ..core.context import Context
 from ..engine.cycle import RuleRunner, TrialCycle
+from .dependence_probe import ROUNDING, depends_on_others
 from .group import Group
 from .independence import UNDECLARED
 from .population import Population
@@ -21,10 +22,7 @@ from .tasks.bandit import Bandit
 
 _SIZE = 16
 _CROWD = 200
-_CROWD_TRIALS = 100
-_FEW = 3  # the organisms of a crowd whose lives are compared
 _TRIALS = 30
-_ROUNDING = 1e-9  # NumPy may round a sum over one column differently from a sum over many
 
 
 def check_rule(rule: Rule | type, task: Task | None = None) -> None:
@@ -69,23 +67,12 @@ def check_task(task: Task) -> None:
 
 
 def _check_unaffected_by_others(task: Task) -> None:
-    """A few organisms must live alike whether the rest choose at random or all take one action."""
-    n_actions = len(task.repertoire().actions)
-    at_random = np.full(n_actions, 1 / n_actions)
-    lives = []
-    for others in (at_random, *np.eye(n_actions)[[0, -1]]):
-        start = [at_random.tolist()] * _FEW + [others.tolist()] * (_CROWD - _FEW)
-        groups = [Group(Fixed(start=start), _CROWD)]
-        model = Population(task, groups, 1, record=Record(every=_CROWD_TRIALS, organisms=_FEW))
-        try:
-            model.run(_CROWD_TRIALS)
-        except InputError as error:
-            raise AssertionError(str(error)) from None
-        lives.append(model.trials_table()["reward"].to_numpy())
+    try:
+        depends = depends_on_others(task, Fixed(), _CROWD, {})
+    except InputError as error:
+        raise AssertionError(str(error)) from None
     _require(
-        all(np.allclose(lives[0], life, rtol=_ROUNDING) for life in lives),
-        "its rewards depend on what other organisms do, so it needs `together = True`, or else "
-        "on random numbers that are not drawn from the batch",
+        not depends, "its rewards depend on what other organisms do, so it needs `together = True`"
     )
 
 
@@ -124,7 +111,7 @@ def _trial_by_trial(model: Population) -> None:
         model.step()
         if cohort.rule.has_probabilities():
             p = cohort.probabilities()
-            on_simplex = (p >= 0).all() and np.allclose(p.sum(axis=0), 1, rtol=0, atol=_ROUNDING)
+            on_simplex = (p >= 0).all() and np.allclose(p.sum(axis=0), 1, rtol=0, atol=ROUNDING)
             _require(on_simplex, "each organism's probabilities must be 0 or more and sum to 1")
 
 
@@ -193,7 +180,7 @@ def _through_pickle(model: Population) -> Population:
 def _same(first: Population, second: Population) -> bool:
     try:
         for table in (Population.trials_table, Population.organisms_table):
-            pd.testing.assert_frame_equal(table(first), table(second), rtol=_ROUNDING, atol=1e-12)
+            pd.testing.assert_frame_equal(table(first), table(second), rtol=ROUNDING, atol=1e-12)
     except AssertionError:
         return False
     return True

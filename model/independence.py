@@ -10,9 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..agents import Fixed
 from ..core import Batch, InputError, Rule, Task
 from ..core.batch import Objects
 from .cohorts.cohort import Cohort
+from .dependence_probe import depends_on_others
 from .group import Group
 
 UNDECLARED = "does not declare `independent = True`"
@@ -29,13 +31,13 @@ def needs_one_world(task: Task, groups: Sequence[Group]) -> bool:
 
 
 def require_can_step_alone(task: Task, cohort: Cohort) -> None:
-    """Refuse state that cannot be parted, and warn of code that may read other organisms."""
+    """Refuse organisms that are found to affect each other, and warn if others might."""
     _require_no_lists_of_organisms(task, cohort, "step alone")
+    rule = cohort.rule
+    undeclared: list[Task | Rule] = [] if task.independent else [task]
+    undeclared += [] if rule.independent or rule.per_organism else [rule]
     risk = "An organism that steps alone sees only its own column"
-    if not task.independent:
-        _warn(type(task).__name__, risk, "check_task")
-    if not (cohort.rule.independent or cohort.rule.per_organism):
-        _warn(cohort.rule.label, risk, "check_rule")
+    _require_no_dependence(undeclared, task, cohort, "step alone", risk)
 
 
 def require_can_leave(task: Task, cohort: Cohort) -> None:
@@ -47,14 +49,16 @@ def require_can_leave(task: Task, cohort: Cohort) -> None:
             "`Learner` in a Mesa model of your own."
         )
     _require_no_lists_of_organisms(task, cohort, "be removed")
-    tile = cohort.tiles[0]
+    rule, tile = cohort.rule, cohort.tiles[0]
+    is_parted = needs_one_world(task, cohort.model.groups)
+    undeclared: list[Task | Rule] = []
+    if is_parted or not (task.independent or _is_plain(tile.world)):
+        undeclared.append(task)
+    if not (rule.independent or rule.per_organism or _is_plain(tile.organisms)):
+        undeclared.append(rule)
     risk = "A removal shifts the columns of the other organisms"
-    if needs_one_world(task, cohort.model.groups):
-        _warn(type(task).__name__, f"{risk}, and gives each group its own world", "check_task")
-    elif not (task.independent or _is_plain(tile.world)):
-        _warn(type(task).__name__, risk, "check_task")
-    if not (cohort.rule.independent or cohort.rule.per_organism or _is_plain(tile.organisms)):
-        _warn(cohort.rule.label, risk, "check_rule")
+    risk += ", and gives each group its own world" if is_parted else ""
+    _require_no_dependence(undeclared, task, cohort, "be removed", risk)
 
 
 def _require_no_lists_of_organisms(task: Task, cohort: Cohort, deed: str) -> None:
@@ -71,10 +75,29 @@ def _require_no_lists_of_organisms(task: Task, cohort: Cohort, deed: str) -> Non
                 )
 
 
-def _warn(owner: str, risk: str, check: str) -> None:
+def _require_no_dependence(
+    undeclared: Sequence[Task | Rule], task: Task, cohort: Cohort, deed: str, risk: str
+) -> None:
+    if not undeclared:
+        return
+    names = " or ".join(type(owner).__name__ for owner in undeclared)
+    if cohort.rule in undeclared:
+        traits = {name: cohort.trait(name) for name in cohort.rule.traits()}
+        traits |= {} if cohort.starts is None else {"start": cohort.starts}
+        depends = depends_on_others(
+            task, cohort.rule, cohort.size, traits | {"model": cohort.model}
+        )
+    else:
+        everyone = sum(group.size for group in cohort.model.groups)
+        depends = depends_on_others(task, Fixed(), everyone, {})
+    if depends:
+        raise InputError(
+            f"an organism cannot {deed}, since under {names} its life depends on what others do. "
+            f"{risk}. Call model.step(), and give such a task `together = True`."
+        )
     warnings.warn(
-        f"{owner} {UNDECLARED}. {risk}, so the results are wrong if its organisms affect each "
-        f"other. If `{check}` passes, declare it.",
+        f"{names} {UNDECLARED}. {risk}, so the results are wrong if its organisms affect each "
+        "other. If `check_task` or `check_rule` passes, declare it.",
         stacklevel=1,
     )
 

@@ -147,11 +147,44 @@ def test_a_rule_that_reads_another_group_sees_its_present_trial():
 
 
 @pytest.mark.parametrize("task", [Crowded, Capacity, Pantry])
-def test_a_task_that_lacks_together_is_found_and_a_lone_step_is_warned_of(task):
+def test_a_task_that_lacks_together_is_found_and_a_lone_step_is_refused(task):
     with pytest.raises(AssertionError, match="together = True"):
         check_task(task())
+    model = Population(task(), [Group(Fixed(), 40)])
+    with pytest.raises(InputError, match="depends on what others do"):
+        model.agents.do("step")
+    assert not model.organisms_table()["total_reward"].any()
+
+
+def test_a_removal_that_would_part_a_shared_world_is_refused():
+    model = Population(Crowded(), [Group(Fixed(), 4, "one"), Group(Fixed(), 4, "two")])
+    with pytest.raises(InputError, match="depends on what others do"):
+        model.agents[0].remove()
+    assert len(model.agents) == 8
+
+
+class Conformist(Fixed):
+    def learn(self, batch, action, outcome, reward):
+        batch.p[:] = batch.one_hot(action).mean(axis=1, keepdims=True)
+
+
+def test_a_rule_that_reads_its_batch_cannot_step_alone():
+    with pytest.raises(InputError, match="under Conformist its life depends"):
+        Population(BANDIT, [Group(Conformist(), 20)]).agents.do("step")
+
+
+def test_the_search_for_sharing_leaves_no_trace():
+    calls = []
+
+    class Logged(Crowded):
+        def respond(self, world, action):
+            calls.append(np.random.random())  # noqa: NPY002
+            return 0, action * calls[-1]
+
+    np.random.seed(5)  # noqa: NPY002
     with pytest.warns(UserWarning, match="sees only its own column"):
-        Population(task(), [Group(Fixed(), 40)]).agents.do("step")
+        Population(Logged(), [Group(Fixed(), 4)]).agents.do("step")
+    assert calls == np.random.RandomState(5).random(4).tolist()
 
 
 def test_the_groups_of_such_a_task_share_one_world():
@@ -178,10 +211,6 @@ def test_one_large_group_of_such_a_task_shares_one_world():
 
 
 def test_a_large_group_of_a_rule_that_reads_its_batch_is_one_batch():
-    class Conformist(Fixed):
-        def learn(self, batch, action, outcome, reward):
-            batch.p[:] = batch.one_hot(action).mean(axis=1, keepdims=True)
-
     model = Population(BANDIT, [Group(Conformist(), LARGE)], 1)
     model.run(1, threads=2)
     assert model.organisms_table()["p_A"].nunique() == 1
