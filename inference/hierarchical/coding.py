@@ -92,7 +92,7 @@ def as_category_or_number(factor: Factor, column: pd.Series) -> tuple[pd.Series,
         return _categories(factor, column), None
     if factor.is_plain:
         _require_no_codes(factor, column)
-    numbers = _numbers(factor, column)
+    numbers = numbers_of(factor, column)
     if factor.transforms[-1:] in (("center",), ("scale",)):
         return numbers, None
     return numbers - numbers.mean(), float(numbers.mean())
@@ -103,9 +103,6 @@ def as_stored(posterior: Mapping[str, Any]) -> Coding:
 
     def coding(factor: Factor, column: pd.Series) -> tuple[pd.Series, float | None]:
         baseline = factor.baseline or posterior["baseline"].get(factor.column)
-        are_numbers = not factor.is_category and pd.api.types.is_numeric_dtype(column.to_numpy())
-        if are_numbers and "means" not in posterior:  # version 0.2 took numbers as they were
-            return _numbers(factor, column), None
         return as_category_or_number(factor._replace(baseline=baseline), column)
 
     return coding
@@ -122,7 +119,8 @@ def _categories(factor: Factor, column: pd.Series) -> pd.Series:
     return column.cat.reorder_categories([levels.pop(factor.baseline), *levels.values()])
 
 
-def _numbers(factor: Factor, column: pd.Series) -> pd.Series:
+def numbers_of(factor: Factor, column: pd.Series) -> pd.Series:
+    """A column as numbers, after the factor's transforms."""
     numbers = column.astype(float)
     for name in factor.transforms:
         with np.errstate(all="ignore"):

@@ -11,7 +11,6 @@ from ...core import InputError, Rule
 from ...core.arrays import Array, Floats
 from ...data.choices import Choices
 from ...data.table import Source
-from ...inference.hierarchical.coding import as_stored
 from ...inference.hierarchical.design import Design
 from ...inference.hierarchical.draws_tree import free_values_in
 from ...inference.hierarchical.hierarchy import Hierarchy
@@ -21,6 +20,7 @@ from ...inference.parameter_space import ParameterSpace, space_of
 from ...inference.point.diagnostics import without_inestimable
 from ...inference.variants import Variant
 from ..fitting.posterior import hierarchies_of
+from ..results.migrations import coding_of
 from ..results.result import Result, load_result
 from .fitted_choices import choices_of
 
@@ -161,7 +161,7 @@ def _posteriors(result: Result, spaces: list[ParameterSpace], choices: Choices) 
 
 def _design_in(how: Mapping[str, Any], choices: Choices) -> Design:
     """The design that a posterior had, with its terms in the order of its draws."""
-    design = Design.of(choices, how["effects"], how["varying"], as_stored(how))
+    design = Design.of(choices, how["effects"], how["varying"], coding_of(how))
     if set(design.x) != set(how["terms"]):
         raise InputError(
             f"the fit had the terms {', '.join(how['terms'])}, but this table gives "

@@ -8,13 +8,11 @@ import numpy as np
 
 from ...core import InputError
 from ...data.choices import Choices
-from ...data.layout import FILE_ORDER, Layout
+from ...data.layout import FILE_ORDER
 from ...data.origin import Origin
 from ...data.reading import read_again, read_as
 from ...data.table import Source
 from ..results.result import Result
-
-_GIVE_IT = "Give the table with `data=FILE`."
 
 
 def choices_of(result: Result, data: Source | Choices | None) -> Choices:
@@ -24,47 +22,38 @@ def choices_of(result: Result, data: Source | Choices | None) -> Choices:
         InputError: The table is not to be had, or its trials are not those that were fitted.
     """
     if data is None:
-        return result.choices or _from_origin(result.info)
+        return result.choices or _read_again(_origin_of(result.info))
     if not isinstance(data, Choices):
-        data = read_as(data, _layout_of(result.info), was_accepted=True)
+        data = read_as(data, _origin_of(result.info).layout, was_accepted=True)
     _require_same_trials(data, result)
     return data
 
 
-def _from_origin(info: Mapping[str, Any]) -> Choices:
-    if "origin" not in info:
-        _layout_of(info)
-        raise InputError(
-            f"this fit was made by an earlier version, which did not record where its table is. "
-            f"{_GIVE_IT}"
-        )
-    origin = Origin.from_data(info["origin"])
+def _read_again(origin: Origin) -> Choices:
     if not origin.files:
-        raise InputError(f"this fit was made from a DataFrame, which is not stored. {_GIVE_IT}")
+        raise InputError(
+            "this fit does not record where its table is, as when that was a DataFrame, which is "
+            "not stored. Give the table with `data=FILE`."
+        )
     try:
         origin.source()
     except InputError as error:
         raise InputError(
             f"{error} If it has only moved or gained columns, give it with `data=FILE`."
         ) from None
-    return read_again(replace(origin, layout=_layout_of(info)))
+    return read_again(origin)
 
 
-def _layout_of(info: Mapping[str, Any]) -> Layout:
-    """The fit's options. A fit that named no order of rows has settled on the file's."""
-    layout = _recorded_layout(info)
-    return replace(layout, trial=layout.trial or (FILE_ORDER,))
-
-
-def _recorded_layout(info: Mapping[str, Any]) -> Layout:
-    if "origin" in info:
-        return Origin.from_data(info["origin"]).layout
-    if "columns" in info:  # all that the command of format 1 recorded
-        return Layout.of(**info["columns"], offered=info["offered"], missing=info["missing"])
-    raise InputError(
-        "this fit does not record how its table was read, as those of earlier versions do not. "
-        "Fit it again, or in Python give data=read_choices(...)."
-    )
+def _origin_of(info: Mapping[str, Any]) -> Origin:
+    """The fit's table and options. A fit that named no order of rows has settled on the file's."""
+    if "origin" not in info:
+        raise InputError(
+            "this fit does not record how its table was read. Fit it again, or in Python give "
+            "data=read_choices(...)."
+        )
+    origin = Origin.from_data(info["origin"])
+    layout = replace(origin.layout, trial=origin.layout.trial or (FILE_ORDER,))
+    return replace(origin, layout=layout)
 
 
 def _require_same_trials(choices: Choices, result: Result) -> None:

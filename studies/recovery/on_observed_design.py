@@ -14,13 +14,13 @@ from ...core.errors import unknown
 from ...core.values import require_distinct, spelling, whole_number
 from ...engine.seeds import as_seed
 from ...inference.hierarchical.design import Design
-from ...inference.parameter_space import ParameterSpace
 from ..checking.fitted import Fitted, FittedRule, Posterior, priors_in
 from ..checking.observed_design import ObservedDesign
 from ..checking.simulator import Simulator
 from ..checking.verdicts import untrusted
 from ..fitting.memory import fit_bytes
 from ..fitting.posterior import Method, fit_posterior
+from ..results.migrations import as_compared
 from ..results.result import Result
 from .refit import Refit, SimulatedStudy, refit_points, run_recovery
 
@@ -56,7 +56,7 @@ def recover_on_observed_design(
     """`recover(..., own_design=True)`, which describes the arguments."""
     seed = as_seed(seed)
     replicates = _checked_replicates(replicates, fitted)
-    spaces = _as_compared(fitted, labels)
+    spaces = as_compared([fitted.rules[label].space for label in labels], fitted.result.info)
 
     def studies_of(label: str) -> Iterator[SimulatedStudy]:
         """One for each replicate of a rule."""
@@ -119,15 +119,6 @@ def _by_subject(values: Floats, rule: FittedRule) -> Floats:
     if len(subject) == subject[-1] + 1:
         return values
     return np.asarray(pd.Series(values[of_row]).groupby(subject[of_row]).mean())
-
-
-def _as_compared(fitted: Fitted, labels: Sequence[str]) -> list[ParameterSpace]:
-    """Some rules of a fit. Version 0.2 stored each at its own lapse, and compared them at one."""
-    spaces = [fitted.rules[label].space for label in labels]
-    lapse = fitted.result.info.get("comparison", {}).get("common_lapse")
-    if len(spaces) == 1 or not lapse:
-        return spaces
-    return [each.fixing({"lapse": lapse}) if "lapse" in each.fixed else each for each in spaces]
 
 
 def _refit_posterior(study: SimulatedStudy, info: Mapping[str, Any], design: Design) -> Refit:

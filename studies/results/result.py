@@ -16,7 +16,7 @@ from ...data.choices import Choices
 from ...model import Scenario
 from .folders import make_readable, staged, writing
 from .manifest import MANIFEST, name_of_work, read_manifest, was_interrupted
-from .migrations import upgrade_fit
+from .migrations import upgrade_result
 from .series import read_series
 from .table_files import read_table, write_table
 
@@ -60,7 +60,7 @@ class Result:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        upgrade_fit(self.info, self.tables, self.source)
+        upgrade_result(self.info, self.tables, self.source)
 
     def __repr__(self) -> str:
         return f"<Result with tables {', '.join(self.tables)}>"
@@ -203,7 +203,7 @@ def load_result(folder: str | Path) -> Result:
     result = result_on_disk(tables, info, scenario)
     if "posterior" in info:
         result.draws = _TablesOnDisk({rule: folder / draws_file(rule) for rule in info["rules"]})
-    upgrade_fit(info, result.tables, scenario)
+    upgrade_result(info, result.tables, scenario)
     return result
 
 

@@ -9,6 +9,7 @@ from pins import FORMAT_1, TOLERANCE
 from thorndike.core import InputError
 from thorndike.model import Scenario
 from thorndike.studies import fit, load_result, predict, read_choices, recover, simulate, sweep
+from thorndike.studies.checking.fitted_choices import choices_of
 from thorndike.viz import figures_of
 
 TABLES = {
@@ -97,3 +98,14 @@ def test_a_finished_sweep_makes_a_lost_run_again(tmp_path):
     (folder / "series.parquet/run-0000002.parquet").unlink()
     sweep(FORMAT_1 / "scenario.toml", out=folder, workers=1)
     assert_same_tables(load_result(folder), load_result(FORMAT_1 / "sweep"), TOLERANCE)
+
+
+def test_a_prediction_gains_the_method_that_its_notes_name():
+    assert set(load_result(FORMAT_1 / "predict").absorption["method"]) == {"grid"}
+
+
+def test_a_fit_reads_the_table_that_it_is_given_by_its_own_columns():
+    stored = load_result(FORMAT_1 / "fit")
+    assert len(choices_of(stored, FORMAT_1 / "choices.csv").action) == 240
+    with pytest.raises(InputError, match="does not record where its table is"):
+        choices_of(stored, None)

@@ -225,6 +225,4 @@ def _panel_each_stimulus(result: Result, groups: list[str]) -> Figure:
 def _groups_with_maps(result: Result) -> list[str]:
     """The groups whose absorption theory gave. A map needs the grid, which failed the others."""
     known = result.absorption.dropna(subset="probability")
-    if "method" in known:  # results of version 0.1.0 have no such column
-        known = known[known["method"] != "simulation"]
-    return list(known["group"].unique())
+    return list(known.loc[known["method"] != "simulation", "group"].unique())

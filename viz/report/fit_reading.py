@@ -40,7 +40,7 @@ def file_names(info: Mapping[str, Any]) -> str:
 def reading_of(info: Mapping[str, Any]) -> dict[str, str]:
     """The files and the options that they were read with, by what each is."""
     origin = info.get("origin", {})
-    options = origin.get("options") or info.get("columns", {})
+    options = origin.get("options", {})
     names = _short_names(info)
     files = [
         f"{names[file['path']]} (SHA-256 {file['sha256'][:_DIGEST_SHOWN]}…)"

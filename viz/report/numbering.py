@@ -82,7 +82,7 @@ def _any_of(words: Iterable[str]) -> re.Pattern[str]:
 
 
 def _options(info: Mapping[str, Any]) -> dict[str, Any]:
-    options: dict[str, Any] = info.get("origin", {}).get("options") or info.get("columns", {})
+    options: dict[str, Any] = info.get("origin", {}).get("options", {})
     return options
 
 
