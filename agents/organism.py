@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import Batch, InputError, Rule
 from ..core.arrays import Floats
+from ..core.migrations import drop_old_total_reward
 from ..core.rule import optional_traits
 from ..core.saving import stored_by_name
 from ..core.stimulus_state import probabilities_for
@@ -118,7 +119,7 @@ class Organism(mesa.Agent):  # type: ignore[misc]
             self._home.set_trait(self._index, name, value)
         elif name == "total_reward":
             self._home.set_total_reward(self._index, value)
-            self.__dict__.pop(name, None)  # an old pickle may have one that hides the tally
+            drop_old_total_reward(self)
         elif name not in vars(self) and name in self._home.history_of(self._index):
             raise InputError(
                 f"an organism's `{name}` is a record of what happened, and cannot be set. Its "

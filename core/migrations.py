@@ -106,7 +106,7 @@ def _find(module: str, name: str) -> Any:
     return getattr(import_module(f"thorndike.{module}"), name)
 
 
-# The attributes that a `Population` had up to version 0.2, and their names in its clock or roster.
+# The attributes that a `Population` had up to version 0.2, and their names in its parts.
 _PARTS = {
     "Clock": {
         "_stopped_by_hand": "stopped_by_hand",
@@ -121,18 +121,35 @@ _PARTS = {
         "_age_without_organisms": "age_without_organisms",
         "_players_space": "space",
     },
+    "Generations": {"_reset_seed": "seed", "_founders": "founders"},
 }
+# Those that it still has, by their present names.
+_OLD_NAMES = {"_manual_changes": "_departures", "_groups_stepped_alone": "_can_step_alone"}
 
 
 def with_old_attributes(part: Part, model: object) -> Part:
-    """A model's new clock or roster, with any attributes that its pickle had on the model itself.
+    """A new part of a model, with any attributes that its pickle had on the model itself.
 
     This is no upgrade of state, since a subclass's own `__setstate__` would bypass that.
     """
     for old, new in _PARTS[type(part).__name__].items():
         if old in vars(model):
-            setattr(part, new, vars(model).pop(old))
+            value = vars(model).pop(old)
+            if old == "_founders":  # version 0.1 had plain pairs
+                value = [_find("model.cohorts.cohort", "Newborns")(*each) for each in value]
+            setattr(part, new, value)
     return part
+
+
+def under_old_name(model: object, name: str, default: Part) -> Part:
+    """What a model's pickle had for an attribute that has been renamed, or else the default."""
+    value: Part = vars(model).pop(_OLD_NAMES[name], default)
+    return value
+
+
+def drop_old_total_reward(organism: object) -> None:
+    """In an old pickle, a `total_reward` set by hand is on the organism, and hides its tally's."""
+    vars(organism).pop("total_reward", None)
 
 
 def _batch_1(state: State) -> State:

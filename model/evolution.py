@@ -113,7 +113,7 @@ class Evolution(Declared):
             rng: The source of every draw.
         """
         fitness = self._fitness(cohorts)
-        size = sum(n_founders for n_founders, _ in founders)
+        size = sum(each.size for each in founders)
         n_mutants = rng.binomial(size, self.rule_mutation)
         children = rng.multinomial(size - n_mutants, fitness / fitness.sum())
         mutants = rng.multinomial(n_mutants, np.full(len(cohorts), 1 / len(cohorts)))
@@ -221,10 +221,9 @@ def _inherited(
     cohort: Cohort, parents: Array, founders: Newborns, order: Array, rng: np.random.Generator
 ) -> Traits:
     """The traits of `parents`, and then of enough founders to fill `order`, put in that order."""
-    n_founders, founding_traits = founders  # a plain pair in format 1
-    copied = rng.integers(n_founders, size=len(order) - len(parents))
+    copied = rng.integers(founders.size, size=len(order) - len(parents))
     traits = {}
-    for name, founding in founding_traits.items():
+    for name, founding in founders.traits.items():
         values = founding[..., copied]
         if len(parents):
             values = np.concatenate([cohort.inheritance(name)[..., parents], values], axis=-1)

@@ -10,12 +10,11 @@ import mesa
 import numpy as np
 import pandas as pd
 
-from ..agents.operant.probability_rule import starts_spread
-from ..core import InputError, Task, limits, mesa_versions, streams
+from ..core import InputError, Task, limits, mesa_versions
 from ..core.arrays import Array
 from ..core.errors import within
 from ..core.interrupts import interrupts_held
-from ..core.migrations import with_old_attributes
+from ..core.migrations import under_old_name, with_old_attributes
 from ..core.saving import State, stored_by_name, up_to_date, with_version
 from ..core.values import whole_number
 from ..engine import seeds
@@ -24,22 +23,20 @@ from . import places
 from .clock import Clock, StepPlan
 from .cohorts import schedule
 from .cohorts.arena import Arena
-from .cohorts.cohort import Cohort, Newborns
+from .cohorts.cohort import Cohort
 from .cohorts.neighbour_actions import NeighbourActions
-from .cohorts.reseeding import reseed
 from .connections import Connections, connections_of
 from .design import (
     among_neighbours,
     check_parts,
     check_players,
-    founders_of,
     society_in_force,
     with_traits_in_play,
 )
 from .evolution import Evolution
 from .footprint import make_room, record_bytes, state_bytes
+from .generations import Generations
 from .group import Group
-from .independence import is_interdependent, needs_one_world, require_can_step_alone
 from .manual_changes import ManualChanges, furthest_trial
 from .records import tables
 from .records.census import census
@@ -47,7 +44,7 @@ from .records.own_collector import share
 from .records.record import Record
 from .records.recorder import Recorder
 from .roster import Roster
-from .society.seating import Seating, seated
+from .society.seating import Seating
 from .society.society import Society, as_society
 
 
@@ -80,8 +77,8 @@ class Population(mesa.Model):  # type: ignore[misc]
     _society: Society | None = None
     _given_society: Society | None = None
     _seating: Seating | None = None
+    _arena: Arena | None
     _rewards_met: tuple[float, ...] = ()  # the lowest and the highest, where the task gives none
-    _reset_seed: int | None = None  # takes the place of `run_seed` after `reset_rng`
     _connections: Collection[Connections] = ()
 
     def __init__(
@@ -123,12 +120,12 @@ class Population(mesa.Model):  # type: ignore[misc]
         self.generation = 1
         self.born_at = 0
         self.past_generations: list[dict[str, Any]] = []
-        self._create_founders()
+        self._generations.create_founders()
 
         self.recorder = Recorder(self, model_reporters or {}, agent_reporters or {})
         self.datacollector = self.recorder.collector
         self.recorder.collect()
-        self._departures.settle(self)
+        self._manual_changes.settle(self)
 
     @property
     def society(self) -> Any:
@@ -226,11 +223,30 @@ class Population(mesa.Model):  # type: ignore[misc]
             if trials and not self.recorder.is_up_to_date():
                 self.recorder.collect()
 
-    # Mesa's clock.
+    # Its parts. Each is made on first use, so that any pickle gains those that it lacks.
 
     @cached_property
     def _clock(self) -> Clock:
         return with_old_attributes(Clock(self), self)
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return with_old_attributes(Roster(self), self)
+
+    @cached_property
+    def _generations(self) -> Generations:
+        return with_old_attributes(Generations(self), self)
+
+    @cached_property
+    def _manual_changes(self) -> ManualChanges:
+        return under_old_name(self, "_manual_changes", ManualChanges())
+
+    @cached_property
+    def _groups_stepped_alone(self) -> set[int]:
+        """The numbers of the groups in which an organism has stepped alone."""
+        return under_old_name(self, "_groups_stepped_alone", set())
+
+    # Mesa's clock.
 
     @property
     def running(self) -> bool:
@@ -276,7 +292,7 @@ class Population(mesa.Model):  # type: ignore[misc]
     def _stepping(self) -> Iterator[Callable[[], None]]:
         """A block of steps. Ctrl-C waits for its end, or for a call of what it gives."""
         self._roster.settle_removals()
-        self._departures.require_fitting_task(self)
+        self._manual_changes.require_fitting_task(self)
         self._require_same_connections()
         if self.datacollector is not self.recorder.collector:
             share(self.datacollector)
@@ -284,10 +300,6 @@ class Population(mesa.Model):  # type: ignore[misc]
             yield let_interrupt_through
 
     # Mesa's agents.
-
-    @cached_property
-    def _roster(self) -> Roster:
-        return with_old_attributes(Roster(self), self)
 
     @property
     def agents(self) -> Any:
@@ -342,70 +354,17 @@ class Population(mesa.Model):  # type: ignore[misc]
         Args:
             rng: The new seed. With None the seed stays, and only `model.rng` starts again.
         """
-        self._reseed(rng)
-        self.rng = np.random.default_rng(self._seed_in_use)
+        self._generations.reseed(rng)
+        self.rng = np.random.default_rng(self._generations.seed)
 
     if mesa_versions.HAS_RANDOMIZER:
 
         def reset_randomizer(self, seed: Any = None) -> None:
             """Reset `model.random`, and give the organisms and the task a new seed's numbers."""
-            self._reseed(seed)
-            super().reset_randomizer(self._seed_in_use)
-
-    @property
-    def _seed_in_use(self) -> int:
-        return self.run_seed if self._reset_seed is None else self._reset_seed
-
-    def _reseed(self, rng: Any) -> None:
-        seed = self._seed_in_use if rng is None else seeds.as_seed(rng)
-        if seed != self._seed_in_use:
-            self._reset_seed = seed
-            self._departures.note_unrepeatable("its seed was changed by hand")
-            if self.generation > 1:
-                seed = seeds.offspring_seed(seed, self.generation - 1)
-            reseed(self.task, self.cohorts, self._arena, seed)
-        elif self.trial:
-            warnings.warn(
-                "An organism's random numbers follow from the seed and the trial, so they do "
-                "not start again. To repeat a run, make a new model with the same seed.",
-                stacklevel=3,
-            )
+            self._generations.reseed(seed)
+            super().reset_randomizer(self._generations.seed)
 
     # Trials.
-
-    @cached_property
-    def _departures(self) -> ManualChanges:
-        return ManualChanges()
-
-    @cached_property
-    def _can_step_alone(self) -> set[int]:
-        """The numbers of the groups in which an organism has stepped alone."""
-        return set()
-
-    def _step_alone(self, cohort: Cohort, index: int) -> None:
-        if self.task.together or self.evolution:
-            raise InputError(
-                "in a game or in evolution only the model can step: call model.step()."
-            )
-        if self._anyone_copies():
-            raise InputError("where organisms copy, only the model can step: call model.step().")
-        if cohort.index not in self._can_step_alone:
-            require_can_step_alone(self.task, cohort)
-            self._arena: Arena | None = None  # each tile goes on with its own part of that world
-            self._can_step_alone.add(cohort.index)
-        self._clock.require_no_fault()
-        self._clock.may_lag = True
-        with interrupts_held():
-            self._roster.settle_removals()
-            if not cohort.is_alive(index):
-                return
-            self.prepare(1)
-            was_in_trial, self._roster.in_trial = self._roster.in_trial, True
-            try:
-                self._advance_some(cohort, *cohort.locate(index), 1)
-            finally:
-                self._roster.in_trial = was_in_trial
-            self._after_trials()
 
     def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
         cohort.keep(tile.advance_some(columns, cohort.rule, self.task, trials))
@@ -423,7 +382,7 @@ class Population(mesa.Model):  # type: ignore[misc]
         """The neighbours' last actions, if anyone copies. They hold for one trial."""
         if not (self._seating and self._anyone_copies()):
             return None
-        if self._can_step_alone and furthest_trial(self) > self.trial:
+        if self._groups_stepped_alone and furthest_trial(self) > self.trial:
             raise InputError("organisms cannot copy each other while some have had more trials.")
         return NeighbourActions(self._seating, self.cohorts)
 
@@ -449,15 +408,13 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""
-        self._departures.require_fitting_task(self)
-        if (
-            self._any_interdependent() or self._clock.has_own_step()
-        ):  # a user's code has run since the last trial
-            self._require_same_connections()
-        self._departures.settle(self)
+        self._manual_changes.require_fitting_task(self)
+        if self._any_interdependent() or self._clock.has_own_step():
+            self._require_same_connections()  # a user's code has run since the last trial
+        self._manual_changes.settle(self)
         if self.evolution and any(cohort.size for cohort in self.cohorts):
             if self.trial == self.born_at + self.lifetime:
-                self._next_generation(self.evolution)
+                self._generations.breed(self.evolution)
             trials = min(trials, self.born_at + self.lifetime - self.trial)
         self._require_rules_to_take_rewards(trials)
         return trials
@@ -474,79 +431,6 @@ class Population(mesa.Model):  # type: ignore[misc]
             for cohort in self.cohorts:
                 cohort.require_to_take(rewards)
             self._rewards_met = rewards
-
-    # Generations.
-
-    def _create_founders(self) -> None:
-        """Bring the first generation to life."""
-        self._roster.has_agents = False
-        self._roster.next_number = sum(group.size for group in self.groups) + 1
-        founders = [
-            founders_of(group, index, self.task, self.run_seed)
-            for index, group in enumerate(self.groups)
-        ]
-        self._populate(founders, self.run_seed, self._seat(founders, self.run_seed))
-        if self.evolution:
-            self._founders = founders
-            for newborns, cohort in zip(founders, self.cohorts, strict=True):
-                if cohort.starts is not None:
-                    newborns.traits["start"] = cohort.starts
-
-    def _next_generation(self, evolution: Evolution) -> None:
-        parents = self.cohorts
-        seed = seeds.offspring_seed(self._seed_in_use, self.generation)
-        rng = np.random.default_rng(seed)
-        if self.generation == 1:
-            evolution._require_selection(parents)
-        seating = self._seating
-        if seating and evolution._is_in_place:
-            offspring, seating = evolution._offspring_in_place(
-                self.task, parents, self._founders, rng, seating
-            )
-        else:
-            offspring = evolution.offspring(parents, self._founders, rng)
-            seating = self._seat(offspring, seed, at_random=True)
-        self.past_generations += self.census()
-        self._roster.retire()
-        self.born_at = self.trial
-        self.generation += 1
-        self._populate(offspring, seed, seating)
-        for cohort, parent in zip(self.cohorts, parents, strict=True):
-            cohort.log = parent.log
-            cohort.past_events = parent.events()
-        self._roster.settle_removals()
-
-    def _seat(
-        self, generation: list[Newborns], seed: int, at_random: bool = False
-    ) -> Seating | None:
-        if self._society is None:
-            return None
-        sizes = [newborns.size for newborns in generation]
-        # A game with places of its own seats its players alike, with or without a society.
-        branch = seeds.arena_seed if places.is_spatial(self.task) else seeds.seating_seed
-        return seated(self._society, sizes, streams.keys(branch(seed), 0, sum(sizes)), at_random)
-
-    def _populate(self, generation: list[Newborns], seed: int, seating: Seating | None) -> None:
-        self._seating = seating
-        self._arena = None
-        if needs_one_world(self.task, self.groups):
-            self._arena = Arena(self.task, [each.size for each in generation], seed, seating)
-        world = self._arena.world if self._arena else None
-        cohorts = []
-        first = 1
-        for index, newborns in enumerate(generation):
-            interdependent = is_interdependent(self.task, self.groups[index].rule)
-            tracked = self.record.organisms
-            with self._roster.numbering(
-                self.groups[index].rule, range(first, first + newborns.size)
-            ):
-                cohort = Cohort(self, index, first, newborns, seed, tracked, interdependent, world)
-            if self.evolution and cohort.size and starts_spread(cohort.rule):
-                cohort.starts = cohort.probabilities()
-            cohorts.append(cohort)
-            first += cohort.size
-        self.cohorts = cohorts
-        self._roster.enrol(cohorts)
 
     # Tables.
 

@@ -1,4 +1,4 @@
-"""The Mesa agents of a population: how they are made, numbered and removed."""
+"""The Mesa agents of a population: how they are made, numbered, stepped alone and removed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,10 +11,11 @@ import numpy as np
 from ..agents import AgentRule, Organism
 from ..agents.organism import cannot_add
 from ..core import InputError, Rule, mesa_versions
+from ..core.interrupts import interrupts_held
 from ..core.saving import Saved
 from . import places
 from .cohorts.cohort import Cohort
-from .independence import require_can_leave
+from .independence import require_can_leave, require_can_step_alone
 
 
 class Member(NamedTuple):
@@ -151,6 +152,35 @@ class Roster(Saved):
             for index in range(cohort.size):
                 Organism(self.model, cohort, index)
 
+    # Stepping alone.
+
+    def step_alone(self, cohort: Cohort, index: int) -> None:
+        """Give one organism one trial, which takes it ahead of the others and of Mesa's clock."""
+        model = self.model
+        if model.task.together or model.evolution:
+            raise InputError(
+                "in a game or in evolution only the model can step: call model.step()."
+            )
+        if model._anyone_copies():
+            raise InputError("where organisms copy, only the model can step: call model.step().")
+        if cohort.index not in model._groups_stepped_alone:
+            require_can_step_alone(model.task, cohort)
+            model._arena = None  # each tile goes on with its own part of that world
+            model._groups_stepped_alone.add(cohort.index)
+        model._clock.require_no_fault()
+        model._clock.may_lag = True
+        with interrupts_held():
+            self.settle_removals()
+            if not cohort.is_alive(index):
+                return
+            model.prepare(1)
+            was_in_trial, self.in_trial = self.in_trial, True
+            try:
+                model._advance_some(cohort, *cohort.locate(index), 1)
+            finally:
+                self.in_trial = was_in_trial
+            model._after_trials()
+
     # Removing.
 
     def remove(self, agent: Any) -> None:
@@ -230,7 +260,7 @@ class Roster(Saved):
             self.model.deregister_agent(agent)
 
     def _drop_leavers(self) -> None:
-        self.model._departures.note_unrepeatable("organisms were removed")
+        self.model._manual_changes.note_unrepeatable("organisms were removed")
         self.age_without_organisms = self.age()
         self.model._clock.may_lag = True  # those that stay may all be ahead
         for cohort in self.model.cohorts:

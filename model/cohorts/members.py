@@ -30,8 +30,9 @@ class Owner(Protocol):
     _seating: Seating | None
 
     @property
-    def _departures(self) -> Any: ...
-    def _step_alone(self, cohort: Any, index: int) -> None: ...
+    def _manual_changes(self) -> Any: ...
+    @property
+    def _roster(self) -> Any: ...
 
 
 class Members(Saved):
@@ -174,7 +175,7 @@ class Members(Saved):
         tile, column = self.locate(index)
         with within(name):
             self.rule.parameters()[name].check(float(value))
-            self.model._departures.note_setting(self.model, self, name)
+            self.model._manual_changes.note_setting(self.model, self, name)
         getattr(tile.organisms, name)[column] = value
 
     def set_total_reward(self, index: int, total: float) -> None:
@@ -183,9 +184,9 @@ class Members(Saved):
             raise InputError(f"must be a finite number, not {total!r}.", "total_reward")
         tile, column = self.locate(index)
         tile.tally.total_reward[column] = total
-        self.model._departures.note_unrepeatable("total_reward was set by hand")
+        self.model._manual_changes.note_unrepeatable("total_reward was set by hand")
 
     def step_one(self, index: int) -> None:
         """Give one organism one trial, unless it has been removed."""
         if index not in self.leaving and index not in self.departed:
-            self.model._step_alone(self, index)
+            self.model._roster.step_alone(self, index)

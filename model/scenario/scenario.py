@@ -283,8 +283,8 @@ def nearest_scenario(model: Population) -> Nearest:
             generations=model.generation, last_trials=age if unfinished else None
         )
     scenario = planned.replace(trials=model.lifetime or max(model.trial, 1), evolution=evolution)
-    departures = model._departures
-    departures.settle(model)
+    manual = model._manual_changes
+    manual.settle(model)
     if model._clock.fault:
         obstacle = (
             f"{model._clock.fault} stopped it in the middle of a trial, so its tables disagree"
@@ -292,9 +292,9 @@ def nearest_scenario(model: Population) -> Nearest:
         return Nearest(scenario, obstacle)
     if furthest_trial(model) > model.trial:
         return Nearest(scenario, "some organisms have had more trials than others")
-    if departures.obstacle or not (departures.changes or scenario.changes):
-        return Nearest(scenario, departures.obstacle)
-    by_hand = [Change(after=after, set=keys) for after, keys in departures.changes]
+    if manual.obstacle or not (manual.changes or scenario.changes):
+        return Nearest(scenario, manual.obstacle)
+    by_hand = [Change(after=after, set=keys) for after, keys in manual.changes]
     whole = scenario.replace(changes=in_order(scenario.changes, by_hand))
     try:
         whole._check_changes()

@@ -112,7 +112,7 @@ class ScenarioModel(Population):
         self.prepare(1)
         self._enter(keys, everyone=True)
         if furthest_trial(self) > self.trial:
-            self._departures.note_unrepeatable(
+            self._manual_changes.note_unrepeatable(
                 "keys changed while some organisms were ahead of others"
             )
         self._note([Change(after=self.trial, set=dict(keys))])
@@ -146,7 +146,7 @@ class ScenarioModel(Population):
             anew = self._traits_that_may_differ(cohort, keys)
             changed = cohort.retune(group.rule, stage.task, age, everyone, anew)
             if self.evolution:
-                size, traits = self._founders[cohort.index]
+                size, traits = self._generations.founders[cohort.index]
                 for name in changed:
                     traits[name] = group.rule.draw_trait(name, size, self.run_seed)
         self._take_stage(stage)
@@ -161,7 +161,7 @@ class ScenarioModel(Population):
 
     def _traits_that_may_differ(self, cohort: Cohort, keys: Mapping[str, Any]) -> list[str]:
         """The traits among the keys, once the stage can no longer follow what is set by hand."""
-        if self.evolution or not self._departures.obstacle:
+        if self.evolution or not self._manual_changes.obstacle:
             return []
         given = {spelling(key) for key in keys}
         return [
@@ -173,17 +173,17 @@ class ScenarioModel(Population):
 
     def _take_stage(self, stage: Scenario) -> None:
         self.stage = stage
-        self.task = self._departures.task = stage.task
+        self.task = self._manual_changes.task = stage.task
         self.groups = stage.groups
         for cohort, group in zip(self.cohorts, stage.groups, strict=True):
             cohort.rule = group.rule
 
     def _absorb_traits_set_by_hand(self) -> None:
         """Make them part of the scenario, so that a change back to the old value counts as one."""
-        self._departures.settle(self)
-        by_hand = self._departures.changes
+        self._manual_changes.settle(self)
+        by_hand = self._manual_changes.changes
         if by_hand:
-            self._departures.changes = []
+            self._manual_changes.changes = []
             self._note([Change(after=after, set=keys) for after, keys in by_hand])
             latest = {key: value for _, keys in by_hand for key, value in keys.items()}
             with suppress(InputError):  # `Scenario.of` will say what is wrong with them

@@ -161,7 +161,7 @@ def expected_reward(watch: Watch) -> Panel:
 def reward(watch: Watch) -> Panel:
     """Each group's mean reward over a window of trials, drawn at the window's middle."""
     # Totals start again with each generation, and jump when they are set or organisms are removed.
-    if watch.model.evolution or watch.model._departures.obstacle:
+    if watch.model.evolution or watch.model._manual_changes.obstacle:
         return by_group(watch, "reward", "Reward", "Mean reward")
     trial = _evenly_spaced(watch.series("trial"))
     # An even number, since many tasks pay on every second trial.
