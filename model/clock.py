@@ -15,7 +15,7 @@ _MOST_TRIALS_PER_STEP = 5_000
 _MOST_GROWTH = 16  # of one step over the last, since a short one is timed roughly
 
 
-class StepPlan(NamedTuple):
+class StepRequest(NamedTuple):
     """What one call of the model's `step` does. Only `run` departs from the defaults.
 
     Attributes:
@@ -29,15 +29,15 @@ class StepPlan(NamedTuple):
     each: schedule.Map = map
 
 
-_ONE_TRIAL = StepPlan()
-_NO_TRIAL = StepPlan(trials=0, collects=False)
+_ONE_TRIAL = StepRequest()
+_NO_TRIAL = StepRequest(trials=0, collects=False)
 
 
 class Clock(Saved):
     """Keeps a model's `steps` and `time` at one for each trial, even where one step takes many.
 
     Attributes:
-        plan: What the model's next step is to do.
+        request: What the model's next step is to do.
         is_stepping: Whether the model is within `step`, `run` or `run_until`.
         stopped_by_hand: Whether the user set `running` to False. A scenario's end does not count.
         may_lag: Whether organisms may have had trials that Mesa has not counted.
@@ -45,7 +45,7 @@ class Clock(Saved):
     """
 
     _saved = ("model", "stopped_by_hand", "may_lag", "fault")
-    plan = _ONE_TRIAL
+    request = _ONE_TRIAL
     is_stepping = False
     _trials_per_step = 1  # follows the machine's speed, and changes no result
 
@@ -57,7 +57,7 @@ class Clock(Saved):
 
     def has_own_step(self) -> bool:
         """Whether the model's class has a user's `step`, which must be called on every trial."""
-        return not getattr(type(self.model).step, "follows_plan", False)
+        return not getattr(type(self.model).step, "takes_many_trials", False)
 
     def require_no_fault(self) -> None:
         """Refuse a model that an error has stopped in the middle of a trial."""
@@ -88,12 +88,12 @@ class Clock(Saved):
         most = min(most, self._trials_per_step)
         return max(1, mesa_versions.quiet_steps(self.model, most)) if most > 1 else 1
 
-    def take(self, plan: StepPlan) -> None:
-        """Take one step of Mesa's that follows a plan, and count each of its trials."""
+    def take(self, request: StepRequest) -> None:
+        """Take one step of Mesa's that does what is requested, and count each of its trials."""
         begun = time.perf_counter()
-        self._step(plan, ticks=plan.trials)
+        self._step(request, ticks=request.trials)
         seconds = max(time.perf_counter() - begun, 1e-9)
-        would_fit = int(plan.trials * _SECONDS_PER_STEP / seconds)
+        would_fit = int(request.trials * _SECONDS_PER_STEP / seconds)
         most = min(_MOST_GROWTH * self._trials_per_step, _MOST_TRIALS_PER_STEP)
         self._trials_per_step = max(1, min(would_fit, most))
 
@@ -108,11 +108,11 @@ class Clock(Saved):
             self._step(_NO_TRIAL, ticks)
             lag -= ticks
 
-    def _step(self, plan: StepPlan, ticks: int) -> None:
+    def _step(self, request: StepRequest, ticks: int) -> None:
         if ticks > 1:
             mesa_versions.skip_steps(self.model, ticks - 1)
-        self.plan = plan
+        self.request = request
         try:
             self.model.step()
         finally:
-            self.plan = _ONE_TRIAL
+            self.request = _ONE_TRIAL

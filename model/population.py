@@ -20,7 +20,7 @@ from ..core.values import whole_number
 from ..engine import seeds
 from ..engine.tile import Tile
 from . import places
-from .clock import Clock, StepPlan
+from .clock import Clock, StepRequest
 from .cohorts import schedule
 from .cohorts.arena import Arena
 from .cohorts.cohort import Cohort
@@ -147,8 +147,7 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def step(self) -> None:
         """One trial for everyone, and a row in the `DataCollector`."""
-        plan = self._clock.plan
-        remaining = plan.trials
+        remaining, collects, each = self._clock.request
         most = 1 if schedule.goes_trial_by_trial(self.cohorts) else remaining
         while remaining:
             self._roster.settle_removals()
@@ -158,19 +157,19 @@ class Population(mesa.Model):  # type: ignore[misc]
             remaining -= trials
             self._roster.in_trial = True
             try:
-                self._play(trials, plan, plan.collects and not remaining, neighbour_actions)
+                self._play(StepRequest(trials, collects and not remaining, each), neighbour_actions)
             except BaseException as error:
                 self._clock.fault = repr(error)
                 raise
             finally:
                 self._roster.in_trial = False
             self._roster.age_without_organisms += trials
-        if plan.collects:
+        if collects:
             self.recorder.collect()
         self._after_trials()
 
     # So `run` may give it many trials at once, which it cannot do with a user's `step`.
-    step.follows_plan = True  # type: ignore[attr-defined]
+    step.takes_many_trials = True  # type: ignore[attr-defined]
 
     def run(
         self, trials: int, threads: int | None = None, progress: Callable[[int], None] | None = None
@@ -213,7 +212,7 @@ class Population(mesa.Model):  # type: ignore[misc]
                 if one_by_one:  # outside Mesa's step, where a refusal would stop its clock for good
                     self._require_same_connections()
                 event_may_rewire = self._connections and not mesa_versions.quiet_steps(self, 1)
-                clock.take(StepPlan(count, count == until_row, each))
+                clock.take(StepRequest(count, count == until_row, each))
                 trials -= count
                 if event_may_rewire:
                     self._require_same_connections()
@@ -390,21 +389,16 @@ class Population(mesa.Model):  # type: ignore[misc]
         for connections in self._connections:
             connections.require_unchanged()
 
-    def _play(
-        self,
-        trials: int,
-        plan: StepPlan,
-        collects: bool,
-        neighbour_actions: NeighbourActions | None,
-    ) -> None:
+    def _play(self, request: StepRequest, neighbour_actions: NeighbourActions | None) -> None:
+        trials, collects, each = request
         show = neighbour_actions.show if neighbour_actions else None
         if self._arena:
             if show:
-                list(plan.each(show, [tile for c in self.cohorts for tile in c.tiles]))
+                list(each(show, [tile for c in self.cohorts for tile in c.tiles]))
             self._arena.advance(self.task, self.cohorts, trials)
         else:
             add_up = self.recorder.add_up if collects and not self._any_interdependent() else None
-            schedule.advance_tiles(self.task, self.cohorts, trials, plan.each, show, add_up)
+            schedule.advance_tiles(self.task, self.cohorts, trials, each, show, add_up)
 
     def prepare(self, trials: int) -> int:
         """Do what is due before the next trial. Returns how many of `trials` can then run on."""

@@ -13,7 +13,7 @@ from ...core.saving import stored_by_name
 from ...core.values import spelling
 from ...engine import seeds
 from ...engine.tile import Tile
-from ..clock import StepPlan
+from ..clock import StepRequest
 from ..cohorts.cohort import Cohort
 from ..cohorts.neighbour_actions import NeighbourActions
 from ..manual_changes import furthest_trial
@@ -85,7 +85,7 @@ class ScenarioModel(Population):
         if self.trial >= self.settings.total_trials + _SPARE_TRIALS:
             self._note_the_end()
 
-    step.follows_plan = True  # type: ignore[attr-defined]
+    step.takes_many_trials = True  # type: ignore[attr-defined]
 
     def _note_the_end(self) -> None:
         """Tell Mesa's loops to stop. `run` may still go past the end."""
@@ -194,20 +194,14 @@ class ScenarioModel(Population):
 
     # Organisms that were stepped alone are ahead, and meet each planned change on their own trial.
 
-    def _play(
-        self,
-        trials: int,
-        plan: StepPlan,
-        collects: bool,
-        neighbour_actions: NeighbourActions | None,
-    ) -> None:
-        if not self._due or furthest_trial(self) + trials <= self._due[0].after:
-            super()._play(trials, plan, collects, neighbour_actions)
+    def _play(self, request: StepRequest, neighbour_actions: NeighbourActions | None) -> None:
+        if not self._due or furthest_trial(self) + request.trials <= self._due[0].after:
+            super()._play(request, neighbour_actions)
             return
         for cohort in self.cohorts:
             for tile in cohort.tiles:
                 for columns in tile.columns_by_age():
-                    self._advance_some(cohort, tile, columns, trials)
+                    self._advance_some(cohort, tile, columns, request.trials)
 
     def _advance_some(self, cohort: Cohort, tile: Tile, columns: Array, trials: int) -> None:
         age = int(tile.tally.trials[columns[0]])
