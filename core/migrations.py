@@ -62,6 +62,7 @@ _MOVED = [
     ("model.scenario", "model.scenario.scenario", "Scenario"),
     ("model.scenario_model", "model.scenario.scenario_model", "ScenarioModel"),
     ("model.settings", "model.scenario.settings", "Change"),
+    ("model.tasks.schedule_phases", "model.tasks.schedule_phases", "Plan=ScheduleTables"),
     ("model.tile", "engine.history", "TrialBlock"),
     ("model.tile", "engine.tile", "Tile"),
     ("studies.choices.choices", "data.choices", "Choices"),
@@ -235,6 +236,11 @@ def _choices_2(state: State) -> State:
     return state | {"trials": trials.assign(trial_in_block=trials["trial"])}
 
 
+def _schedules_3(state: State) -> State:
+    """Its tables were cached as `plan`, and are worked out afresh."""
+    return state | {"__dict__": {k: v for k, v in state["__dict__"].items() if k != "plan"}}
+
+
 # By the name of a class and the version of its stored state, what gives the next version.
 UPGRADES: dict[tuple[str, int], Upgrade] = {
     ("Batch", 1): _batch_1,
@@ -251,4 +257,5 @@ UPGRADES: dict[tuple[str, int], Upgrade] = {
     ("Learner", 2): _renamed("_life", "_status"),
     ("Recorder", 2): _with_defaults(by_stimulus=dict),
     ("Cohort", 3): _renamed("entangled", "interdependent"),
+    ("Schedules", 3): _schedules_3,
 }

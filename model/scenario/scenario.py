@@ -29,7 +29,7 @@ from ..places import numbered_as_game
 from ..population import Population
 from ..records.record import Record
 from ..society.society import Society, as_society
-from ..tasks.phases import phases_begun
+from ..tasks.phases import timetable_of
 from .files import read_source
 from .keys import set_keys
 from .overriding import require_effect
@@ -166,7 +166,7 @@ class Scenario(Declared):
     def _require_effect(self, keys: Mapping[str, Any], age: int = 0) -> None:
         """Refuse any of these keys that a phase overrides, for organisms of this age."""
         if any(spelling(key).startswith("task") for key in keys):
-            require_effect(self.task, keys, phases_begun(self.task, age))
+            require_effect(self.task, keys, timetable_of(self.task).phase_after(age))
 
     def _require_same_frame(self, new: "Scenario") -> None:
         """Refuse a difference in anything but the parameters of the task and the rules."""

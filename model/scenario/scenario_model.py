@@ -18,8 +18,7 @@ from ..cohorts.cohort import Cohort
 from ..cohorts.neighbour_actions import NeighbourActions
 from ..manual_changes import furthest_trial
 from ..population import Population
-from ..tasks.phases import phases_begun
-from ..tasks.schedules import Schedules
+from ..tasks.phases import timetable_of
 from .overriding import require_effect
 from .scenario import Scenario, Stage
 from .settings import Change, in_order
@@ -153,11 +152,12 @@ class ScenarioModel(Population):
 
     def _phases_reached_early(self, age: int) -> list[int]:
         """The phases, from 1, that a criterion has taken some organisms to before their time."""
-        if not (isinstance(self.task, Schedules) and self.task.plan.window.any()):
+        timetable = timetable_of(self.task)
+        if not timetable.with_criteria:
             return []
         phases = [cohort.task_state("phase") for cohort in self.cohorts if cohort.size]
         reached = {phase for each in phases for phase in np.unique(each).tolist()}
-        return sorted(phase for phase in reached if phase > phases_begun(self.task, age))
+        return sorted(phase for phase in reached if phase > timetable.phase_after(age))
 
     def _traits_that_may_differ(self, cohort: Cohort, keys: Mapping[str, Any]) -> list[str]:
         """The traits among the keys, once the stage can no longer follow what is set by hand."""

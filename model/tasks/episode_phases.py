@@ -29,7 +29,7 @@ class StimuliPhase(TaskPhase):
     states: States = parameter({}, "For some states, what some actions now do.")
 
 
-def timetable_of(own: EpisodeCriterion | None, phases: Sequence[StimuliPhase]) -> Timetable:
+def episode_timetable(own: EpisodeCriterion | None, phases: Sequence[StimuliPhase]) -> Timetable:
     """Check the criteria of a task with episodes, and make its timetable.
 
     Args:

@@ -46,6 +46,7 @@ class Timetable:
 
     Attributes:
         plan: The rows `AFTER`, `RIGHT` and `WINDOW`, for compiled code.
+        with_criteria: The phases that a criterion ends.
 
     Raises:
         InputError: A phase would never start, or would start before an earlier one.
@@ -71,6 +72,7 @@ class Timetable:
         rights = [criterion.right if criterion else 1 for criterion in endings]
         windows = [criterion.of if criterion else 0 for criterion in endings]
         self.plan = np.array([[0, *afters], rights, windows])
+        self.with_criteria = [phase for phase, window in enumerate(windows) if window]
 
     def _add_start(self, after: int, phase: int, allow_ties: bool) -> None:
         latest = self._starts[-1] if self._starts else -1
@@ -88,6 +90,11 @@ class Timetable:
         coming = bisect_right(self._starts, trial)
         return self._starts[coming] - trial if coming < len(self._starts) else FOR_EVER
 
+    def common_starts(self, last: int) -> list[int]:
+        """The trials up to `last` after which a phase starts that no criterion can start sooner."""
+        starts = zip(self._starts, self._phases[1:], strict=True)
+        return [at for at, phase in starts if at <= last and not self.plan[WINDOW, phase - 1]]
+
     def begin(self, world: Batch, phase: int = 0) -> None:
         """Put on the world what `count_attempt` and `enter` need, with everyone in one phase."""
         world.phase = np.full(world.size, phase, np.int32)
@@ -97,20 +104,19 @@ class Timetable:
 
     def attempts_to_criterion(self, world: Batch, unit: str) -> dict[str, Array]:
         """A column for each criterion, with the trials or episodes that it took each organism."""
-        phases = np.flatnonzero(self.plan[WINDOW])
-        return {f"{unit}_to_criterion_{phase + 1}": world.took[phase] for phase in phases}
+        return {f"{unit}_to_criterion_{n + 1}": world.took[n] for n in self.with_criteria}
 
 
-def phases_begun(task: Task, trial: int) -> int:
-    """How many of its `phases` every organism has begun or passed, once `trial` is over."""
-    afters = enumerate((phase.after for phase in phases_of(task)), start=1)
-    return max((n for n, after in afters if after is not None and after <= trial), default=0)
+def timetable_of(task: Task) -> Timetable:
+    """The timetable that a task keeps as `_timetable`, or else that of any `phases` it has."""
+    own = getattr(task, "_timetable", None)
+    return own if isinstance(own, Timetable) else Timetable(phases_of(task), allow_ties=True)
 
 
 def overriding_phase(task: Task, name: str, trial: int) -> int | None:
     """The index of the phase whose value stands for one of the task's, once `trial` is over."""
     phases = phases_of(task)
-    for index in reversed(range(phases_begun(task, trial))):
+    for index in reversed(range(timetable_of(task).phase_after(trial))):
         if getattr(phases[index], name, None) is not None:
             return index
     return None

@@ -9,7 +9,6 @@ from ...core.arrays import Array, Ints, compiled
 from .embodied import EmbodiedTask
 from .embodied_phases import EmbodiedPhase, PhasedTask
 from .mastery import begin_chain, extend_chain, mastered_at
-from .phases import phases_of
 
 # The outcomes, in the order of `interactions`.
 _SUCCESS = 0
@@ -50,12 +49,6 @@ class RunTask(EmbodiedTask):
         outcome = _count_run(world.last, world.run, action, k)
         extend_chain(world.chain, outcome == _SUCCESS, world.trial, k)
         return outcome
-
-    def _latest_length(self, trial: int) -> tuple[int, int]:
-        """The length on a trial, and the last cycle that had another, or 0."""
-        afters = [phase.after for phase in phases_of(self) if phase.after < trial]
-        changes = [at for at in afters if self._in_force(at).k != self._in_force(at + 1).k]
-        return self._in_force(trial).k, max(changes, default=0)
 
     def results(self, world: Batch) -> dict[str, Array]:
         """When each organism mastered the task."""
@@ -132,3 +125,9 @@ class Runs(RunTask, PhasedTask):
         if self.success is None:
             return max(self.length - 1, 1)
         return self.success
+
+    def _latest_length(self, trial: int) -> tuple[int, int]:
+        """The length on a trial, and the last cycle that had another, or 0."""
+        starts = self._timetable.common_starts(trial - 1)
+        changes = [at for at in starts if self._in_force(at).k != self._in_force(at + 1).k]
+        return self._in_force(trial).k, max(changes, default=0)

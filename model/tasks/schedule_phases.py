@@ -8,7 +8,7 @@ from ...core import InputError, limits, parameter
 from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.errors import unknown, within
 from ...core.values import Name
-from .phases import AFTER, WINDOW, RightOfLast, TaskPhase, Timetable, count_attempt, enter
+from .phases import RightOfLast, TaskPhase, count_attempt, enter
 from .schedule_text import Schedule, kind_of, size_of
 
 
@@ -27,24 +27,22 @@ class SchedulePhase(TaskPhase):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class ScheduleTables:
     """The phases of schedules as arrays, with the phase as the last axis.
 
     Attributes:
         kinds: [action, phase]: the kind of schedule.
         sizes: [action, phase]: the schedule's number.
         target: The index of the action that the criterion counts as right.
-        timetable: When each phase starts and ends.
     """
 
     kinds: Array
     sizes: Floats
     target: Array
-    timetable: Timetable
 
     @classmethod
-    def of(cls, phases: list[SchedulePhase], actions: tuple[str, ...]) -> "Plan":
-        """Check the phases and make their plan. The first is the task's own, from trial 1."""
+    def of(cls, phases: list[SchedulePhase], actions: tuple[str, ...]) -> "ScheduleTables":
+        """Check the phases and make their tables. The first is the task's own, from trial 1."""
         kinds = []
         sizes = []
         targets = []
@@ -56,18 +54,7 @@ class Plan:
                 kinds.append([kind_of(schedule) for schedule in phase.schedules])
                 sizes.append([size_of(schedule) for schedule in phase.schedules])
                 targets.append(_target(phase.criterion, sizes[n], actions))
-        timetable = Timetable(phases[1:], [phase.criterion for phase in phases], allow_ties=True)
-        return cls(np.column_stack(kinds), np.column_stack(sizes), np.array(targets), timetable)
-
-    @property
-    def after(self) -> Array:
-        """The trial after which each phase starts at the latest."""
-        return np.asarray(self.timetable.plan[AFTER])
-
-    @property
-    def window(self) -> Array:
-        """How many trials each phase's criterion looks back on, or 0 if it has none."""
-        return np.asarray(self.timetable.plan[WINDOW])
+        return cls(np.column_stack(kinds), np.column_stack(sizes), np.array(targets))
 
 
 @compiled

@@ -11,7 +11,8 @@ from ...core.batch import context_of
 from ...core.streams import fill_uniform
 from ...core.values import Name
 from .action_names import action_names
-from .schedule_phases import Criterion, Plan, SchedulePhase, judge, start_phase
+from .phases import Timetable
+from .schedule_phases import Criterion, SchedulePhase, ScheduleTables, judge, start_phase
 from .schedule_text import EXT, FI, FR, RI, Schedule
 
 _ARMING = 0  # plus the action's index: the purpose of the draw that arms a random schedule
@@ -20,21 +21,18 @@ _NOT_YET = -1  # in place of the last action, or of the trials since the last sw
 
 
 def _constants(task: "Schedules", world: Batch) -> dict[str, Any]:
-    plan = task.plan
     context_of(world).purpose_of_draw(_ARMING)
     return {
-        "kinds": plan.kinds,
-        "sizes": plan.sizes,
-        "plan": plan.timetable.plan,
-        "target": plan.target,
-        "has_criteria": bool(plan.window.any()),
-        "due": plan.timetable.phase_after(world.trial - 1),
+        **vars(task.tables),
+        "plan": task._timetable.plan,
+        "has_criteria": bool(task._timetable.with_criteria),
+        "due": task._timetable.phase_after(world.trial - 1),
         "due_on": world.trial,
     }
 
 
 def _steady(task: "Schedules", trial: int) -> int:
-    return task.plan.timetable.trials_left(trial - 1)
+    return task._timetable.trials_left(trial - 1)
 
 
 class Schedules(Task):
@@ -69,14 +67,20 @@ class Schedules(Task):
 
     def model_post_init(self, _: Any) -> None:
         """Refuse bad phases now, and not on the first trial."""
-        if not len(self.plan.kinds):
+        if not len(self.tables.kinds):
             raise InputError("needs at least one schedule.", "schedules")
+        self._timetable.phase_after(0)  # refuses phases that are out of order
 
     @cached_property
-    def plan(self) -> Plan:
+    def tables(self) -> ScheduleTables:
         """Every phase as arrays, beginning with the task's own schedules."""
         first = SchedulePhase(schedules=self.schedules, after=0, criterion=self.criterion)
-        return Plan.of([first, *self.phases], self.repertoire().actions)
+        return ScheduleTables.of([first, *self.phases], self.repertoire().actions)
+
+    @cached_property
+    def _timetable(self) -> Timetable:
+        endings = [self.criterion, *(phase.criterion for phase in self.phases)]
+        return Timetable(self.phases, endings, allow_ties=True)
 
     def repertoire(self) -> Repertoire:
         """One action for each schedule, and rewards of 0 and 1."""
@@ -91,7 +95,7 @@ class Schedules(Task):
         world.rewards = np.zeros(for_each_action, np.int64)
         world.last = np.full(world.size, _NOT_YET, np.int32)  # the last action
         world.stay = np.full(world.size, _NOT_YET, np.int32)  # the trials since the last switch
-        self.plan.timetable.begin(world)
+        self._timetable.begin(world)
 
     @step(constants=_constants, steady=_steady)
     @staticmethod
@@ -152,14 +156,14 @@ class Schedules(Task):
         """A schedule of another kind starts from zero: a count of responses is no armed reward."""
         assert isinstance(old, Schedules)
         phase = world.phase[columns]
-        same_kind = self.plan.kinds[:, phase] == old.plan.kinds[:, phase]
+        same_kind = self.tables.kinds[:, phase] == old.tables.kinds[:, phase]
         world.progress[:, columns] *= same_kind
 
     def bytes_per_organism(self) -> float:
         # Numbers on the world, and those in the table of organisms, which is made in two copies.
-        n_actions, n_phases = self.plan.kinds.shape
+        n_actions, n_phases = self.tables.kinds.shape
         on_world = 3 * n_actions + n_phases
-        in_table = 2 * n_actions + np.count_nonzero(self.plan.window)
+        in_table = 2 * n_actions + len(self._timetable.with_criteria)
         return float(np.float64().nbytes * (on_world + 2 * in_table))
 
     def averages(self, world: Batch) -> dict[str, Array]:
@@ -175,7 +179,7 @@ class Schedules(Task):
 
     def results(self, world: Batch) -> dict[str, Array]:
         """The counts and the phase, and the trials that each phase's criterion took."""
-        return self.averages(world) | self.plan.timetable.attempts_to_criterion(world, "trials")
+        return self.averages(world) | self._timetable.attempts_to_criterion(world, "trials")
 
 
 @compiled

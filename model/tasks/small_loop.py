@@ -9,7 +9,6 @@ import pydantic
 from ...core import Batch, InputError, limits, parameter
 from ...core.arrays import Array, Ints, compiled
 from .embodied_phases import EmbodiedPhase, PhasedTask
-from .phases import phases_of
 
 ARROWS = "^>v<"  # the headings, clockwise from up
 _DOWN = np.array([-1, 0, 1, 0])  # rows moved by a step, for each heading
@@ -125,8 +124,7 @@ class SmallLoop(PhasedTask):
 
     def _cycles_in_place(self, trial: int) -> int:
         """How many cycles up to this one came after a phase last could have moved an organism."""
-        firsts = [phase.after + 1 for phase in phases_of(self) if phase.after < trial]
-        return trial - max(firsts, default=0)
+        return trial - 1 - max(self._timetable.common_starts(trial - 1), default=-1)
 
     def results(self, world: Batch) -> dict[str, Array]:
         """Where each organism is, and which way it faces."""

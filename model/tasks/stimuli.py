@@ -8,7 +8,7 @@ from typing import Any
 from ...core import InputError, parameter
 from ...core.values import Name
 from .action_names import action_names
-from .episode_phases import EpisodeCriterion, StimuliPhase, timetable_of
+from .episode_phases import EpisodeCriterion, StimuliPhase, episode_timetable
 from .phases import Timetable
 from .state_tables import SHOWS, Setting, States, Where
 from .state_task import StateTask
@@ -65,4 +65,4 @@ class Stimuli(StateTask):
 
     @cached_property
     def _timetable(self) -> Timetable:
-        return timetable_of(self.criterion, self.phases)
+        return episode_timetable(self.criterion, self.phases)

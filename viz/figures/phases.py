@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from ...model.tasks.phases import AFTER, WINDOW
-from ...model.tasks.state_task import StateTask
+from ...model.tasks.phases import AFTER, timetable_of
 from ...studies import Result
 from ..style import FAINT
 from .selection import rows_of
@@ -24,16 +23,16 @@ class Boundary(NamedTuple):
 
 def boundaries(result: Result, group: str | None) -> list[Boundary]:
     """The phase boundaries within a run. A criterion's is known only from tracked organisms."""
-    task = result.scenario.task
-    if not isinstance(task, StateTask) or result.scenario.evolution:
+    if result.scenario.evolution:
         return []
+    timetable = timetable_of(result.scenario.task)
     found = []
-    for index in range(1, task.plan.shape[1]):
-        phase = index + 1
-        if task.plan[WINDOW, index - 1]:
+    for before, after in enumerate(timetable.plan[AFTER, 1:]):
+        phase = before + 2  # the tables count from 1
+        if before in timetable.with_criteria:
             found.append(Boundary(phase, _median_trials_before(result, group, phase), True))
         else:
-            found.append(Boundary(phase, float(task.plan[AFTER, index]), False))
+            found.append(Boundary(phase, float(after), False))
     return [boundary for boundary in found if boundary.trial < result.scenario.trials]
 
 

@@ -1,7 +1,7 @@
 """Which built-in figures a run gets, for each kind of task, in the order that they are listed."""
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,6 +19,7 @@ from ...model import (
     SmallLoop,
     TwoStep,
 )
+from ...model.tasks.phases import timetable_of
 from ...studies import Result
 from ...studies.results.by_stimulus import groups_shown_stimuli
 from ...studies.results.copiers import copiers
@@ -119,7 +120,7 @@ def _has_paths(result: Result) -> bool:
 
 
 def _has_criterion(result: Result) -> bool:
-    return bool(cast(Schedules, result.scenario.task).plan.window.any())
+    return bool(timetable_of(result.scenario.task).with_criteria)
 
 
 def _has_episode_criterion(result: Result) -> bool:

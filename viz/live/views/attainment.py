@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from ....core.arrays import Floats
-from ....model import Runs, Schedules
+from ....model import Runs
 from ....model.tasks.mastery import LASTING
-from ....model.tasks.phases import WINDOW
-from ....model.tasks.state_task import StateTask
+from ....model.tasks.phases import timetable_of
 from ..scene import SHARES, Layer, Panel
 from ..watch import Watch
 from . import curves
@@ -56,15 +55,10 @@ def mastery(watch: Watch) -> Panel | None:
 
 def criteria(watch: Watch) -> list[Panel]:
     """For each group, the share that has met each phase's criterion, by its time in the phase."""
-    task = watch.task
-    if isinstance(task, Schedules):
-        unit, windows = "trials", task.plan.window
-    elif isinstance(task, StateTask):
-        unit, windows = "episodes", task.plan[WINDOW]
-    else:
+    phases = timetable_of(watch.task).with_criteria
+    if not phases:
         return []
-    if not windows.any():
-        return []
+    unit = "episodes" if watch.task.repertoire().stimuli else "trials"
     took = {cohort: cohort.task_state("took") for cohort in watch.cohorts if cohort.size}
     longest = max((np.nanmax(each, initial=0) for each in took.values()), default=0)
     span = max(_LEAST_SPAN, int(longest))
@@ -75,7 +69,7 @@ def criteria(watch: Watch) -> list[Panel]:
         panel = Panel(title, [], f"{unit.capitalize()} in the phase", "Share that met it")
         panel.x, panel.y = (0, span), SHARES
         panel.note = f"The {unit} in which half have met it so far, and the share that has."
-        for n, phase in enumerate(np.flatnonzero(windows)):
+        for n, phase in enumerate(phases):
             taken = np.sort(by_phase[phase])
             label = f"Phase {phase + 1}"
             _add_curve(panel, taken, places, watch.palette.other(n), label)

@@ -20,7 +20,7 @@ from .organisms import dot_size
 def matching(watch: Watch) -> Panel | None:
     """The first action's shares, for each organism and each group. None where criteria are set."""
     task = cast(Schedules, watch.task)
-    if task.plan.window.any() or len(watch.actions) < 2:
+    if task._timetable.with_criteria or len(watch.actions) < 2:
         return None
     first = watch.actions[0]
     panel = Panel("Choices against rewards", [], x=SHARES, y=SHARES)

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....model import Bandit, Schedules
-from ....model.tasks.phases import AFTER, WINDOW
-from ....model.tasks.state_task import StateTask
+from ....model.tasks.phases import timetable_of
 from ...style import FAINT
 from ..scene import Layer, Panel, Range, key
 from ..watch import Watch
@@ -27,7 +25,8 @@ def over_trials(
         if model.born_at:
             panel.layers = [_after(layer, model.born_at) for layer in layers]
     panel.y = panel.range("y")
-    starts = [model.born_at + after for after in _phase_starts(watch) if 0 < after <= watch.age]
+    ages = timetable_of(watch.task).common_starts(watch.age)
+    starts = [model.born_at + age for age in ages if age]
     panel.layers = [
         *(Layer("line", [at, at], panel.y, FAINT, 1, name=None) for at in starts),
         *panel.layers,
@@ -41,15 +40,3 @@ def _after(layer: Layer, trial: int) -> Layer:
     """The part of a line that comes after a trial."""
     is_later = np.asarray(layer.x) > trial
     return replace(layer, x=np.asarray(layer.x)[is_later], y=np.asarray(layer.y)[is_later])
-
-
-def _phase_starts(watch: Watch) -> list[int]:
-    """The ages after which a phase begins that no criterion can start."""
-    task = watch.task
-    if isinstance(task, StateTask):
-        return list(task.plan[AFTER, 1:][task.plan[WINDOW, :-1] == 0].tolist())
-    if isinstance(task, Schedules):
-        return list(task.plan.after[1:][task.plan.window[:-1] == 0].tolist())
-    if isinstance(task, Bandit):
-        return [phase.after for phase in task.phases]
-    return []
