@@ -19,6 +19,7 @@ from pins import (
 from test_stored_folders import assert_same_tables
 from test_streams_repeat import assert_repeats
 
+from thorndike.model.scenario.scenario import nearest_scenario
 from thorndike.studies import check, load_result, power, simulate
 from thorndike.viz import figures_of
 
@@ -47,6 +48,15 @@ def test_a_seeded_run_repeats(name):
 def test_a_model_resumes(name):
     model = pickle.loads(lzma.decompress((PICKLES_0_2 / f"{name}.pickle.xz").read_bytes()))
     assert_as_pinned((forage if name == "learners" else resume)(model), RESUMED[name])
+
+
+@pytest.mark.skipif(not PICKLES_0_2.exists(), reason="no pickles from this version of Mesa")
+def test_a_model_remembers_what_was_done_to_it_by_hand():
+    model = pickle.loads(lzma.decompress((PICKLES_0_2 / "variants.pickle.xz").read_bytes()))
+    vars(model)["_departures"].obstacle = "its seed was changed by hand"
+    vars(model)["_can_step_alone"] = {0}
+    assert nearest_scenario(model).obstacle == "its seed was changed by hand"
+    assert model._groups_stepped_alone == {0}
 
 
 @pytest.mark.parametrize("name", TABLES)
