@@ -30,6 +30,7 @@ def predict(
 ) -> None:
     """Predict a scenario's mean, spread and absorption, each with its error.
 
+    Other rules than Zhang's get their small-rate limit, by averaging their own learning.
     On a task with stimuli, the theory is the coupled replicator equations: our own derivation.
     """
     from .. import studies
@@ -68,7 +69,9 @@ def _summarise(result: "Result") -> None:
     elif len(result.absorption) <= _MOST_ROWS:
         _show_actions(result)
     for group, notes in result.info["notes"].items():
-        print_line(f"{group}: {' '.join(notes)}")
+        warnings = [note for note in notes if note.startswith("Warning")]
+        for line in [" ".join(note for note in notes if note not in warnings), *warnings]:
+            print_line(f"{group}: {line}")
 
 
 def _show_stimuli(result: "Result") -> None:
@@ -91,16 +94,27 @@ def _show_actions(result: "Result") -> None:
     import numpy as np
 
     last_rows = result.prediction.groupby("group", sort=False).tail(1).set_index("group")
+    paths_shown = {"bayes": "Bayes (Eq. 10)"}
+    if "gap" in last_rows:
+        paths_shown["limit"] = "Small-rate limit"
     lines = []
     for absorbed in result.absorption.itertuples(index=False):
         last = last_rows.loc[absorbed.group]
         mean = last[f"p_{absorbed.action}"]
         sd = last[f"sd_{absorbed.action}"]
-        bayes = last[f"bayes_{absorbed.action}"]
+        paths = [last[f"{path}_{absorbed.action}"] for path in paths_shown]
         # Rounded up, so that a small error is not shown as none.
         error = np.ceil(absorbed.error / _LAST_PLACE) * _LAST_PLACE
         lines.append(
-            [absorbed.group, absorbed.action, mean, sd, bayes, absorbed.probability, error]
+            [absorbed.group, absorbed.action, mean, sd, *paths, absorbed.probability, error]
         )
-    header = ["Group", "Action", "Mean p", "sd", "Bayes (Eq. 10)", "Absorbs in the end", "Error"]
+    header = [
+        "Group",
+        "Action",
+        "Mean p",
+        "sd",
+        *paths_shown.values(),
+        "Absorbs in the end",
+        "Error",
+    ]
     show_table(header, lines)

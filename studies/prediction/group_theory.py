@@ -22,6 +22,7 @@ from .forecast_by_simulation import MOST_ORGANISMS, SimulatedForecast, simulated
 from .intervals import copies, intervals_of, obstacle_of, stretches_of
 from .sampling import GroupSampler, Sample
 from .simulated_organisms import SimulationDesign, StationaryTask
+from .small_rate_limit import small_rate_limit
 
 # Where theory's error is larger than this, a simulation may do better, so one is tried.
 _GOOD_ENOUGH = 0.01
@@ -91,7 +92,23 @@ class GroupTheory:
             self.notes.append(notes.on_no_forecast(self.obstacle))
         else:
             self.notes += notes.on_forecast(forecast, trials)
+        # Eq. 10 is a built-in rule's limit already. A subclass may inherit it and learn otherwise.
+        if self.obstacle and (bayes is None or not self.rule.trusted):
+            columns |= self._limit_columns(trials)
         return pd.DataFrame(columns)
+
+    def _limit_columns(self, trials: Array) -> dict[str, Floats]:
+        """The small-rate limit and its gap to a simulation, if averaging applies to the group."""
+        if self.stimuli or copies(self.scenario, self.index):  # the notes say so already
+            return {}
+        limit = small_rate_limit(self.scenario, self.index, self.sampler, trials)
+        self.notes += notes.on_limit(limit, trials, self.actions)
+        if isinstance(limit, str):
+            return {}
+        values = np.full((len(self.actions) + 1, len(trials)), np.nan)
+        values[:, : len(limit.gap)] = [*limit.path, limit.gap]
+        names = [*(f"limit_{action}" for action in self.actions), "gap"]
+        return dict(zip(names, values, strict=True))
 
     def absorption(self) -> pd.DataFrame:
         """The group's rows of absorption.csv. They are empty where no number can be trusted."""

@@ -1,11 +1,17 @@
 """What the user is told of each method, and of what its error means."""
 
+import math
+
 from ...core.arrays import Array
 from ...theory.absorbing_states import Absorption
 from ...theory.finite_rate import Forecast
 from ...theory.refinement import TRUSTED
 from .absorption_by_simulation import SimulatedAbsorption
 from .forecast_by_simulation import RISK, SimulatedForecast
+from .small_rate_limit import NEARLY_SURE, SIMULATED, Limit
+
+# A population has split if chance makes this share of it nearly sure of a second action.
+_SPLIT = 0.05
 
 _CONFIDENCE = f"With {1 - RISK:.0%} confidence"
 
@@ -46,6 +52,33 @@ def on_forecast(forecast: Forecast, trials: Array) -> list[str]:
             f"From trial {trials[~trusted][0]} on, no method comes within {TRUSTED} in good time, "
             "so no mean or spread is given. Simulate it with `run`."
         )
+    return notes
+
+
+def on_limit(limit: Limit | str, trials: Array, actions: tuple[str, ...]) -> list[str]:
+    """What the `limit_<action>` columns are and where they fail, or why there are none."""
+    if isinstance(limit, str):
+        return [f"No small-rate limit: {limit}."]
+    notes = [
+        "The small-rate limit is the path of the rule's mean step, and not the mean at this rate. "
+        f"Its largest gap to the mean of {SIMULATED:,} simulated organisms is "
+        f"{limit.gap.max():.3f}, on trial {trials[limit.gap.argmax()]:,}. That mean's standard "
+        f"error is at most {0.5 / math.sqrt(SIMULATED):.3f}."
+    ]
+    if limit.split.max() >= _SPLIT:
+        row = limit.split.argmax()
+        sure = limit.sure[:, row]
+        first, second = (-sure).argsort()[:2]
+        notes.append(
+            f"Warning: the population splits, and the limit does not show it. On trial "
+            f"{trials[row]:,}, {sure[first]:.0%} of organisms give {actions[first]} a probability "
+            f"of {NEARLY_SURE} or more, and {sure[second]:.0%} give that to {actions[second]}."
+        )
+    elif limit.gap.max() > TRUSTED:
+        notes.append("Warning: at this rate the limit is a poor guide to the mean.")
+    if limit.obstacle:
+        last = trials[len(limit.gap) - 1]
+        notes.append(f"No small-rate limit after trial {last:,}: {limit.obstacle}.")
     return notes
 
 

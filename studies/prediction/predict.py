@@ -33,7 +33,8 @@ def predict(source: str | Path | Scenario) -> Result:
 
         - `prediction`: for each recorded trial and group, Eq. 10 as `bayes_<action>`, the mean and
           spread at the group's own rate as `p_<action>` and `sd_<action>`, and the `method` and
-          `error` of those two.
+          `error` of those two. Where a rule has no Eq. 10 but its `learn` can be averaged,
+          `limit_<action>` is its small-rate limit, and `gap` the distance to a simulated mean.
         - `absorption`: for each group and action, the `probability` that an organism ends on that
           action if the last rewards go on for ever, and its `error` and `method`.
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...agents.operant.probability_rule import has_start
-from ...core import Rule
+from ...core import Batch, Rule
 from ...core.arrays import Array, Floats
 from ...core.rule import optional_traits_given
 from ...core.traits import is_function, trait_values
@@ -47,8 +47,22 @@ class Sample(NamedTuple):
             value = getattr(rule, name)
             if _is_drawn(value):
                 traits[name] = trait_values(value, rule.parameters()[name], quantiles)
-        traits["start"] = self.starts
+        if has_start(rule):  # another rule's `start` may be a trait of its own
+            traits["start"] = self.starts
         return traits
+
+    def retune(self, batch: Batch, old: Rule, rule: Rule) -> None:
+        """Give the sample's batch the traits that are new in a rule, as a change in a run does."""
+        traits = self.traits(rule)
+        for name in rule.traits():
+            if name not in old.traits() or getattr(rule, name) != getattr(old, name):
+                setattr(batch, name, traits[name])
+
+    def repeated(self, count: int) -> "Sample":
+        """The sample with so many of each organism."""
+        quantiles = {name: values.repeat(count) for name, values in self.quantiles.items()}
+        starts = self.starts.repeat(count, axis=1)
+        return Sample(starts, self.places.repeat(count), self.n_listed, quantiles)
 
 
 class GroupSampler:
@@ -69,7 +83,8 @@ class GroupSampler:
         rules = rules_of(scenario, index)
         self.n_actions = len(scenario.task.repertoire().actions)
         self.given_starts = _given_starts(rules[0], self.n_actions) if starts is None else starts
-        values = {name: [getattr(rule, name) for rule in rules] for name in rules[0].traits()}
+        # The last rule has any optional trait that a change adds.
+        values = {name: [getattr(rule, name) for rule in rules] for name in rules[-1].traits()}
         if "conformity" in optional_traits_given(rules[0]):
             del values["conformity"]  # it is idle, since nothing is predicted of those who copy
         self.drawn_traits = [name for name in values if any(map(_is_drawn, values[name]))]

@@ -148,6 +148,4 @@ class SimulatedTile:
         old_rule = self._periods.popleft().rule
         rule = self._periods[0].rule
         if rule is not old_rule:
-            traits = self._sample.traits(rule)
-            for name in rule.traits():
-                setattr(self.organisms, name, traits[name])
+            self._sample.retune(self.organisms, old_rule, rule)

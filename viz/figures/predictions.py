@@ -47,6 +47,7 @@ _MAP_STEPS = 90  # along a side of the simplex
 _MAP_LEVELS = [0, 0.001, 0.01, 0.03, 0.1, 0.3, 1]
 _MAP_SHADES = ["#FFFFFF", "#FEF0D9", "#FDCC8A", "#FC8D59", "#E34A33", "#990000"]
 _INSIDE = 1e-9  # a value on the outermost level would be left unfilled
+_LIMIT_LINE: dict[str, Any] = {"linestyle": "-.", "linewidth": 1.1}
 _EQUATIONS = "Coupled replicator equations\n(our own derivation)"
 
 
@@ -60,6 +61,7 @@ def plot_prediction(
 ) -> Axes:
     """The finite-rate mean and spread beside Eq. 10, with a run's means as dots.
 
+    A rule's small-rate limit is drawn where there is one, with its largest gap to a simulation.
     On a task with stimuli it draws one of them. The coupled replicator equations, which are our
     own derivation, then stand in place of Eq. 10.
 
@@ -81,10 +83,12 @@ def plot_prediction(
     name = name_or_first(prediction, group)
     rows = rows_of(prediction, "prediction", name)
     stimulus = _stimulus_or_first(rows, stimulus)
+    largest_gap = rows["gap"].max() if "gap" in rows else np.nan
     rows = thinned(_rows_showing(rows, stimulus))
     mean = by_action(prediction, rows, "p")
     sd = by_action(prediction, rows, "sd")
     bayes = by_action(prediction, rows, "bayes")
+    limit = by_action(prediction, rows, "limit")
     simulated = None
     means = (run or prediction).tables.get("population" if stimulus is None else "stimuli")
     if means is not None:
@@ -92,15 +96,20 @@ def plot_prediction(
         simulated = by_action(prediction, dots, "p")
 
     handles: list[Any] = []
-    for n, k in enumerate(_actions_to_draw(bayes, mean)):
+    for n, k in enumerate(_actions_to_draw(limit, bayes, mean)):
         handles.append(Patch(color=colour(n), label=legend_label(actions_of(prediction)[k])))
         if mean is not None and sd is not None:
             ax.plot(rows["trial"], mean[k], color=colour(n))
             shade_spread(ax, rows["trial"], mean[k], sd[k], colour(n))
         if bayes is not None:
             draw_theory(ax, rows["trial"], bayes[k], colour(n))
+        if limit is not None:
+            ax.plot(rows["trial"], limit[k], color=colour(n), **_LIMIT_LINE)
         if simulated is not None:
             ax.plot(dots["trial"], simulated[k], "o", color=colour(n), markersize=3.5)
+    if limit is not None:
+        label = f"Small-rate limit\n(up to {largest_gap:.2f} from\na simulated mean)"
+        handles.append(Line2D([], [], color=INK, label=label, **_LIMIT_LINE))
     legend_beside(ax, handles + _keys(mean, bayes, simulated, stimulus))
     title = name if stimulus is None else f"{name}, given {stimulus}"
     ax.set(xlabel="Trial", ylabel="Action probability", ylim=PROBABILITY_LIMITS, title=title)
@@ -125,10 +134,9 @@ def _rows_showing(rows: pd.DataFrame, stimulus: str | None) -> pd.DataFrame:
     return rows if stimulus is None else rows[rows["stimulus"] == stimulus]
 
 
-def _actions_to_draw(bayes: Floats | None, mean: Floats | None) -> list[int]:
-    """The actions that lead in theory, or the first if there is no theory."""
-    path = mean if bayes is None else bayes
-    return [0] if path is None else leading_actions(path)
+def _actions_to_draw(*paths: Floats | None) -> list[int]:
+    """The actions that lead on the first path that is known, or the first action if none is."""
+    return next((leading_actions(path) for path in paths if path is not None), [0])
 
 
 def _keys(
@@ -197,7 +205,7 @@ def prediction_figures(result: Result) -> dict[str, Figure]:
     """The figures of `predict`, for the groups that theory says something of."""
     figures = {}
     counts = result.prediction.drop(columns="trial").groupby("group", sort=False).count()
-    has_path = counts.filter(regex="^(p|bayes)_").any(axis=1)
+    has_path = counts.filter(regex="^(p|bayes|limit)_").any(axis=1)
     predicted = counts.index[has_path].tolist()[:MOST_GROUPS]
     if predicted and "stimulus" in result.prediction:
         figures["prediction"] = _panel_each_stimulus(result, predicted)
