@@ -5,15 +5,17 @@ import gzip
 import io
 import logging
 import re
+from array import array
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise, repeat
+from functools import lru_cache
+from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...core import InputError
+from ...core import InputError, limits
 from ...core.arrays import Array
 from .headers import (
     HEADER_WITHIN,
@@ -30,12 +32,10 @@ from .memory import require_memory
 from .stray_quotes import require_no_cells_joined, require_no_rows_swallowed
 
 _SEPARATORS = ",;\t| "  # of two that do equally well, the earlier is taken
-_SPARE_COLUMNS = 2  # beyond the header, for R's row names and a separator that ends the line
-_LONGEST_HEAD = 2**17  # characters that are searched for the header: the limit of the csv module
-_FEW_LINES = 2_000  # of plain cells, which are split in less time than pandas takes to start
+_LONGEST_HEAD = 2**17  # bytes that are searched for the header: the limit of the csv module
+_SHARED_TEXTS = 2**16  # the most recent different cells, whose text an equal cell shares
+_FEW_LINES = 2_000  # which the csv module reads in about the time that pandas takes to start
 _COUNTER = re.compile(r"trial|index|time|^(n|no|nr|t|row|#)$")  # headings
-_TOO_WIDE = re.compile(r"in line (\d+), saw (\d+)")  # messages of pandas
-_UNCLOSED = re.compile(r"inside string starting at row (\d+)")
 
 # It warns of an empty file, and of a stray byte anywhere. Only the wanted cells matter.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -63,20 +63,19 @@ def read_text(path: Path, request: Request) -> pd.DataFrame:
 
     `attrs` has the `separator`, the `short_rows` and `lost_letters`, as `Part` describes them.
     """
-    text, lost_letters = _decode(path)
-    is_binary = "\0" in text
-    lines = _lines(text)
-    del text  # it may be large
-    head = "\n".join(lines[: 5 * HEADER_WITHIN])[:_LONGEST_HEAD].split("\n")
+    content, lost_letters = _as_utf8(path)
+    is_binary = b"\0" in content
+    content = content.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    head = content[:_LONGEST_HEAD].decode(errors="ignore").split("\n")[: 5 * HEADER_WITHIN]
     form = _format_without_header(head, request) if request.columns else _format(head, request)
     if is_binary and not find_header([form.header], request.wanted).names_found:
         raise WrongTable("this is not a text table, an Excel workbook or Parquet.")
     places = list(find_columns(form.header, request.wanted).values())
-    rows = _parse(lines[form.lines_above :], form, request)
-    if not request.columns and _has_row_names(rows, form, lines):
+    rows = _plain_rows(content, form) or _any_rows(content, form, request)
+    if not request.columns and _has_row_names(rows, form, content):
         rows = rows._replace(cells=rows.cells[:, 1:], widths=rows.widths - 1)
     width = len(form.header)
-    _require_width(rows, form, request, lines)
+    _require_width(rows, form, request, content)
 
     cells = rows.cells[:, :width]
     require_no_cells_joined(rows.cells, rows.widths, rows.last_line, width, form.separator)
@@ -92,8 +91,8 @@ def read_text(path: Path, request: Request) -> pd.DataFrame:
     return frame
 
 
-def _decode(path: Path) -> tuple[str, bool]:
-    """A file's text, and whether some byte of it could not be decoded."""
+def _as_utf8(path: Path) -> tuple[bytes, bool]:
+    """A file's text in UTF-8, and whether some byte of it could not be decoded."""
     from bs4 import UnicodeDammit  # slow to import, and only a fit needs it
 
     content = path.read_bytes()
@@ -101,13 +100,8 @@ def _decode(path: Path) -> tuple[str, bool]:
         content = gzip.decompress(content)
     require_memory(content.count(b"\n"), stored_bytes=len(content))
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    return decoded.unicode_markup or "", decoded.contains_replacement_characters
-
-
-def _lines(text: str) -> list[str]:
-    """The lines, with any kind of ending. pandas would end a cell at a null character."""
-    text = text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\n").split("\n")
+    text = (decoded.unicode_markup or "").rstrip("\r\n")
+    return text.encode(), decoded.contains_replacement_characters
 
 
 def _split(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -153,68 +147,65 @@ def _format_without_header(head: Sequence[str], request: Request) -> _Format:
     return _Format(separator, request.columns, above)
 
 
-def _parse(lines: list[str], form: _Format, request: Request) -> _Rows:
-    """The rows of the lines below the header."""
-    width = len(form.header)
-    separators = np.fromiter(map(str.count, lines, repeat(form.separator)), int, len(lines))
-    # A spreadsheet may pad a row with any number of empty cells.
-    for n in np.flatnonzero(separators >= width + _SPARE_COLUMNS).tolist():
-        n_empty = len(lines[n]) - len(lines[n].rstrip(form.separator))
-        n_cut = min(n_empty, separators[n] - width + 1)
-        lines[n] = lines[n][: len(lines[n]) - n_cut]
-        separators[n] -= n_cut
-    has_quotes = '"' in "".join(lines)
-    may_be_wider = has_quotes or form.separator == " " or (separators >= width).any()
-    if not may_be_wider and 0 < len(lines) <= _FEW_LINES and (separators == width - 1).all():
-        cells = np.array(form.separator.join(lines).split(form.separator), object)
-        numbers = form.lines_above + 1 + np.arange(len(lines))
-        return _Rows(cells.reshape(-1, width), separators + 1, numbers, numbers)
-    n_columns = width + (_SPARE_COLUMNS if may_be_wider else 0)
-    require_memory(len(lines), n_columns)
-    # pandas takes the width from the first line, and its buffer overflows on much shorter ones.
-    ruler = form.separator.join("x" * n_columns)
-    content = "\n".join([ruler, *map(str.ljust, lines, repeat(2 * n_columns)), ""]).encode()
+def _plain_rows(content: bytes, form: _Format) -> _Rows | None:
+    """The rows of a long table in which each line is one whole row, with no quotes.
 
-    def parse(n_rows: int | None = None) -> Array:
-        frame = pd.read_csv(
-            io.BytesIO(content),
-            sep=form.separator,
-            header=None,
-            nrows=n_rows,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
-        return np.asarray(frame.to_numpy()[1:])
+    pandas is the quicker, but does not say how many cells a row had, or on which lines.
+    """
+    width, n_rows = len(form.header), content.count(b"\n") + 1 - form.lines_above
+    if n_rows <= _FEW_LINES or form.separator == " ":
+        return None
+    body = io.BytesIO(content)
+    start = sum(map(len, islice(body, form.lines_above)))
+    counts = map(bytes.count, body, repeat(form.separator.encode()))
+    if content.find(b'"', start) >= 0 or set(counts) != {width - 1}:
+        return None
+    require_memory(n_rows, width)
+    body.seek(start)
+    frame = pd.read_csv(
+        body,
+        sep=form.separator,
+        names=range(width),
+        dtype=object,
+        na_filter=False,
+        skipinitialspace=True,
+        skip_blank_lines=False,
+    )
+    lines = form.lines_above + 1 + np.arange(n_rows)
+    return _Rows(frame.to_numpy(), np.full(n_rows, width), lines, lines)
 
-    def count(character: str, cells: Array) -> Array:
-        """How often each row's cells hold a character that only quotes can put there."""
-        if not has_quotes:
-            return np.zeros(len(cells), int)
-        return np.array(["".join(row).count(character) for row in cells.tolist()], int)
 
-    def line_after(n_rows: int) -> int:
-        return form.lines_above + n_rows + int(count("\n", parse(n_rows)).sum())
+def _any_rows(content: bytes, form: _Format, request: Request) -> _Rows:
+    """The rows below the header, with one column more than it has, for R's row names."""
+    n_columns = len(form.header) + 1
+    require_memory(content.count(b"\n"), n_columns)
+    lines = map(bytes.decode, islice(io.BytesIO(content), form.lines_above, None))
+    # One more line is an empty row, unless an open quote takes it in.
+    reader = csv.reader(chain(lines, [""]), delimiter=form.separator, skipinitialspace=True)
+    widths, ends = array("q"), array("q", [0])
+    padding = [""] * n_columns
 
+    def padded_rows() -> Iterator[list[str]]:
+        for row in reader:
+            while form.separator == " " and row and not row[-1]:
+                row.pop()
+            widths.append(len(row))
+            # A spreadsheet may end a row with any number of empty cells.
+            if len(row) > n_columns and "".join(row[n_columns:]).strip():
+                raise _too_wide(form.lines_above + ends[-1] + 1, len(row), form, request)
+            ends.append(reader.line_num)
+            yield (row + padding)[:n_columns]
+
+    shared = lru_cache(_SHARED_TEXTS)(str)
+    usual_limit = csv.field_size_limit(limits.DATA_BYTES)
     try:
-        cells = parse()
-    except pd.errors.ParserError as error:
-        if found := _TOO_WIDE.search(str(error)):
-            raise _too_wide(line_after(int(found[1]) - 1), int(found[2]), form, request) from None
-        if found := _UNCLOSED.search(str(error)):
-            line = line_after(int(found[1]))
-            raise InputError(f'row {line} opens a quote (") that is never closed.') from None
-        raise
-    n_lines = 1 + count("\n", cells)
-    starts = n_lines.cumsum() - n_lines
-    if form.separator == " ":
-        widths = ((cells != "") * np.arange(1, n_columns + 1)).max(axis=1)
-    else:
-        widths = 1 + np.add.reduceat(separators, starts) - count(form.separator, cells)
-    first_line = form.lines_above + 1 + starts
-    return _Rows(cells, widths, first_line, first_line + n_lines - 1)
+        cells = np.fromiter(map(shared, chain.from_iterable(padded_rows())), object)
+    finally:
+        csv.field_size_limit(usual_limit)
+    bounds = form.lines_above + np.array(ends[:-1])
+    if widths.pop():
+        raise InputError(f'row {bounds[-1] + 1} opens a quote (") that is never closed.')
+    return _Rows(cells.reshape(-1, n_columns)[:-1], np.array(widths), bounds[:-1] + 1, bounds[1:])
 
 
 def _beyond(rows: _Rows, width: int) -> Array:
@@ -223,16 +214,17 @@ def _beyond(rows: _Rows, width: int) -> Array:
     return wide[[bool("".join(row).strip()) for row in rows.cells[wide, width:].tolist()]]
 
 
-def _has_row_names(rows: _Rows, form: _Format, lines: Sequence[str]) -> bool:
+def _has_row_names(rows: _Rows, form: _Format, content: bytes) -> bool:
     """Whether each row begins with a name that has no heading, as R's write.table puts it."""
     width = len(form.header) + 1
-    if not len(_beyond(rows, width - 1)) or len(_beyond(rows, width)):
+    if not len(_beyond(rows, width - 1)):
         return False
     is_filled = (rows.cells != "").any(axis=1)
     names, *columns = ([cell.strip() for cell in column] for column in rows.cells[is_filled].T)
     if len(set(names)) < len(names) or (rows.widths[is_filled] < width).any():
         return False
-    if lines[rows.first_line[is_filled][0] - 1].startswith('"'):
+    first = rows.first_line[is_filled][0]
+    if content.split(b"\n", first)[first - 1].startswith(b'"'):
         return True
     # Without quotes, the first column may count trials, and the cell too many may be elsewhere.
     are_whole = [all(cell.lstrip("-").isdecimal() for cell in column) for column in columns]
@@ -242,18 +234,19 @@ def _has_row_names(rows: _Rows, form: _Format, lines: Sequence[str]) -> bool:
     return all(map(str.isdecimal, names)) and not has_decimal_comma and not lacks_its_count
 
 
-def _require_width(rows: _Rows, form: _Format, request: Request, lines: Sequence[str]) -> None:
+def _require_width(rows: _Rows, form: _Format, request: Request, content: bytes) -> None:
     """Refuse a row with too many cells, and one with too few if nothing shows which it lacks."""
     width = len(form.header)
     for row in _beyond(rows, width)[:1]:
         raise _too_wide(rows.first_line[row], rows.widths[row], form, request)
-    if request.columns and 0 < rows.widths.max(initial=0) < width and any(lines):
+    if request.columns and 0 < rows.widths.max(initial=0) < width:
         raise wrong_count(f"no row has more than {rows.widths.max()} cells", width)
     if form.separator != " ":
         return
     named_width = sum(map(bool, form.header))
-    for line in rows.last_line[rows.widths < named_width]:
-        if "  " in f" {lines[line - 1]}".rstrip():
+    short = set(rows.last_line[rows.widths < named_width].tolist())
+    for line, text in enumerate(io.BytesIO(content), 1):
+        if line in short and "  " in f" {text.decode()}".rstrip():
             raise InputError(
                 f"row {line} lacks a cell, and its spaces do not show which. Write NA in each "
                 "empty cell, or save the table with commas or tabs."

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import tempfile
+import tracemalloc
 import zipfile
 from datetime import datetime
 from pathlib import Path
@@ -387,6 +388,26 @@ def test_a_note_of_several_lines_is_read(tmp_path, note, place):
     assert cells(save(tmp_path / "a.csv", text_of(rows))) == ROWS
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_cell_of_several_lines_keeps_its_text(tmp_path, ending):
+    text = 'id,choice,reward,note\na,L,1,"x\n\ny  \nz"\na,"R\nR",0\n'.replace("\n", ending)
+    table = read_table(save(tmp_path / "a.csv", text), Request(NAMES))
+    found = table.select(["choice", "note"])
+    assert found.to_numpy().tolist() == [["L", "x\n\ny  \nz"], ["R\nR", ""]]
+    assert (found.index.tolist(), table.short_rows().tolist()) == ([5, 7], [7])
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_reading_takes_little_more_memory_than_the_cells(tmp_path, quoting):
+    path = save(tmp_path / "a.csv", text_of([NAMES, *ROWS * 5_000], quoting=quoting))
+    cells(path)  # the first reading imports a library
+    tracemalloc.start()
+    read_table(path, Request(NAMES))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak / 20_000 < 130  # bytes for each row
+
+
 @settings(max_examples=40, deadline=None)
 @given(st.data())
 def test_any_table_saved_in_any_mix_of_ways_has_the_same_cells(data):
@@ -462,3 +483,11 @@ def test_short_and_long_files_are_read_alike(tmp_path, copies):
     path = save(tmp_path / "t.csv", "Title\n" + (TEXT + BODY * (copies - 1)).replace(",", " , "))
     assert cells(path) == ROWS * copies
     assert read_table(path, Request(NAMES)).index.tolist() == list(range(3, 3 + 4 * copies))
+
+
+def test_one_odd_row_in_a_long_file_is_noticed(tmp_path):
+    long = TEXT + BODY * 1_000
+    table = read_table(save(tmp_path / "a.csv", long + "a,L\n" + BODY), Request(NAMES))
+    assert table.short_rows().tolist() == [4_006]
+    refused(save(tmp_path / "a.csv", long + "a,L,1,2\na,L\n"), "row 4006 has 4 cells")
+    refused(save(tmp_path / "a.csv", long + 'a,L,"1\n' + BODY), "row 4006 opens a quote")
