@@ -17,6 +17,7 @@ _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[\w/]+[!?]|#n/a|#getting_data|err:\d{3
 _WHOLE = re.compile(r"(?P<digits>-?\d+)([.,]0+)?")
 _FRACTION = re.compile(r"-?\d+[.,]\d*[1-9]0*")
 _PUNCTUATION_KEYS = (",", ";")  # of a keyboard. A full stop is a missing value.
+_BOOLEAN = (bool, np.bool_)
 _EXACT_DIGITS = 15  # of a float
 
 
@@ -40,9 +41,19 @@ def as_text(column: pd.Series) -> pd.Series:
     """A column as text, in which a missing value is empty. Equal cells share one string.
 
     Raises:
-        InputError: It repeats so much long text that a table of its trials would be too large.
+        InputError: Its cells are lists or the like, or it repeats so much long text that a table
+            of its trials would be too large.
     """
-    codes, values = pd.factorize(column)
+    cells = column
+    if pd.api.types.infer_dtype(column).startswith("mixed"):  # where True would pass for 1
+        cells = np.fromiter((str(c) if isinstance(c, _BOOLEAN) else c for c in column), object)
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, NotImplementedError):
+        raise InputError(
+            f"column '{column.name}' holds lists or records, and not single values. Give each "
+            "trial a row of its own, as DataFrame.explode does."
+        ) from None
     texts = np.array([*map(cell_text, values.astype(object)), ""], object)  # missing is code −1
     if np.array(list(map(len, texts)))[codes].sum() > limits.DATA_BYTES:
         raise InputError(

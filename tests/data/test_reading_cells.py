@@ -6,7 +6,9 @@ import pickle
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -420,6 +422,31 @@ def test_a_dataframes_numbers_are_used_as_they_are():
     assert read(CLEAN.assign(reward=CLEAN["reward"].astype("Int64").mask(IS_THIRD))).skipped == 1
     with pytest.raises(InputError, match="row 3, column 'reward': 'inf' is not a number"):
         read(CLEAN.assign(reward=(1.0 * CLEAN["reward"]).mask(IS_THIRD, float("inf"))))
+
+
+@pytest.mark.parametrize("column", ["id", "choice", "reward"])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pd.Series([["x"], ["y"]] * 8),
+        pd.Series(["x", {"key": "y"}] * 8),
+        pd.Series(list(np.eye(16))),
+        pd.Series([["x"], ["y"]] * 8, dtype=pd.ArrowDtype(pa.list_(pa.string()))),
+    ],
+    ids=["lists", "some dicts", "arrays", "Arrow's lists"],
+)
+def test_a_dataframes_column_of_lists_is_refused(column, cells):
+    with pytest.raises(InputError, match=f"column '{column}' holds lists or records"):
+        read(CLEAN.assign(**{column: cells}))
+
+
+@pytest.mark.parametrize("yes", [True, np.True_])
+def test_true_is_not_the_label_1_but_is_the_reward_1(yes):
+    mixed = pd.Series([yes, 1, 0.0, False] * 4, dtype=object)
+    choices = read(CLEAN.assign(id=[yes] * 8 + [1] * 8, choice=mixed, reward=mixed))
+    assert sorted(choices.subjects) == ["1", "True"]
+    assert choices.trials["choice"].tolist() == ["True", "1", "0", "False"] * 4
+    assert choices.reward.tolist() == [1, 1, 0, 0] * 4
 
 
 def test_a_refusal_in_python_names_the_keyword_of_its_flag():
