@@ -49,6 +49,13 @@ def one_file(folder: Path, rows: int) -> Path:
     return path
 
 
+def one_workbook(folder: Path, rows: int) -> Path:
+    """All the subjects on one sheet."""
+    path = folder / f"{rows}-rows.xlsx"
+    trials(range(rows // TRIALS)).to_excel(path, index=False)
+    return path
+
+
 def peak_megabytes(work: Callable[[], object]) -> float:
     """The most that Python and NumPy held at once. Tracing is slow, so this run is not timed."""
     tracemalloc.start()
@@ -78,3 +85,4 @@ def compare(write: Callable[[Path, int], Path], size: int, unit: str) -> None:
 if __name__ == "__main__":
     compare(many_files, 100, "files")
     compare(one_file, 100_000, "rows")
+    compare(one_workbook, 5_000, "rows, xlsx")

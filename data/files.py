@@ -156,7 +156,7 @@ def _unpacked_size(path: Path, most: int) -> int:
     if _unpacked(path) != path:
         with gzip.open(path) as file:
             return file.seek(most + 1)
-    if path.suffix.lower().startswith(".xls") and zipfile.is_zipfile(path):
+    if path.suffix.lower().startswith((".xls", ".ods")) and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in archive.infolist())
     return path.stat().st_size

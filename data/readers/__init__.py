@@ -16,22 +16,21 @@ from ...core import InputError
 from .headers import Request, numbered
 from .parquet import read_parquet
 from .text import read_text
-from .workbooks import read_workbook, refuse_opendocument
+from .workbooks import read_workbook
 
 __all__ = ["READERS", "is_parquet", "numbered", "read_file"]
 
 READERS: dict[str, Callable[[Path, Request], pd.DataFrame]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".iqdat"], read_text),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls"], read_workbook),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], read_workbook),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
-    ".ods": refuse_opendocument,
 }
 
 
 def read_file(path: Path, request: Request) -> pd.DataFrame:
     """A file's table. A file with no known suffix, such as a .gz, is read as text."""
     reader = READERS.get(path.suffix.lower(), read_text)
-    if request.sheet is not None and reader not in (read_workbook, refuse_opendocument):
+    if request.sheet is not None and reader is not read_workbook:
         raise InputError("it has no sheets. Leave out --sheet, which is for a workbook.")
     return reader(path, request)
 

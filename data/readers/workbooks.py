@@ -1,19 +1,13 @@
-"""Reading one sheet of an Excel workbook."""
+"""Reading one sheet of an Excel or OpenDocument workbook."""
 
-import io
-import re
-import warnings
-import zipfile
-from collections.abc import Mapping
+from collections.abc import Sequence
 from datetime import datetime, time
-from functools import reduce
 from pathlib import Path
-from statistics import median
-from typing import Any, NoReturn
-from xml.etree import ElementTree
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineSheet, CellError, CellErrorType, SheetTypeEnum, load_workbook
 
 from ...core import InputError
 from ...core.arrays import Array
@@ -29,75 +23,57 @@ from .headers import (
     require_no_numbered_header,
     wrong_count,
 )
-from .memory import require_memory
+from .sheet_surveys import Survey, survey_sheets
 
-_ERROR = "#ERROR!"  # pandas does not say which error a cell holds
-# pandas fills a rectangle up to the last row and column. A sheet is refused if that takes more
-# than so many cells, and so many times what its rows need.
-_HARMLESS_CELLS = 5_000_000
-_MOST_WASTE = 10
-_CELLS_PER_ROW = 15  # an empty row costs as much as these
-
-# In a sheet's XML, where a tag may have a prefix. A formula whose result is "" has t="str".
-_ROW = re.compile(rb"<(?:\w+:)?row\b([^<>]*)>")
-_CELL = re.compile(rb"<(?:\w+:)?c\b")
-_LAST_FILLED_CELL = re.compile(rb".*<(?:\w+:)?c\b([^<>]*)(?<!/)>\s*<(?!/)", re.DOTALL)
-_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
-_FORMULA_WITHOUT_VALUE = re.compile(
-    rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"(?![^<>]*t="str")[^<>]*>\s*'
-    rb"<(?:\w+:)?f\b(?:[^<>]*/>|[^<]*</(?:\w+:)?f>)"
-    rb"(?!\s*<(?:\w+:)?(?:v>[^<]|is>))"
-)
+_ERROR = "#ERROR!"  # for one that lacks Excel's English name, and so might pass for a word
 
 
 def read_workbook(path: Path, request: Request) -> pd.DataFrame:
     """The cells of the named sheet, or else of the one sheet that has the wanted columns."""
     if not path.stat().st_size:
         raise EmptyTable("it is empty.")
-    is_xlsx = zipfile.is_zipfile(path)
-    xml = _xml_of_sheets(path, request.sheet) if is_xlsx else {}
-    for name, content in xml.items():
-        _require_no_stray_cell(_xlsx_widths(content), name)
-    engine, options = ("openpyxl", {}) if is_xlsx else ("xlrd", {"logfile": io.StringIO()})
-    with (
-        warnings.catch_warnings(action="ignore"),  # of styles and extensions that are dropped
-        pd.ExcelFile(path, engine, engine_kwargs=options) as book,
-    ):
-        name = _choose_sheet(book, request)
-        if not is_xlsx:
-            _require_no_stray_cell(_xls_widths(book.book[name]), name)
-        cells = _cells(book, name)
-
+    surveys = survey_sheets(path, request.sheet)
+    # An open file is known by its content, so an xlsx workbook may be called .xls.
+    with path.open("rb") as file, load_workbook(file) as book:
+        names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        names = names if request.sheet is None else [_sheet_called(request.sheet, names)]
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    name = names[0] if len(names) == 1 else _sheet_with_table(sheets, request)
+    cells = _cells(sheets[name])
     margin = _margin(cells) if request.columns else 0
     frame = _with_header(cells[:, margin:], request)
-    wanted = find_columns(frame.columns, request.wanted).values()
-    for letters, digits in _FORMULA_WITHOUT_VALUE.findall(xml.get(name, b"")):
-        row, place = int(digits), _column_number(letters) - 1 - margin
-        if place in wanted and row >= frame.index.start:
-            raise InputError(
-                f"the cell {letters.decode()}{row} is a formula with no stored value. Open the "
-                "workbook in a spreadsheet program, and save it."
-            )
-        if row in frame.index and 0 <= place < frame.shape[1]:
-            frame.iloc[frame.index.get_loc(row), place] = _ERROR
+    _mark_failed_formulas(frame, surveys[name], margin, request)
     return frame
 
 
-def refuse_opendocument(path: Path, request: Request) -> NoReturn:
-    """Say what to do with an .ods file, which would otherwise be passed over in a folder."""
-    raise InputError("an OpenDocument workbook cannot be read. Save it as .xlsx or CSV.")
-
-
-def _cells(book: pd.ExcelFile, sheet: str, n_rows: int | None = None) -> Array:
-    """A sheet's cells from A1 on. A blank is "", and an error cell is `_ERROR`."""
-    frame = pd.read_excel(book, sheet, header=None, nrows=n_rows, dtype=object, na_filter=False)
-    return np.asarray(np.frompyfunc(_as_shown, 1, 1)(frame.to_numpy(object)))
+def _cells(sheet: CalamineSheet, n_rows: int | None = None) -> Array:
+    """A sheet's cells from A1 on. A blank is "", and an error is its name, such as #N/A."""
+    rows = sheet.to_python(skip_empty_area=False, nrows=n_rows, preserve_errors=True)
+    return np.asarray(np.frompyfunc(_as_shown, 1, 1)(np.array(rows, object, ndmin=2)))
 
 
 def _as_shown(value: Any) -> Any:
-    if isinstance(value, datetime) and value.time() == time.min:
-        return value.date()
-    return _ERROR if isinstance(value, float) and np.isnan(value) else value
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if isinstance(value, CellError):
+        return _ERROR if value.type == CellErrorType.Other else value.value
+    return value.date() if isinstance(value, datetime) and value.time() == time.min else value
+
+
+def _mark_failed_formulas(
+    frame: pd.DataFrame, survey: Survey, margin: int, request: Request
+) -> None:
+    """Make an error of each formula with no value. In a wanted column, such a one is refused."""
+    wanted = find_columns(frame.columns, request.wanted).values()
+    for cell in survey.without_value:
+        if cell.column - 1 - margin in wanted and cell.row >= frame.index.start:
+            raise InputError(
+                f"the cell {cell} is a formula with no stored value. Open the workbook in a "
+                "spreadsheet program, and save it."
+            )
+    for row, column in (*survey.without_value, *survey.errors):
+        if row in frame.index and 0 <= (place := column - 1 - margin) < frame.shape[1]:
+            frame.iloc[frame.index.get_loc(row), place] = _ERROR
 
 
 def _margin(cells: Array) -> int:
@@ -105,14 +81,16 @@ def _margin(cells: Array) -> int:
     return int((cells != "").any(axis=0).argmax()) if cells.size else 0
 
 
-def _choose_sheet(book: pd.ExcelFile, request: Request) -> str:
-    names: list[str] = book.sheet_names
-    if request.sheet is not None:
-        alike = [name for name in names if folded(name) == folded(request.sheet)]
-        if request.sheet not in names and len(alike) != 1:
-            raise InputError(unknown("sheet", request.sheet, names))
-        return request.sheet if request.sheet in names else alike[0]
-    heads = {name: head for name in names if (head := _cells(book, name, HEADER_WITHIN)).size}
+def _sheet_called(name: str, names: Sequence[str]) -> str:
+    alike = [name] if name in names else [each for each in names if folded(each) == folded(name)]
+    if len(alike) != 1:
+        raise InputError(unknown("sheet", name, names))
+    return alike[0]
+
+
+def _sheet_with_table(sheets: dict[str, CalamineSheet], request: Request) -> str:
+    heads = {name: _cells(sheet, HEADER_WITHIN) for name, sheet in sheets.items()}
+    heads = {name: head for name, head in heads.items() if (head != "").any()}
     if not heads:
         raise EmptyTable("it is empty.")
     if request.columns:
@@ -148,68 +126,3 @@ def _with_header(cells: Array, request: Request) -> pd.DataFrame:
     if request.columns:
         require_no_numbered_header(frame, list(find_columns(header, request.wanted).values()))
     return frame
-
-
-def _xml_of_sheets(path: Path, sheet: str | None) -> dict[str, bytes]:
-    """The XML of the sheet with this name, or else of every sheet."""
-    with zipfile.ZipFile(path) as archive:
-
-        def member(ending: str) -> bytes:
-            names = [name for name in archive.namelist() if f"/{name}".endswith(ending)]
-            return archive.read(names[0] if names else ending)
-
-        links = ElementTree.fromstring(member("/workbook.xml.rels"))
-        targets = {link.get("Id"): link.get("Target", "") for link in links}
-        return {
-            entry.attrib["name"]: member(targets[link])
-            for entry in ElementTree.fromstring(member("/workbook.xml")).iterfind(".//{*}sheet")
-            if sheet is None or folded(entry.attrib["name"]) == folded(sheet)
-            for key, link in entry.items()
-            if key.endswith("}id") and link
-        }
-
-
-def _xls_widths(sheet: Any) -> dict[int, int]:
-    rows = (bytes(sheet.row_types(row)).rstrip(b"\0") for row in range(sheet.nrows))
-    return {number: len(row) for number, row in enumerate(rows, 1) if row}
-
-
-def _xlsx_widths(xml: bytes) -> dict[int, int]:
-    """Each filled row's last column, since the dimensions that a sheet states may be false."""
-    widths = {}
-    row = 0
-    pieces = _ROW.split(xml)
-    for attributes, cells in zip(pieces[1::2], pieces[2::2], strict=True):
-        # A row or a cell with no address follows the one before.
-        address = _ADDRESS.search(attributes)
-        row = int(address[2]) if address else row + 1
-        if last := _LAST_FILLED_CELL.match(cells):
-            if address := _ADDRESS.search(last[1]):
-                widths[int(address[2])] = _column_number(address[1])
-            else:
-                widths[row] = len(_CELL.findall(last[0]))
-    return widths
-
-
-def _column_number(letters: bytes) -> int:
-    """A is 1, Z is 26 and AA is 27."""
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters.upper(), 0)
-
-
-def _require_no_stray_cell(widths: Mapping[int, int], sheet: str) -> None:
-    """Refuse a sheet that is nearly all empty cells. `widths` has each filled row's last column."""
-    from openpyxl.utils import get_column_letter  # slow to import
-
-    if not widths:
-        return
-    lowest, widest = max(widths), max(widths, key=widths.__getitem__)
-    needed = lowest * (_CELLS_PER_ROW + widths[widest])
-    useful = _CELLS_PER_ROW * len(widths) + sum(widths.values())
-    if needed > max(_HARMLESS_CELLS, _MOST_WASTE * useful):
-        is_far_below = lowest / len(widths) > widths[widest] / median(widths.values())
-        row = lowest if is_far_below else widest
-        raise InputError(
-            f"the cell {get_column_letter(widths[row])}{row} of the sheet {sheet} lies far "
-            "outside the table. Delete it, or save the table alone as CSV."
-        )
-    require_memory(lowest, widths[widest])

@@ -1,6 +1,7 @@
 """Small tables of choices, and their likelihood by a plain loop."""
 
 import math
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,37 @@ def by_plain_loop(table, offers=None):
         total -= math.log(weights[choice] / sum(weights.values()))
         value[choice] = (1 - RATE) * value.get(choice, 0.5) + RATE * reward
     return total
+
+
+def opendocument(path, rows):
+    """An .ods file with the sheet R&D. A row is its cells' XML, after any count of repeats."""
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    body = "".join(
+        f'<table:table-row table:number-rows-repeated="{n}">{cells}</table:table-row>'
+        for n, cells in (row if isinstance(row, tuple) else (1, row) for row in rows)
+    )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            f'<table:table table:name="R&amp;D">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    return path
+
+
+def ods_words(*words, attributes='office:value-type="string"', repeats=1):
+    start = f'<table:table-cell table:number-columns-repeated="{repeats}" {attributes}>'
+    return "".join(f"{start}<text:p>{word}</text:p></table:table-cell>" for word in words)
+
+
+def ods_blanks(repeats):
+    return f'<table:table-cell table:number-columns-repeated="{repeats}"/>'
 
 
 def fitted_nll():

@@ -14,12 +14,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up_tables import ods_blanks, ods_words, opendocument
 
 from thorndike.core import InputError, limits
 from thorndike.data.files import stem_of
 from thorndike.data.readers import READERS, numbered
 from thorndike.data.readers.headers import Request
 from thorndike.data.table import read_table
+from thorndike.studies import read_choices
 
 NAMES = ["id", "choice", "reward"]
 ROWS = [["007", "L", "1"], ["007", "R", "0"], ["1.1", "R", "0.5"], ["1.10", "L", "1"]]
@@ -224,11 +226,43 @@ def test_an_error_cell_is_no_blank(tmp_path):
     placed = [[], *([None, *row, "=1/0"] for row in [NAMES, *rows])]
     path = workbook(tmp_path / "a.xlsx", Notes=[["#NUM!"] * 5] * 6, Data=placed)
     assert cells(path) == [
-        ["a", "L", "#ERROR!"],
-        ["a", "#ERROR!", "1"],
+        ["a", "L", "#DIV/0!"],
+        ["a", "#N/A", "1"],
         ["a", "R", ""],
-        ["#ERROR!", "L", "#ERROR!"],
+        ["#REF!", "L", "#VALUE!"],
     ]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!"])
+def test_an_error_cell_does_not_take_the_value_of_a_blank(tmp_path, error):
+    rows = [["a", "go", 1], ["a", error, 1], ["a", None, 2], ["a", "go", error], ["a", "go", None]]
+    path = workbook(tmp_path / "a.xlsx", Data=[NAMES, *rows])
+    choices = read_choices(path, *NAMES, reward_value={"": 0}, choice_value={"": "withhold"})
+    trials = choices.trials[["row", "choice", "reward"]].to_numpy().tolist()
+    assert trials == [[2, "go", 1], [4, "withhold", 2], [6, "go", 0]]
+
+
+def test_true_and_1_are_two_labels_in_a_workbook(tmp_path):
+    rows = [[True, 1, True], [1, True, 1], [True, False, 0], [1, 0, False]]
+    choices = read_choices(workbook(tmp_path / "a.xlsx", Data=[NAMES, *rows]), *NAMES)
+    trials = choices.trials.sort_values("row")
+    assert trials["subject"].tolist() == ["True", "1", "True", "1"]
+    assert trials["choice"].tolist() == ["1", "True", "False", "0"]
+    assert trials["reward"].tolist() == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["R&D <1>", " é ", "a_x0020_b"])
+def test_a_sheet_may_have_any_name(tmp_path, name):
+    assert cells(workbook(tmp_path / "a.xlsx", Empty=[], **{name: [NAMES, *ROWS]})) == ROWS
+
+
+def test_a_workbook_is_known_by_its_content(tmp_path):
+    assert cells(workbook(tmp_path / "a.xls", Data=[NAMES, *ROWS])) == ROWS
+
+
+@pytest.mark.parametrize("sheets", ["A", "AB"])
+def test_an_empty_workbook_is_said_to_be_so(tmp_path, sheets):
+    refused(workbook(tmp_path / "a.xlsx", **{name: [] for name in sheets}), "it is empty")
 
 
 def test_a_date_in_a_workbook_has_no_time_unless_one_was_given(tmp_path):
@@ -250,7 +284,9 @@ def with_formula(tmp_path, stored):
     [
         (b"><f>C2*2</f><v>2</v>", "2"),
         (b't="str"><f>""</f><v></v>', ""),
-        (b't="e"><f>C2/0</f><v>#DIV/0!</v>', "#ERROR!"),
+        (b't="e"><f>C2/0</f><v>#DIV/0!</v>', "#DIV/0!"),
+        (b't="e"><f>C:C</f><v>#SPILL!</v>', "#SPILL!"),
+        (b't="e"><f>NA()</f><v>#N/A</v>', "#N/A"),
     ],
 )
 def test_a_formula_is_its_stored_value(tmp_path, stored, text):
@@ -268,13 +304,45 @@ def test_a_formula_with_no_stored_value_in_another_column_is_no_blank(tmp_path):
 
 def test_error_cells_of_the_old_excel_format():
     path = Path(__file__).parents[1] / "fixtures/error-cell.xls"
-    assert [row[2] for row in cells(path)] == ["1", "#ERROR!", "", "0"]
+    assert [row[2] for row in cells(path)] == ["1", "#DIV/0!", "", "0"]
 
 
-def test_opendocument_is_not_passed_over_in_a_folder(tmp_path):
+def test_opendocument_is_read_in_a_folder(tmp_path):
     save(tmp_path / "s1.csv", TEXT)
-    save(tmp_path / "s2.ods", b"PK")
-    refused(tmp_path, r"s2.ods: .*Save it as \.xlsx or CSV")
+    half = ods_words("0,5", attributes='office:value-type="float" office:value="0.5"')
+    rows = [ods_words(*NAMES), (2, ods_words("a", repeats=2) + half + ods_blanks(16_381))]
+    path = opendocument(tmp_path / "s2.ods", [*rows, (1_048_573, ods_blanks(16_384))])
+    assert cells(tmp_path) == [*ROWS, *[["a", "a", "0.5"]] * 2]
+    assert cells(path, sheet="r&d") == cells(path)
+
+
+NO_TEXT = 'office:value-type="string" office:string-value=""'
+
+
+@pytest.mark.parametrize(
+    ("attributes", "shown", "text"),
+    [
+        (f'{NO_TEXT} calcext:value-type="error"', "#DIV/0!", "#DIV/0!"),
+        (f'{NO_TEXT} calcext:value-type="error"', "#N/A", "#N/A"),
+        (f'{NO_TEXT} calcext:value-type="error"', "#NV", "#ERROR!"),
+        (NO_TEXT, "#DIV/0!", "#ERROR!"),
+        ('office:value-type="float" office:value="0"', "Err:502", "#ERROR!"),
+        ('office:value-type="float" office:value="1"', "#1", "1"),
+        ('office:value-type="string" office:string-value="#FF0"', "#FF0", "#FF0"),
+        ("", "", ""),
+    ],
+)
+def test_a_formula_of_opendocument_is_its_value_or_an_error(tmp_path, attributes, shown, text):
+    start = ods_words("a", repeats=2)
+    formula = ods_words(shown, attributes=f'table:formula="of:=[.A1]" {attributes}')
+    path = opendocument(tmp_path / "a.ods", [ods_words(*NAMES), (2, start), start + formula])
+    assert [row[2] for row in cells(path)] == ["", "", text]
+
+
+def test_a_formula_of_opendocument_with_no_stored_value_is_no_blank(tmp_path):
+    row = ods_words("a", repeats=2) + '<table:table-cell table:formula="of:=1+1"/>'
+    path = opendocument(tmp_path / "a.ods", [(2, ods_blanks(3)), ods_words(*NAMES), row])
+    refused(path, "the cell C4 is a formula")
 
 
 def test_a_new_format_takes_one_line(tmp_path, monkeypatch):

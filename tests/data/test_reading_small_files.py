@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from made_up_tables import ods_blanks, ods_words, opendocument
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from thorndike.core import InputError, limits
@@ -112,6 +113,28 @@ def test_a_workbooks_shared_text_counts_each_time_it_is_used(tmp_path, monkeypat
     monkeypatch.setattr(limits, "DATA_BYTES", 2_000_000)
     with pytest.raises(InputError, match="'id' repeats long text"):
         cells(path)
+    archive(path, parts | {"xl/sharedStrings.xml": texts.replace("x" * 30_000, "x" * 300_000)})
+    monkeypatch.setattr(limits, "free_memory", lambda: 50e6)
+    with pytest.raises(InputError, match="GB is free"):
+        cells(path)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (
+            [(1_048_574, ods_blanks(3)), ods_blanks(25) + ods_words("x")],
+            "Z1048576 of the sheet R&D",
+        ),
+        ([(5_000, ods_words("a")), ods_blanks(16_383) + ods_words("x")], "XFD5002 of the sheet"),
+        ([(10**6, ods_words("a", repeats=1_000))], "GB is free"),
+        ([(10**4, ods_words("a" * 10**5))], "GB is free"),
+    ],
+)
+def test_what_opendocument_repeats_counts_each_time(tmp_path, monkeypatch, rows, message):
+    monkeypatch.setattr(limits, "free_memory", lambda: 1e9)
+    with pytest.raises(InputError, match=message):
+        cells(opendocument(tmp_path / "a.ods", [ods_words(*NAMES), *rows]))
 
 
 def test_a_stray_cell_of_the_old_excel_format(tmp_path, repository):
