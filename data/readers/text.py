@@ -7,7 +7,7 @@ import logging
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import partial
 from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -33,8 +33,8 @@ from .stray_quotes import require_no_cells_joined, require_no_rows_swallowed
 
 _SEPARATORS = ",;\t| "  # of two that do equally well, the earlier is taken
 _LONGEST_HEAD = 2**17  # bytes that are searched for the header: the limit of the csv module
-_SHARED_TEXTS = 2**16  # the most recent different cells, whose text an equal cell shares
-_FEW_LINES = 2_000  # which the csv module reads in about the time that pandas takes to start
+_SHARED_TEXTS = 2**16  # different cells that are remembered, for an equal cell to share
+_CHUNK = 2**18  # bytes of plain rows that are split at a time
 _COUNTER = re.compile(r"trial|index|time|^(n|no|nr|t|row|#)$")  # headings
 
 # It warns of an empty file, and of a stray byte anywhere. Only the wanted cells matter.
@@ -66,6 +66,7 @@ def read_text(path: Path, request: Request) -> pd.DataFrame:
     content, lost_letters = _as_utf8(path)
     is_binary = b"\0" in content
     content = content.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    content = content.rstrip(b"\n")
     head = content[:_LONGEST_HEAD].decode(errors="ignore").split("\n")[: 5 * HEADER_WITHIN]
     form = _format_without_header(head, request) if request.columns else _format(head, request)
     if is_binary and not find_header([form.header], request.wanted).names_found:
@@ -100,8 +101,7 @@ def _as_utf8(path: Path) -> tuple[bytes, bool]:
         content = gzip.decompress(content)
     require_memory(content.count(b"\n"), stored_bytes=len(content))
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = (decoded.unicode_markup or "").rstrip("\r\n")
-    return text.encode(), decoded.contains_replacement_characters
+    return (decoded.unicode_markup or "").encode(), decoded.contains_replacement_characters
 
 
 def _split(lines: Sequence[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -148,31 +148,21 @@ def _format_without_header(head: Sequence[str], request: Request) -> _Format:
 
 
 def _plain_rows(content: bytes, form: _Format) -> _Rows | None:
-    """The rows of a long table in which each line is one whole row, with no quotes.
-
-    pandas is the quicker, but does not say how many cells a row had, or on which lines.
-    """
+    """The rows, if each line is one whole row with no quotes. That is the quickest to split."""
     width, n_rows = len(form.header), content.count(b"\n") + 1 - form.lines_above
-    if n_rows <= _FEW_LINES or form.separator == " ":
-        return None
     body = io.BytesIO(content)
     start = sum(map(len, islice(body, form.lines_above)))
     counts = map(bytes.count, body, repeat(form.separator.encode()))
-    if content.find(b'"', start) >= 0 or set(counts) != {width - 1}:
+    if form.separator == " " or content.find(b'"', start) >= 0 or set(counts) != {width - 1}:
         return None
     require_memory(n_rows, width)
+
     body.seek(start)
-    frame = pd.read_csv(
-        body,
-        sep=form.separator,
-        names=range(width),
-        dtype=object,
-        na_filter=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-    )
-    lines = form.lines_above + 1 + np.arange(n_rows)
-    return _Rows(frame.to_numpy(), np.full(n_rows, width), lines, lines)
+    chunks = (b"".join(lines).decode() for lines in iter(partial(body.readlines, _CHUNK), []))
+    joined = (text.removesuffix("\n").replace("\n", form.separator) for text in chunks)
+    cells = _grid((text.split(form.separator) for text in joined), width)
+    numbers = form.lines_above + 1 + np.arange(n_rows)
+    return _Rows(cells, np.full(n_rows, width), numbers, numbers)
 
 
 def _any_rows(content: bytes, form: _Format, request: Request) -> _Rows:
@@ -196,16 +186,27 @@ def _any_rows(content: bytes, form: _Format, request: Request) -> _Rows:
             ends.append(reader.line_num)
             yield (row + padding)[:n_columns]
 
-    shared = lru_cache(_SHARED_TEXTS)(str)
     usual_limit = csv.field_size_limit(limits.DATA_BYTES)
     try:
-        cells = np.fromiter(map(shared, chain.from_iterable(padded_rows())), object)
+        cells = _grid(padded_rows(), n_columns)
     finally:
         csv.field_size_limit(usual_limit)
     bounds = form.lines_above + np.array(ends[:-1])
     if widths.pop():
         raise InputError(f'row {bounds[-1] + 1} opens a quote (") that is never closed.')
-    return _Rows(cells.reshape(-1, n_columns)[:-1], np.array(widths), bounds[:-1] + 1, bounds[1:])
+    return _Rows(cells[:-1], np.array(widths), bounds[:-1] + 1, bounds[1:])
+
+
+def _grid(batches: Iterator[list[str]], width: int) -> Array:
+    """Batches of cells as one array of rows, in which equal cells mostly share one string."""
+    shared: dict[str, str] = {}
+
+    def share(cells: list[str]) -> Iterator[str]:
+        if len(shared) > _SHARED_TEXTS:
+            shared.clear()
+        return map(shared.setdefault, cells, cells)
+
+    return np.fromiter(chain.from_iterable(map(share, batches)), object).reshape(-1, width)
 
 
 def _beyond(rows: _Rows, width: int) -> Array:

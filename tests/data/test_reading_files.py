@@ -467,13 +467,13 @@ def test_a_cell_of_several_lines_keeps_its_text(tmp_path, ending):
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 def test_reading_takes_little_more_memory_than_the_cells(tmp_path, quoting):
-    path = save(tmp_path / "a.csv", text_of([NAMES, *ROWS * 5_000], quoting=quoting))
+    path = save(tmp_path / "a.csv", text_of([NAMES, *ROWS * 25_000], quoting=quoting))
     cells(path)  # the first reading imports a library
     tracemalloc.start()
     read_table(path, Request(NAMES))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak / 20_000 < 130  # bytes for each row
+    assert peak / 100_000 < 130  # bytes for each row
 
 
 @settings(max_examples=40, deadline=None)
@@ -546,7 +546,7 @@ def test_a_path_may_start_from_home(tmp_path, monkeypatch):
     assert cells("~/t.csv") == ROWS
 
 
-@pytest.mark.parametrize("copies", [1, 1_000])
+@pytest.mark.parametrize("copies", [1, 1_000, 10_000])
 def test_short_and_long_files_are_read_alike(tmp_path, copies):
     path = save(tmp_path / "t.csv", "Title\n" + (TEXT + BODY * (copies - 1)).replace(",", " , "))
     assert cells(path) == ROWS * copies
