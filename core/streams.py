@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import BLOCK, Array, Floats, Ints, Keys, compiled, inlined
-from .vector_math import unit
+from .vector_math import select, unit
 
 PURPOSES = 2**20
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -103,28 +103,29 @@ def categorical(key: Keys, trial: int, purpose: int, p: Floats) -> Ints:
     return out
 
 
-_SHORT_TABLE = 4
+SHORT_TABLE = 4
 
 
 @inlined
-def _first_four(table: Array) -> tuple[Any, Any, Any, Any]:
+def first_four(table: Array) -> tuple[Any, Any, Any, Any]:
+    """The entries of a short table, for `one_of_four`."""
     return table[0], table[1 % len(table)], table[2 % len(table)], table[-1]
 
 
 @compiled
-def _one_of_four(four: tuple[Any, Any, Any, Any], k: int) -> Any:
-    """Comparisons vectorise and indexing does not, so a short table uses them."""
+def one_of_four(four: tuple[Any, Any, Any, Any], k: Any) -> Any:
+    """Entry k of a short table. Comparisons vectorise, and indexing does not."""
     first, second, third, last = four
-    return (first if k == 0 else second) if k < 2 else (third if k == 2 else last)
+    return select(k < 2, select(k == 0, first, second), select(k == 2, third, last))
 
 
 @compiled
 def fill_lookup(table: Array, which: Ints, out: Array) -> None:
     """`table[which]`."""
-    if len(table) <= _SHORT_TABLE:
-        four = _first_four(table)
+    if len(table) <= SHORT_TABLE:
+        four = first_four(table)
         for i in range(len(which)):
-            out[i] = _one_of_four(four, which[i])
+            out[i] = one_of_four(four, which[i])
     else:
         for i in range(len(which)):
             out[i] = table[np.uint32(which[i])]
@@ -137,10 +138,10 @@ def fill_bernoulli(
     """1 with probability `chances[which]`, else 0: as integers, and as floats."""
     draw = real
     fill_uniform(key, trial, purpose, draw)
-    if len(chances) <= _SHORT_TABLE:
-        four = _first_four(chances)
+    if len(chances) <= SHORT_TABLE:
+        four = first_four(chances)
         for i in range(len(key)):
-            real[i] = 1.0 if draw[i] < _one_of_four(four, which[i]) else 0.0
+            real[i] = 1.0 if draw[i] < one_of_four(four, which[i]) else 0.0
     else:
         for i in range(len(key)):
             real[i] = 1.0 if draw[i] < chances[np.uint32(which[i])] else 0.0

@@ -121,3 +121,22 @@ def exp(x: float) -> float:
         odd = _multiply_add(odd, square, _SERIES[power + 1])
     series = 1 + _multiply_add(_multiply_add(odd, rest, even), square, rest)
     return float(_as_float(_as_bits(series) + (_as_bits(rounded) << _MANTISSA_BITS)))
+
+
+@intrinsic(lambda condition, if_true, if_false: if_true if condition else if_false)
+def select(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two numbers, with no branch."""
+    common = typing.unify_types(types.unliteral(if_true), types.unliteral(if_false))
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(*arguments)
+
+    return common(types.boolean, common, common), generate
+
+
+@compiled
+def exp_of_any(x: float) -> float:
+    """e to the x for any x, as the square of e to its half. So it can reach 0 and infinity."""
+    half = select(x < 2 * LEAST_EXPONENT, LEAST_EXPONENT, x / 2)
+    root = exp(select(half > -LEAST_EXPONENT, -LEAST_EXPONENT, half))
+    return root * root

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Task, step
-from ...core.arrays import Array, Floats, Ints, Keys, compiled
-from ...core.streams import fill_lookup, fill_uniform
+from ...core.arrays import Array, Floats, Ints, Keys, compiled, inlined
+from ...core.streams import SHORT_TABLE, fill_lookup, fill_uniform, first_four, one_of_four
+from ...core.vector_math import select
 from .episode_phases import judge_episodes
 from .phases import WINDOW, Timetable, enter
 from .state_tables import Setting, Tables, stimuli_of, tables_of
@@ -143,10 +144,10 @@ class StateTask(Task):
         else:
             draw[:] = 0.0
         lottery = state  # the state is not needed again, until the next one is drawn
+        cell = outcome
         for i in range(len(action)):
-            cell = np.uint32((phase[i] * len(shows) + state[i]) * n_actions + action[i])
-            reward[i] = rewards[cell] * (draw[i] < chances[cell]) + 0.0
-            lottery[i] = leads[cell]
+            cell[i] = (phase[i] * np.int32(len(shows)) + state[i]) * np.int32(n_actions) + action[i]
+        _pay(rewards, chances, leads, cell, draw, reward, lottery)
         for i in range(len(action)):
             outcome[i] = np.int32(1.0 if reward[i] > 0 else 0.0)
         for i in range(len(action)):
@@ -189,6 +190,30 @@ class StateTask(Task):
         return self.averages(world) | self._timetable.attempts_to_criterion(world, "episodes")
 
 
+@inlined
+def _pay(
+    rewards: Floats,
+    chances: Floats,
+    leads: Ints,
+    cell: Ints,
+    draw: Floats,
+    reward: Floats,
+    lottery: Ints,
+) -> None:
+    """Fill each organism's reward, and the lottery of its next state."""
+    if len(rewards) > SHORT_TABLE:
+        for i in range(len(cell)):
+            own = np.uint32(cell[i])
+            reward[i] = rewards[own] * (draw[i] < chances[own]) + 0.0
+            lottery[i] = leads[own]
+        return
+    amounts, odds = first_four(rewards), first_four(chances)
+    for i in range(len(cell)):
+        is_paid = draw[i] < one_of_four(odds, cell[i])
+        reward[i] = select(is_paid, one_of_four(amounts, cell[i]), 0.0) + 0.0
+    fill_lookup(leads, cell, lottery)
+
+
 @compiled
 def _move(
     runs: Ints,
@@ -201,10 +226,19 @@ def _move(
     stimulus: Ints,
 ) -> None:
     """Draw each organism's next state from its lottery."""
-    for i in range(len(draw)):
-        own = np.uint32(lottery[i] if len(runs) > 1 else 0)
-        place = draw[i] * runs[own, 1]
-        whole = np.int32(place)
-        ticket = np.uint32(runs[own, 0] + whole)
-        state[i] = tickets[ticket, np.uint32(place - whole >= cuts[ticket])]
+    if len(runs) == 1 and len(cuts) <= SHORT_TABLE:  # as where every trial is an episode
+        edges = first_four(cuts)
+        firsts, seconds = first_four(tickets[:, 0]), first_four(tickets[:, 1])
+        for i in range(len(draw)):
+            place = draw[i] * len(cuts)
+            whole = np.int32(place)
+            is_second = place - whole >= one_of_four(edges, whole)
+            state[i] = select(is_second, one_of_four(seconds, whole), one_of_four(firsts, whole))
+    else:
+        for i in range(len(draw)):
+            own = np.uint32(lottery[i])
+            place = draw[i] * runs[own, 1]
+            whole = np.int32(place)
+            ticket = np.uint32(runs[own, 0] + whole)
+            state[i] = tickets[ticket, np.uint32(place - whole >= cuts[ticket])]
     fill_lookup(shows, state, stimulus)
