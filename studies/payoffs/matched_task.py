@@ -49,7 +49,9 @@ class MatchedTask(NamedTuple):
         if choices.skipped:
             _require_no_timetable(task, choices)
             words += f" It does not count the table's {counted(choices.skipped, 'skipped row')}."
-        _require_possible_rewards(repertoire.rewards, choices)
+        law = task.law(1)
+        if law is None or law.sure or law.binary:  # the range leaves normal noise aside
+            _require_possible_rewards(repertoire.rewards, choices)
         means = means_of(task, choices)
         if means is None:
             words += (
