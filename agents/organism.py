@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core import Batch, InputError, Rule
 from ..core.arrays import Floats
+from ..core.learned import values_of_one
 from ..core.migrations import drop_old_total_reward
 from ..core.rule import optional_traits
 from ..core.saving import stored_by_name
@@ -37,9 +38,9 @@ class Organism(mesa.Agent):  # type: ignore[misc]
 
     Beside the properties below it has `trial`, `total_reward`, its last `action` and `reward`,
     what its task measures (such as `mastered_at`), and its rule's traits (such as `rate`). The
-    traits and `total_reward` can be set. Its `unique_id` is its number in the `organism` column of
-    the tables. In a society, `seat` is the number of its place. On a grid or a graph, `cell` is
-    that place itself.
+    traits and `total_reward` can be set. `values` is a copy of what it has learned, by name. Its
+    `unique_id` is its number in the `organism` column of the tables. In a society, `seat` is the
+    number of its place. On a grid or a graph, `cell` is that place itself.
 
     After `remove()` it has no more trials and no more rows, and can still be read.
     """
@@ -108,6 +109,8 @@ class Organism(mesa.Agent):  # type: ignore[misc]
             history = self._home.history_of(self._index)
             if name in history:
                 return history[name]
+            if name == "values":
+                return values_of_one(self.rule, self._home.state_of(self._index))
             if name == "cell":
                 return self.model._roster.cell_of(self)
         raise AttributeError(f"an organism has no attribute '{name}'")

@@ -6,7 +6,8 @@ from .parameters import parameter
 from .registry import load_plugin
 from .repertoire import Repertoire
 from .rewards import RewardLaw
-from .rule import RULES, Rule
+from .rule import RULES, Rule, of_chosen
+from .softmax import softmax
 from .steps import step
 from .stimuli import StimulusHandling
 from .task import TASKS, Task
@@ -25,6 +26,8 @@ __all__ = [
     "Task",
     "Trait",
     "load_plugin",
+    "of_chosen",
     "parameter",
+    "softmax",
     "step",
 ]

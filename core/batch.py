@@ -127,7 +127,8 @@ class Batch:
         for name, value in vars(part).items():
             if isinstance(value, np.ndarray):
                 if name not in state:
-                    state[name] = np.zeros((*value.shape[:-1], self._context.size), value.dtype)
+                    unset = np.nan if name == "prediction_error" else 0
+                    state[name] = np.full((*value.shape[:-1], self.size), unset, value.dtype)
                 state[name][..., columns] = value
             elif isinstance(value, Objects):
                 for column, item in zip(columns, value, strict=True):

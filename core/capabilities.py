@@ -9,6 +9,8 @@ class Capabilities(Declared):
     """The base of `Rule` and `Task`, which holds their promises to the engine.
 
     Attributes:
+        compiled: Its methods are NumPy that the engine traces and compiles. That declares it
+            `independent` too. A subclass's own methods are compiled only if it says so again.
         independent: Each organism's life follows from its own column and random numbers alone. The
             engine may then cut a group into tiles, run those on threads, and compile a task's
             steps. `check_rule` and `check_task` test this. A subclass that adds or overrides a
@@ -18,6 +20,7 @@ class Capabilities(Declared):
             wrong index can corrupt memory. No subclass inherits this.
     """
 
+    compiled: ClassVar[bool] = False
     independent: ClassVar[bool] = True
     trusted: ClassVar[bool] = False
 
@@ -26,9 +29,21 @@ class Capabilities(Declared):
         own = vars(cls)
         if "independent" not in own:
             is_inherited = all(getattr(base, "independent", False) for base in cls.__bases__)
-            cls.independent = is_inherited and not _has_own_methods(cls)
+            cls.independent = bool(own.get("compiled")) or (
+                is_inherited and not _has_own_methods(cls)
+            )
         cls.trusted = own.get("trusted", False)
         cls._has_frozen_lists = cls.trusted  # any other may edit its own lists
+
+    @classmethod
+    def is_traced(cls, method: str) -> bool:
+        """Whether a method is that of a class that declares `compiled`, or of one of its bases."""
+        for base in cls.__mro__:
+            if vars(base).get("compiled"):
+                return True
+            if method in vars(base):
+                return False
+        return False
 
 
 def _has_own_methods(kind: type) -> bool:

@@ -22,6 +22,8 @@ class Repertoire:
         outcomes_are_stimuli: A trial's outcome is the next one's stimulus, so the task sets none.
             Before the first outcome comes the last stimulus, unless the task shows an outcome.
         episodes_end: False if life is all one episode.
+        inputs: The names of the numbers that come with each trial, such as a set size.
+        saliences: Pairs of a cue, which is an element of the stimuli, and its salience if not 1.
     """
 
     actions: tuple[str, ...]
@@ -34,3 +36,5 @@ class Repertoire:
     stimuli_optional: bool = False
     outcomes_are_stimuli: bool = False
     episodes_end: bool = True
+    inputs: tuple[str, ...] = ()
+    saliences: tuple[tuple[str, float], ...] = ()

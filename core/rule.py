@@ -18,9 +18,8 @@ from .errors import InputError, within
 from .parameters import parameter
 from .registry import Registry
 from .repertoire import Repertoire
-from .steps import Step
-from .stimuli import EPISODE_STATE, StimulusHandling
-from .stimulus_state import begin_stimulus_state
+from .stimuli import CUES, EPISODE_STATE, PREDICTION_ERROR, StimulusHandling
+from .stimulus_state import STORED, begin_cues, begin_stimulus_state
 from .traits import TRAIT, Trait, is_function, trait_values
 from .values import lower_keys
 
@@ -35,13 +34,19 @@ _RESERVED_FOR_PARAMETERS = frozenset(
         *("rule", "size"),  # keys of a scenario's group
         *("group", "organism", "trial"),  # columns of the tables
         *("key", "events", "uniform", "normal"),  # attributes of a batch
+        *("compiled", "inputs"),  # declarations
     }
 )
 
 # These optional traits need a state from birth. A rule can gain any other in the middle of a run.
 NEEDED_FROM_BIRTH = (*social.TRAITS, "kernel")
 
+# How far rounding may take a probability below 0, and their sum from 1.
+BELOW_ZERO = 1e-9
+OFF_ONE = 1e-6
+
 _BYTES_PER_ACTION = 16.0  # two floats
+_NOT_LEARNED = ("start", "payoffs", "first_observation", PREDICTION_ERROR, *EPISODE_STATE)
 
 
 class _TraitNames:
@@ -65,16 +70,28 @@ class Rule(Capabilities):
     Attributes:
         name: The rule's name in scenarios.
         full_feedback: `learn` reads `batch.payoffs`, which is what every action would have paid.
+            In a fit it is NaN where the subject was not shown that.
+        inputs: The names of numbers that come with each trial, each as an array on the batch.
+        sees_stimuli: It keeps its own tables over stimuli or cues, so nothing is copied. The batch
+            then has `cues`, with each present cue's salience, and `stimuli`, with a 1 for the one
+            that is shown. In `learn` it also has `next_cues`, `next_stimuli` and `episode_ends`.
+        shared_by_stimuli: State of which there is one for all stimuli, in a rule that does not.
+        value_axes: For each learned value, what its axes before the organism's run over: "action",
+            "cue" or "stimulus". They name its columns in the tables.
         per_organism: It loops over organisms in Python, so threads would not help it.
         releases_gil: Although it is `per_organism`, it spends most of its time free of the GIL.
-        unreported: State that is only bookkeeping, which a fit's regressors leave out.
-        independent: See `Capabilities`, as for `trusted`.
+        unreported: State that is only bookkeeping, which `learned_values` leaves out.
+        independent: See `Capabilities`, as for `compiled` and `trusted`.
         lapse: In fitting, the default share of choices that are put down to chance. It keeps a
             rule that can be sure of an action from giving an infinite loss.
     """
 
     name: ClassVar[str] = ""
     full_feedback: ClassVar[bool] = False
+    inputs: ClassVar[tuple[str, ...]] = ()
+    sees_stimuli: ClassVar[bool] = False
+    shared_by_stimuli: ClassVar[tuple[str, ...]] = ()
+    value_axes: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     per_organism: ClassVar[bool] = False
     releases_gil: ClassVar[bool] = False
     independent = True
@@ -103,8 +120,10 @@ class Rule(Capabilities):
         super().__pydantic_init_subclass__(**kwargs)
         require_free_names(cls.model_fields, _RESERVED_FOR_PARAMETERS)
         require_free_names(name for name in cls.model_fields if _is_trait(cls, name))
-        if "learn" in vars(cls) and "prediction_error" not in vars(cls):  # its base's was another's
-            cls.prediction_error = Rule.prediction_error  # type: ignore[method-assign]
+        for name in ("inputs", "shared_by_stimuli", "unreported"):
+            if isinstance(getattr(cls, name), str):  # ("set_size") lacks its comma
+                setattr(cls, name, (getattr(cls, name),))
+        require_free_names(cls.inputs, ENGINE_NAMES | EPISODE_STATE | set(cls.model_fields))
         if "name" in vars(cls):
             RULES.add(cls.name, cls)
 
@@ -136,6 +155,8 @@ class Rule(Capabilities):
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Update the state with what each organism did and got.
 
+        To report the δ that it learns from, set `batch.prediction_error`.
+
         Args:
             batch: The organisms' traits and state.
             action: Each organism's action, as an index into `batch.repertoire.actions`.
@@ -145,17 +166,6 @@ class Rule(Capabilities):
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Raise `InputError`, with the reason, if these organisms cannot face the task."""
-
-    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats | None:
-        """The δ that `learn` would learn from, for a fit's regressors, or None if it has none.
-
-        By default it is the reward less the chosen action's `batch.value`, unless the rule looks
-        ahead to the next stimulus.
-        """
-        has_values = np.shape(vars(batch).get("value", ())) == (batch.n_actions, batch.size)
-        if not has_values or self.stimulus_handling().takes_observations:
-            return None
-        return reward - of_chosen(batch.value, action)
 
     def bayes_rate(self, batch: Batch) -> Floats | None:
         """The ε of each organism in Zhang's Eq. 10, or None if Eq. 10 is not this rule's limit."""
@@ -171,15 +181,29 @@ class Rule(Capabilities):
 
     def stimulus_handling(self) -> StimulusHandling:
         """How the engine keeps the rule's state for each stimulus, and what `learn` is told."""
+        if self.sees_stimuli:
+            return StimulusHandling(copied=(), takes_observations=True)
         return StimulusHandling()
+
+    def has_trait(self, name: str) -> bool:
+        """Whether the rule was given this optional trait."""
+        return name in self.model_fields_set and self.parameters()[name].optional
 
     def fallback_trait(self, name: str) -> str | None:
         """The trait that does an optional one's work while that is not given, if any does."""
         return None
 
     def learned_values(self, batch: Batch) -> dict[str, Floats]:
-        """The values learned for the stimulus shown, by name: one each, or one for each action."""
-        return {}
+        """What the organisms have learned, by name. By default, all the arrays of their state."""
+        ahead = (f"next_{name}" for name in self.stimulus_handling().ahead)
+        not_learned = {*self.traits(), *self.inputs, *self.unreported, *ahead, *_NOT_LEARNED}
+        not_learned.update(CUES if self.sees_stimuli else ())
+        not_learned.update(social.STATE if social.can_copy(batch) else ())
+        return {
+            name: array
+            for name, array in batch.arrays().items()
+            if name not in not_learned and not name.startswith(STORED) and array.dtype.kind in "bif"
+        }
 
     @property
     def label(self) -> str:
@@ -225,7 +249,13 @@ class Rule(Capabilities):
         for name, value in state.items():
             setattr(batch, name, aligned_copy(value) if isinstance(value, np.ndarray) else value)
         optional = {name: vars(batch).get(name) for name in optional_traits_given(self)}
+        if self.sees_stimuli:
+            begin_cues(batch)
         self.begin(batch)
+        if self.compiled and not self.trusted:
+            _give_each_its_own_array(batch, state)
+        require_inputs(self, repertoire)
+        vars(batch).update({name: np.full(batch.size, np.nan) for name in self.inputs})
         require_free_names(vars(batch), ENGINE_NAMES | EPISODE_STATE)
         for name, values in optional.items():
             if vars(batch).get(name) is not values:
@@ -236,9 +266,27 @@ class Rule(Capabilities):
         if "copying" in optional:
             social.begin_copying(batch, has_conformity="conformity" in optional)
         begin_stimulus_state(
-            self, batch, {*state, *(social.STATE if "copying" in optional else ())}
+            self, batch, {*state, *self.inputs, *(social.STATE if "copying" in optional else ())}
         )
         return batch
+
+
+def _give_each_its_own_array(batch: Batch, traits: Mapping[str, Any]) -> None:
+    """Compiled code writes in place, so no two names may stand for one array."""
+    for name, array in batch.arrays().items():
+        if name not in traits:
+            vars(batch)[name] = aligned_copy(np.ascontiguousarray(array))
+
+
+def require_inputs(rule: Rule, repertoire: Repertoire) -> None:
+    """Refuse a task or a table that lacks a number that the rule needs on each trial."""
+    for name in rule.inputs:
+        if name not in repertoire.inputs:
+            raise InputError(
+                f"{rule.label} needs the input '{name}' on each trial. A table gives it by "
+                f"`inputs={{{name}: COL}}`, the task `stimuli` by inputs = {{ {name} = 3 }}, and "
+                "your own task by naming it in its repertoire."
+            )
 
 
 def of_chosen(values: Floats, action: Ints) -> Floats:
@@ -250,16 +298,6 @@ def stored_probabilities(rule: Rule, batch: Batch) -> Floats:
     """The `probabilities` of a rule that keeps them as `batch.p`. The compiled loop can read it."""
     p: Floats = batch.p
     return p
-
-
-def is_made_of_steps(kind: type[Rule], draws: bool = True) -> bool:
-    """Whether a rule's part of a trial needs no Python. Without `draws`, it does not choose."""
-    return (
-        (isinstance(kind.probabilities, Step) or kind.probabilities is stored_probabilities)
-        and (kind.choose is Rule.choose or not draws)
-        and isinstance(kind.learn, Step)
-        and kind.learn.joins_loop(kind)
-    )
 
 
 def _is_trait(kind: type[Rule], name: str) -> bool:

@@ -58,7 +58,8 @@ class Phase(NamedTuple):
     fills: tuple[str, ...] = ()
 
 
-_PHASES = {
+PHASES = {
+    "choose": Phase(fills=("action",)),
     "probabilities": Phase(fills=("probabilities",)),
     "respond": Phase(takes=("action",), fills=("outcome", "reward")),
     "every_reward": Phase(fills=("payoffs",)),
@@ -70,10 +71,11 @@ class Step:
     """A compiled function that stands for a method. See `step`.
 
     Attributes:
-        rows_like: A state whose number of rows the filled array has, in place of the actions'.
+        names: The batch's name for each parameter that has another.
+        with_exponents: The step that does the same and fills a softmax's `_exponents`, if any does.
     """
 
-    rows_like = ""
+    names: Mapping[str, str] = {}
 
     def __init__(
         self,
@@ -92,13 +94,14 @@ class Step:
         self.steady = steady
         self.counts = counts
         self.phase = Phase()
+        self.with_exponents = self if "_exponents" in self.parameters else None
         self.__name__ = function.__name__
         self.__doc__ = function.__doc__
 
     def __set_name__(self, owner: type, name: str) -> None:
-        if name not in _PHASES:
-            raise InputError(f"only {', '.join(_PHASES)} can be steps, not {name}.")
-        self.phase = _PHASES[name]
+        if name not in PHASES:
+            raise InputError(f"only {', '.join(PHASES)} can be steps, not {name}.")
+        self.phase = PHASES[name]
         given = {*self.phase.takes, *self.phase.fills, "draw", *_WORKING_SPACE}
         for wanted in self.parameters:
             if wanted in BUFFERS and wanted not in given and (wanted, name) != ("payoffs", "learn"):
@@ -106,10 +109,6 @@ class Step:
         for filled in self.phase.fills:
             if filled not in self.parameters:
                 raise InputError(f"{owner.__name__}.{name} must take '{filled}', and fill it.")
-
-    def joins_loop(self, owner: Any) -> bool:
-        """Whether the compiled loop can call this for a class of rule or task."""
-        return bool(self.phase.fills or "payoffs" not in self.parameters or owner.full_feedback)
 
     def __get__(self, owner: Any, kind: type | None = None) -> Any:
         return self if owner is None else MethodType(self, owner)
@@ -120,17 +119,10 @@ class Step:
         batch = arrays.pop("batch") if "batch" in arrays else arrays.pop("world")
         context = context_of(batch)
         for name in self.phase.fills:
-            arrays[name] = new_buffer(name, self._rows(batch), context.size)
-        self._prepare(owner, arrays)
+            arrays[name] = new_buffer(name, context.n_actions, context.size)
         self.run(owner, batch, arrays)
         filled = [arrays[name] for name in self.phase.fills]
         return filled[0] if len(filled) == 1 else tuple(filled) or None
-
-    def _rows(self, batch: Batch) -> int:
-        return len(vars(batch)[self.rows_like]) if self.rows_like else batch.n_actions
-
-    def _prepare(self, owner: Any, arrays: dict[str, Any]) -> None:
-        """A chance to change the method's arguments."""
 
     def run(self, owner: Any, batch: Batch, buffers: Mapping[str, Any]) -> None:
         """Call the function on the whole batch, with these buffers."""
@@ -146,7 +138,7 @@ class Step:
             known["draw"] = batch.uniform()
         for name in _WORKING_SPACE:
             if name in self.parameters and name not in known:
-                known[name] = new_buffer(name, self._rows(batch), context.size)
+                known[name] = new_buffer(name, context.n_actions, context.size)
         return [
             known[name] if name in known else self.state(name, owner, batch)
             for name in self.parameters
@@ -154,6 +146,7 @@ class Step:
 
     def state(self, name: str, owner: Any, batch: Batch) -> Any:
         """A trait or a state on the batch, or else a plain parameter of the rule or the task."""
+        name = self.names.get(name, name)
         if name in vars(batch):
             return vars(batch)[name]
         if name in getattr(type(owner), "model_fields", ()):
@@ -208,6 +201,7 @@ def step(
     organisms: any trait, state or parameter of its class, and any of these.
 
     - `action`, `outcome` and `reward`, in `learn`; and `payoffs`, if the rule has `full_feedback`.
+    - `action`, in a rule's `choose`: the array to fill.
     - `probabilities`, in `probabilities`: the array to fill, of shape (actions, organisms).
     - `action`, in a task's `respond`, which fills `outcome` and `reward`.
     - `payoffs`, in a task's `every_reward`: the array to fill, of shape (actions, organisms).

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from . import limits
 from .arrays import Ints
 from .batch import Batch
-from .errors import InputError
+from .errors import InputError, unknown
 
 JOIN = "+"  # between the elements of a compound
 _JOINING = re.compile(r"\+(?=\s*[^+\s])")  # one that ends a name, as in CS+, belongs to it
@@ -18,6 +19,12 @@ NOTHING = -1  # in place of a stimulus, after an episode's end
 
 EPISODE_STATE = frozenset({"stimulus_index", "next_stimulus_index", "episode_ends"})
 """What the batch of a rule that is shown stimuli holds of each organism's trial."""
+
+CUES = frozenset({"cues", "next_cues", "stimuli", "next_stimuli"})
+"""What the batch of a rule that `sees_stimuli` holds as well."""
+
+PREDICTION_ERROR = "prediction_error"
+"""Where `learn` reports its δ. It is of the last trial, whatever the stimulus."""
 
 
 def elements_in(stimulus: str) -> list[str]:
@@ -67,12 +74,25 @@ def elements_of(stimuli: tuple[str, ...]) -> Elements:
     return Elements(tuple(index), table, counts)
 
 
+def checked_saliences(saliences: Any, stimuli: tuple[str, ...]) -> tuple[tuple[str, float], ...]:
+    """Saliences by cue, as a repertoire has them. Each cue must be among any stimuli given."""
+    if not isinstance(saliences, Mapping):
+        raise InputError(f'must be like {{"tone": 0.5}}, not {saliences!r}.', "salience")
+    for cue, salience in saliences.items():
+        if stimuli and cue not in elements_of(stimuli).names:
+            raise InputError(unknown("cue", cue, elements_of(stimuli).names), "salience")
+        if not (isinstance(salience, Real) and 0 <= float(salience) <= limits.NUMBER):
+            raise InputError(f"must be a number of 0 or more, not {salience!r}.", f"salience.{cue}")
+    return tuple((str(cue), float(salience)) for cue, salience in saliences.items())
+
+
 class StimulusHandling(NamedTuple):
     """How a rule deals with stimuli. By default, all its state is copied for each of them.
 
     Attributes:
         copied: The state that is kept for each whole stimulus. None stands for all the rest.
         by_element: State that is a sum over the present elements, which each get all its change.
+        whole: The other state of such a rule, which is meant to be kept for each whole compound.
         ahead: State whose value for the next stimulus `learn` gets, as `next_<name>`.
         learn: A step that stands for `learn`, where there are stimuli.
         takes_observations: It takes a POMDP's or an environment's observations for stimuli.
@@ -81,6 +101,7 @@ class StimulusHandling(NamedTuple):
 
     copied: tuple[str, ...] | None = None
     by_element: tuple[str, ...] = ()
+    whole: tuple[str, ...] = ()
     ahead: tuple[str, ...] = ()
     learn: Any = None
     takes_observations: bool = False

@@ -8,7 +8,7 @@ the engine loads the state from there, and after it stores the state again.
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy, deepcopy
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,7 +19,14 @@ from .batch import Batch, Objects
 from .errors import InputError, unknown
 from .repertoire import Repertoire
 from .steps import Step
-from .stimuli import NOTHING, StimulusHandling, begin_episodes, elements_of, stimulus_name
+from .stimuli import (
+    NOTHING,
+    PREDICTION_ERROR,
+    StimulusHandling,
+    begin_episodes,
+    elements_of,
+    stimulus_name,
+)
 
 STORED = "_stored_"  # and then the name of the state
 _NEWBORN = NOTHING  # among the stored objects, the key of one that has learned nothing
@@ -27,6 +34,9 @@ _NEWBORN = NOTHING  # among the stored objects, the key of one that has learned 
 
 class StimulusRule(Protocol):
     """The part of `Rule` that keeping a state for each stimulus needs."""
+
+    sees_stimuli: ClassVar[bool]
+    shared_by_stimuli: ClassVar[tuple[str, ...]]
 
     @property
     def label(self) -> str: ...
@@ -39,6 +49,18 @@ def stimuli_for(rule: StimulusRule, repertoire: Repertoire) -> tuple[str, ...]:
     """The stimuli that a task shows to this rule."""
     is_hidden = repertoire.stimuli_optional and not rule.stimulus_handling().takes_observations
     return () if is_hidden else repertoire.stimuli
+
+
+def begin_cues(batch: Batch) -> None:
+    """Give a batch the arrays of a rule that `sees_stimuli`. A bandit has one cue, always there."""
+    stimuli = batch.repertoire.stimuli
+    counts = {
+        "cues": len(elements_of(stimuli).names) if stimuli else 1,
+        "stimuli": len(stimuli) or 1,
+    }
+    for name, count in counts.items():
+        vars(batch)[name] = np.ones((count, batch.size))
+        vars(batch)[f"next_{name}"] = np.zeros((count, batch.size))
 
 
 def begin_stimulus_state(rule: StimulusRule, batch: Batch, traits: Collection[str]) -> None:
@@ -56,10 +78,16 @@ def begin_stimulus_state(rule: StimulusRule, batch: Batch, traits: Collection[st
         raise InputError(
             f"there are {len(stimuli):,} stimuli, and the limit is {limits.STIMULI:,}."
         )
-    not_state = {*traits, "payoffs", *(f"next_{name}" for name in handling.ahead)}
+    for name in set(rule.shared_by_stimuli).difference(state):
+        raise InputError(
+            f"{rule.label} shares '{name}' among stimuli, but `begin` does not make it."
+        )
+    not_state = {*traits, *rule.shared_by_stimuli, "payoffs", PREDICTION_ERROR}
+    not_state.update(f"next_{name}" for name in handling.ahead)
     for name, value in list(state.items()):
         is_copied = name not in not_state if handling.copied is None else name in handling.copied
         if is_copied and isinstance(value, np.ndarray):
+            _require_right_in_compounds(rule, name, stimuli)
             count = len(elements_of(stimuli).names if name in handling.by_element else stimuli)
             state[name] = np.array(value)  # `begin` may have given one array two names
             state[STORED + name] = np.repeat(np.atleast_2d(value)[..., None, :], count, axis=-2)
@@ -76,6 +104,23 @@ def begin_stimulus_state(rule: StimulusRule, batch: Batch, traits: Collection[st
     begin_episodes(batch)
     batch._born_with = frozenset(state)
     StimulusState(rule, batch).show(batch.stimulus_index)
+
+
+def _require_right_in_compounds(rule: StimulusRule, name: str, stimuli: tuple[str, ...]) -> None:
+    """Where values carry over from a cue to its compounds, other state silently would not."""
+    handling = rule.stimulus_handling()
+    counts = elements_of(stimuli).counts
+    if (
+        handling.by_element
+        and name not in (*handling.by_element, *handling.whole)
+        and counts.max() > 1
+    ):
+        raise InputError(
+            f"{rule.label} sums its values over the cues of '{stimuli[counts.argmax()]}', but "
+            f"would learn '{name}' afresh for that compound. To keep it for each cue, set "
+            "`sees_stimuli = True` and use batch.cues. Or name it in `summed_over_elements`, "
+            "`shared_by_stimuli` or `for_whole_stimuli`."
+        )
 
 
 def add_trait(batch: Batch, name: str, values: Floats) -> None:
@@ -123,6 +168,11 @@ class Transfer(NamedTuple):
     stored: str
     stimulus: str
 
+    def aliases(self, batch: Batch) -> dict[str, tuple[Batch, str]]:
+        """Where the step finds each array, by its own name for it."""
+        names = {"present": self.present, "stored": self.stored, "stimulus": self.stimulus}
+        return {parameter: (batch, name) for parameter, name in names.items() if name}
+
 
 class StimulusState:
     """Loads and stores the state of a batch for the stimulus that is shown.
@@ -139,11 +189,19 @@ class StimulusState:
         self.batch = batch
         self.handling = handling = rule.stimulus_handling()
         self.elements = elements_of(batch.repertoire.stimuli)
-        has_compounds = self.elements.table.shape[1] > 1
+        saliences = dict(batch.repertoire.saliences)
+        self.saliences = np.array([saliences.get(cue, 1.0) for cue in self.elements.names])
+        has_compounds = self.elements.table.shape[1] > 1 or bool(saliences)
         self.shows: list[Transfer] = []
         self.look_aheads: list[Transfer] = []
         self.stores: list[Transfer] = []
         self.objects: list[str] = []
+        marks = (
+            {"cues": steps.MARK_CUES, "stimuli": steps.MARK_STIMULUS} if rule.sees_stimuli else {}
+        )
+        for name, mark in marks.items():
+            self.shows.append(Transfer(mark, name, "", "stimulus_index"))
+            self.look_aheads.append(Transfer(mark, f"next_{name}", "", "next_stimulus_index"))
         for stored in filter(lambda name: name.startswith(STORED), vars(batch)):
             name = stored.removeprefix(STORED)
             kept = vars(batch)[stored]
@@ -167,7 +225,7 @@ class StimulusState:
         """Whether all the state is arrays of numbers."""
         state = vars(self.batch)
         return not self.objects and all(
-            _is_numeric(state[transfer.stored]) for transfer in self.shows
+            _is_numeric(state[transfer.stored]) for transfer in self.stores
         )
 
     def show(self, stimulus: Ints | int) -> None:
@@ -228,7 +286,9 @@ class StimulusState:
             state[transfer.present] = np.array(
                 present, dtype
             )  # its own, and one that can be written
-        for name in self.batch.arrays().keys() - self.batch._born_with - {"payoffs"}:
+        for name in (
+            self.batch.arrays().keys() - self.batch._born_with - {"payoffs", PREDICTION_ERROR}
+        ):
             warnings.warn(
                 f"{self.rule.label} keeps '{name}', which its `begin` did not make, so all "
                 "stimuli share it. To have one for each stimulus, make it in `begin`.",
@@ -238,10 +298,11 @@ class StimulusState:
     def _run(self, transfers: list[Transfer]) -> None:
         state = vars(self.batch)
         for step, present, stored, stimulus in transfers:
-            arrays = state[present], state[stored], state[stimulus]
-            tables = (self.elements.table, self.elements.counts) if step.constants else ()
-            kernel: Any = step.kernel
-            (kernel if _is_numeric(state[stored]) else kernel.py_func)(*arrays, *tables)
+            arrays = [state[name] for name in (present, stored, stimulus) if name]
+            tables = self.elements.table, self.elements.counts, self.saliences
+            compiled: Any = step.kernel
+            kernel = compiled if _is_numeric(arrays[-2]) else compiled.py_func
+            kernel(*arrays, *tables[: len(step.parameters) - len(arrays)])
 
     def view(self, stimulus: Ints | int) -> Batch:
         """The batch as it would be if it were shown other stimuli. It is only to be read."""

@@ -11,6 +11,7 @@ import numpy as np
 from .arrays import Array, Floats, Ints, inlined
 from .steps import Step
 from .stimuli import NOTHING
+from .vector_math import select
 
 
 def _show(present: Array, stored: Array, stimulus: Ints) -> None:
@@ -38,13 +39,12 @@ def _show_of_few(present: Floats, stored: Floats, stimulus: Ints) -> None:
     """Load the state for one of a few stimuli, or 0 where nothing is shown."""
     rows = np.atleast_2d(present)
     for row in np.ndindex(rows.shape[:-1]):
-        own = rows[row]
-        own[:] = 0.0
-        for s in range(stored.shape[-2]):
-            kept = stored[row][s]
-            for i in range(len(stimulus)):
-                value = kept[i]
-                own[i] += value if stimulus[i] == s else 0.0
+        own, kept = rows[row], stored[row]
+        first, second, last = kept[0], kept[1 % len(kept)], kept[-1]
+        for i in range(len(stimulus)):
+            s = stimulus[i]
+            of_two = select(s == 0, first[i], 0.0) + select(s == 1, second[i], 0.0)
+            own[i] = of_two + select(s == 2, last[i], 0.0)
 
 
 def _store_of_few(present: Floats, stored: Floats, stimulus: Ints) -> None:
@@ -84,19 +84,41 @@ def _show_sum(present: Array, stored: Array, stimulus: Ints, table: Ints, counts
             own[i] = 0 if stimulus[i] == NOTHING else _sum(kept, table, counts, stimulus[i], i)
 
 
-def _store_change(present: Array, stored: Array, stimulus: Ints, table: Ints, counts: Ints) -> None:
-    """Each element gets the whole of the step that their sum has taken."""
+def _store_change(
+    present: Array, stored: Array, stimulus: Ints, table: Ints, counts: Ints, salience: Floats
+) -> None:
+    """Each element gets the step that their sum has taken, times its salience."""
     rows = np.atleast_2d(present)
     for row in np.ndindex(rows.shape[:-1]):
         own, kept = rows[row], stored[row]
         for i in range(len(stimulus)):
             shown = stimulus[i]
-            if counts[shown] == 1:  # without rounding, as where there are no compounds
-                kept[table[shown, 0], i] = own[i]
+            first = table[shown, 0]
+            if (
+                counts[shown] == 1 and salience[first] == 1
+            ):  # without rounding, as with no compounds
+                kept[first, i] = own[i]
                 continue
             change = own[i] - _sum(kept, table, counts, shown, i)
-            for place in range(counts[shown]):
-                kept[table[shown, place], i] += change
+            for element in table[shown, : counts[shown]]:
+                kept[element, i] += salience[element] * change
+
+
+def _mark_cues(
+    present: Floats, stimulus: Ints, table: Ints, counts: Ints, salience: Floats
+) -> None:
+    """Each cue's salience where it is part of the stimulus, and else 0."""
+    present[:] = 0.0
+    for i in range(len(stimulus)):
+        for place in range(0 if stimulus[i] == NOTHING else counts[stimulus[i]]):
+            cue = table[stimulus[i], place]
+            present[cue, i] = salience[cue]
+
+
+def _mark_stimulus(present: Floats, stimulus: Ints) -> None:
+    for s in range(len(present)):
+        for i in range(len(stimulus)):
+            present[s, i] = 1.0 if stimulus[i] == np.int32(s) else 0.0
 
 
 def _set_next(upcoming: Ints, ended: Array, next_stimulus: Ints, ends: Array) -> None:
@@ -111,8 +133,9 @@ def _advance(upcoming: Ints, stimulus: Ints) -> None:
         stimulus[i] = upcoming[i]
 
 
-def _elements(stimulus_state: Any, batch: Any) -> dict[str, Ints]:
-    return {"table": stimulus_state.elements.table, "counts": stimulus_state.elements.counts}
+def _elements(stimulus_state: Any, batch: Any) -> dict[str, Array]:
+    _, table, counts = stimulus_state.elements
+    return {"table": table, "counts": counts, "salience": stimulus_state.saliences}
 
 
 SHOW = Step(_show)
@@ -122,5 +145,7 @@ STORE_OF_FEW = Step(_store_of_few)
 LOOK_AHEAD = Step(_look_ahead)
 SHOW_SUM = Step(_show_sum, _elements)
 STORE_CHANGE = Step(_store_change, _elements)
+MARK_CUES = Step(_mark_cues, _elements)
+MARK_STIMULUS = Step(_mark_stimulus)
 SET_NEXT = Step(_set_next)
 ADVANCE = Step(_advance)

@@ -26,12 +26,15 @@ class Task(Capabilities):
     episode has just ended. Without that, every trial is an episode. Where outcomes are
     observations, `begin` may set `world.first_observation`, which rules then find on their batch.
 
+    For each name in its repertoire's `inputs`, `begin` and `respond` keep that attribute of `world`
+    at the number that comes with each organism's next trial.
+
     Attributes:
         name: The task's name in scenarios.
         together: Organisms affect each other, so `world` holds them all and only the model steps.
             `world.group` is then each organism's group, from 0.
         fixed_at_birth: The parameters that `begin` builds on, which a run cannot change.
-        independent: See `Capabilities`, as for `trusted`.
+        independent: See `Capabilities`, as for `compiled` and `trusted`.
     """
 
     name: ClassVar[str] = ""

@@ -43,6 +43,8 @@ class Choices(Saved):
         skipped_for: How many of the missed trials have each cause.
         notes: What else a user should know, to see that the table was read as they meant.
         task: The one that the subjects faced, if it was given and any scenario can name it.
+        inputs: The numbers that came with each trial, with shape (trials, the repertoire's inputs).
+        forgone: What each action was shown to pay, with shape (trials, actions), and else NaN.
     """
 
     subjects: tuple[str, ...]
@@ -62,11 +64,13 @@ class Choices(Saved):
     skipped_for: tuple[tuple[str, int], ...] = ()
     notes: tuple[str, ...] = ()
     task: Task | None = None
+    inputs: Floats | None = None
+    forgone: Floats | None = None
 
     _saved = (
         *("subjects", "repertoire", "trials", "bounds", "owner", "action", "outcome", "reward"),
         *("offered", "outcome_basis", "skipped", "shown", "seen"),
-        *("origin", "skipped_for", "notes", "task"),
+        *("origin", "skipped_for", "notes", "task", "inputs", "forgone"),
     )
 
     @property

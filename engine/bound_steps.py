@@ -10,25 +10,31 @@ from typing import Any, cast
 
 from ..core import Batch, Rule
 from ..core.arrays import Floats
-from ..core.rule import is_made_of_steps
 from ..core.steps import BUFFERS, FOR_EVER, Step, new_buffer
+from .tracing.methods import can_go_stale, reads_stored_probabilities, step_of
 
 # A step that needs none of these can serve learners of all ages and histories in one call.
 _OF_ONE_TRIAL = {"draw", "key", "trial", "outcome", "payoffs"}
 
 
-def steps_of(rule: Rule) -> list[Step]:
-    """Whichever of a rule's `probabilities` and `learn` are steps."""
-    methods = type(rule).probabilities, type(rule).learn
-    return [method for method in methods if isinstance(method, Step)]
+def steps_of(rule: Rule, batch: Batch) -> list[Step | None]:
+    """The steps of a rule's `learn`, and of its `probabilities` unless those are its state."""
+    names = ["learn"] if reads_stored_probabilities(rule) else ["learn", "probabilities"]
+    return [step_of(rule, name, batch) for name in names]
 
 
-def can_bind(rule: Rule) -> bool:
+def can_bind(rule: Rule, batch: Batch) -> bool:
     """Whether a trial of this rule is compiled steps whose other arguments never change."""
-    return is_made_of_steps(type(rule)) and all(
-        _OF_ONE_TRIAL.isdisjoint(step.parameters)
-        and (step.steady is None or step.steady(rule, 1) == FOR_EVER)
-        for step in steps_of(rule)
+    return (
+        type(rule).choose is Rule.choose
+        and not (rule.full_feedback or rule.inputs)
+        and all(
+            step
+            and _OF_ONE_TRIAL.isdisjoint(step.parameters)
+            and (step.steady is None or step.steady(rule, 1) == FOR_EVER)
+            and not can_go_stale(step)
+            for step in steps_of(rule, batch)
+        )
     )
 
 
@@ -52,8 +58,8 @@ class BoundSteps:
         def bound(step: Step) -> Callable[[], Any]:
             return partial(step.kernel, *step.arguments(rule, batch, buffers))
 
-        probabilities, learn = type(rule).probabilities, cast(Step, type(rule).learn)
-        self.fill_p = bound(probabilities) if isinstance(probabilities, Step) else None
+        learn, *probabilities = cast(list[Step], steps_of(rule, batch))
+        self.fill_p = bound(probabilities[0]) if probabilities else None
         self.p: Floats = buffers["probabilities"] if self.fill_p else batch.p
         self.action = buffers["action"]
         self.reward = buffers["reward"]
@@ -63,14 +69,15 @@ class BoundSteps:
 
 def kind_of(rule: Rule, batch: Batch) -> Hashable:
     """What learners must have in common to share a batch: all but their traits and state."""
+    steps = cast(list[Step], steps_of(rule, batch))
     state = batch.arrays()
     layout = [(name, values.shape, values.dtype.str) for name, values in state.items()]
     shared = [
         argument
-        for step in steps_of(rule)
+        for step in steps
         for name, argument in zip(
             step.parameters, step.arguments(rule, batch, dict.fromkeys(BUFFERS)), strict=True
         )
-        if name not in state
+        if step.names.get(name, name) not in state
     ]
-    return type(rule), batch.repertoire.rewards, tuple(layout), pickle.dumps(shared)
+    return type(rule), tuple(steps), batch.repertoire.rewards, tuple(layout), pickle.dumps(shared)

@@ -15,6 +15,8 @@ from ..core.arrays import BLOCK, Array
 from ..core.batch import context_of
 from ..core.steps import Step, call_compiled
 from .loop_source import Loop, Shape, Source, loop_of
+from .tracing.methods import can_go_stale, is_stale
+from .tracing.traced_step import TracedStep
 
 _WIDTH = BLOCK // 2  # since the steps of a trial have more arrays between them than any one has
 # Narrow enough that few organisms of a block wait for its longest life.
@@ -55,7 +57,12 @@ class CompiledTrial:
         self._calls = calls
         self._batches = list(dict.fromkeys(call.batch for call in calls))
         self._changing = [partial(c.step.steady, c.owner) for c in calls if c.step.steady]
+        self._watched = [call[:3] for call in calls if can_go_stale(call.step)]
         self._loop: Loop | None = None
+
+    def is_stale(self) -> bool:
+        """Whether a step was traced from a global or the like that has changed since."""
+        return any(is_stale(*call) for call in self._watched)
 
     def run(self, done: int, trials: int, lifetimes: Array | None = None) -> None:
         """Run `trials` trials after trial `done`.
@@ -102,11 +109,14 @@ class CompiledTrial:
         size = call.batch.size
         sources = []
         for parameter in (*names, *call.aliases):
-            batch, name = call.aliases.get(parameter, (call.batch, parameter))
+            batch, name = call.aliases.get(
+                parameter, (call.batch, step.names.get(parameter, parameter))
+            )
             place = self._batches.index(batch), name
             value = _read(call, parameter)
             axes = _axes(value, size)
-            is_copied = axes == 2 or (axes > 2 and value.size <= _MOST_ROWS_COPIED * size)
+            is_all_used = isinstance(step, TracedStep) or np.size(value) <= _MOST_ROWS_COPIED * size
+            is_copied = axes == 2 or (axes > 2 and is_all_used)
             sources.append(Source(parameter, place, axes, is_copied))
         return Shape(step, tuple(constants), tuple(sources))
 

@@ -10,22 +10,22 @@ compiled loop. The result is the same, to the last bit.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core import Batch, InputError, Rule, Task, copying
 from ..core.arrays import Array, Floats, Ints
 from ..core.batch import context_of
-from ..core.rule import is_made_of_steps
 from ..core.steps import Step
 from ..core.stimulus_state import StimulusState, stimulus_state_of
 from ..core.streams import fill_categorical
-from . import episodes, guards
+from . import episodes, guards, inputs
 from .compiled_loop import Call, CompiledTrial
 from .episodes import Transition
 from .exponents import FLOORED, exponents_if_tiny, weights_of_offered
 from .history import WRITE, TrialRecorder
+from .tracing.methods import reads_stored_probabilities, step_of
 
 EVERYONE = slice(None)
 
@@ -104,6 +104,7 @@ class RuleRunner:
         self._learn_by_rule = guards.learn_of(rule)
         if recorder:
             recorder.notes_stimuli = self.stimulus_state is not None
+            recorder.n_inputs = len(batch.repertoire.inputs)
 
     @cached_property
     def stimulus_state(self) -> StimulusState | None:
@@ -199,7 +200,16 @@ class TrialCycle:
         self._shown_stimuli = [each for each in runners if each.stimulus_state]
         for each in self._shown_stimuli:
             each.show(episodes.shown_by(world))
+        self._given_inputs = [each for each in runners if inputs.come_from(world, each.rule)]
+        self._has_inputs = bool(world.repertoire.inputs)
+        self._pass_inputs()
         self.compiled = None if in_python else _compiled_trial(self)
+
+    def _pass_inputs(self) -> None:
+        if self._has_inputs:
+            inputs.check_inputs(self.task, self.world)
+        for runner in self._given_inputs:
+            inputs.pass_inputs(self.world, runner.rule, runner.batch, runner.columns)
 
     def choose(self) -> Ints:
         """Start the next trial, and get everyone's action."""
@@ -215,6 +225,9 @@ class TrialCycle:
         """Let the task answer."""
         for runner in self._shown_stimuli:
             self._note_stimuli(runner)
+        for runner in self.runners if self._has_inputs else ():
+            if runner.recorder:
+                inputs.log_inputs(self.world, runner.recorder, runner.columns)
         truth = Interactions(action, *self._respond(self.world, action))
         payoffs = None
         if self._needs_payoffs:
@@ -249,6 +262,7 @@ class TrialCycle:
             runner.learn(told.of(own), own_payoffs, transition.of(own) if transition else None)
             if runner.recorder:
                 runner.recorder.write(self.trial, *truth.of(own))
+        self._pass_inputs()
 
 
 def run_trials(cycle: TrialCycle, trials: int, lifetimes: Array | None = None) -> None:
@@ -256,6 +270,8 @@ def run_trials(cycle: TrialCycle, trials: int, lifetimes: Array | None = None) -
 
     With `lifetimes`, which fall, organisms that have had that many trials may be left out.
     """
+    if cycle.compiled and cycle.compiled.is_stale():
+        cycle.compiled = _compiled_trial(cycle)
     if cycle.compiled:
         cycle.compiled.run(cycle.trial, trials, lifetimes)
         cycle.trial += trials
@@ -270,61 +286,63 @@ def _compiled_trial(cycle: TrialCycle) -> CompiledTrial | None:
     """The steps of one trial in order, or None if any part of it needs Python."""
     runner, *others = cycle.runners
     rule, batch, task, world = runner.rule, runner.batch, cycle.task, cycle.world
-    if others or not all_steps(type(rule), type(task), runner.replay is None):
+    if others or not task.independent or task.together or type(task).perceive is not Task.perceive:
         return None
     if runner.stimulus_state and not runner.stimulus_state.can_be_compiled():
         return None
     if runner.stimulus_state and world.repertoire.outcomes_are_stimuli:
         return None
-    kind = type(rule)
+    learn = step_of(rule, "learn", batch)
+    respond = step_of(task, "respond", world)
+    every_reward = step_of(task, "every_reward", world) if rule.full_feedback else None
+    if not (learn and respond) or ("payoffs" in learn.parameters and not every_reward):
+        return None
     calls = _calls_to_choose(runner)
+    if not calls or (rule.full_feedback and not every_reward):
+        return None
+
     if runner.stimulus_state and runner.recorder:
         phase = {"phase": (world, episodes.phase_name(task))}
         calls.append(Call(episodes.NOTE, runner.recorder, world, phase))
-    calls.append(Call(cast(Step, type(task).respond), task, world))
+    if runner.recorder:
+        calls += inputs.calls_to_log(world, runner.recorder)
+    calls.append(Call(respond, task, world))
     if not task.trusted:
         calls.append(Call(guards.CHECK_RESPONSE, task, world))
         if runner.stimulus_state:
             calls.append(Call(guards.CHECK_STIMULUS, task, world))
-    if rule.full_feedback:
-        calls += [
-            Call(cast(Step, type(task).every_reward), task, world),
-            Call(OWN_PAYOFF, task, world),
-        ]
+    if every_reward:
+        calls += [Call(every_reward, task, world), Call(OWN_PAYOFF, task, world)]
     if runner.recorder:  # before `learn`, which may change its arguments
         calls.append(Call(WRITE, runner.recorder, batch))
-    learn = Call(cast(Step, kind.learn), rule, batch)
-    calls += (
-        episodes.calls_around(learn, runner.stimulus_state, world)
-        if runner.stimulus_state
-        else [learn]
-    )
+    if runner.stimulus_state:
+        calls += episodes.calls_around(Call(learn, rule, batch), runner.stimulus_state, world)
+    else:
+        calls.append(Call(learn, rule, batch))
+    if cycle._given_inputs:
+        calls += inputs.calls_to_pass(world, rule, batch)
     return CompiledTrial(calls, in_blocks=rule.independent)
 
 
 def _calls_to_choose(runner: RuleRunner) -> list[Call]:
+    """The steps that give each organism's action. There are none if that needs Python."""
     rule, batch = runner.rule, runner.batch
-    own = type(rule).probabilities
+    if type(rule).choose is not Rule.choose and not runner.replay:
+        choose = None if runner.can_copy else step_of(rule, "choose", batch)
+        return [Call(step, rule, batch) for step in (choose, guards.CHECK_ACTION)] if choose else []
+
     preparations, limit, chooser = runner.replay or Replay((), None, Call(DRAW_ACTION, rule, batch))
     changes = [limit] if limit else []
     if runner.can_copy:
         changes.append(Call(copying.COPY, rule, batch))
-    if not (changes or isinstance(own, Step)):  # the rule's state is read where it lies
-        return [*preparations, chooser._replace(aliases={"probabilities": (batch, "p")})]
-    read = Call(own if isinstance(own, Step) else copying.READ_OWN, rule, batch)
-    return [*preparations, read, *changes, chooser]
-
-
-def all_steps(rule: type[Rule], task: type[Task], draws: bool = True) -> bool:
-    """Whether a trial of this rule on this task is made of compiled steps alone."""
-    return (
-        is_made_of_steps(rule, draws)
-        and task.independent
-        and not task.together
-        and isinstance(task.respond, Step)
-        and (isinstance(task.every_reward, Step) or not rule.full_feedback)
-        and task.perceive is Task.perceive
-    )
+    if not reads_stored_probabilities(rule):
+        own = step_of(rule, "probabilities", batch)
+        if own and runner.replay:  # which may have to score a choice of almost no probability
+            own = own.with_exponents or own
+        return [*preparations, Call(own, rule, batch), *changes, chooser] if own else []
+    if changes:
+        return [*preparations, Call(copying.READ_OWN, rule, batch), *changes, chooser]
+    return [*preparations, chooser._replace(aliases={"probabilities": (batch, "p")})]
 
 
 def _draw_action(draw: Floats, probabilities: Floats, action: Ints) -> None:

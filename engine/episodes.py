@@ -14,6 +14,7 @@ from ..core.stimulus_steps import ADVANCE, SET_NEXT
 from ..core.values import require_distinct
 from . import guards
 from .compiled_loop import Call
+from .inputs import check_inputs
 
 # The rows of a log's `seen`.
 STIMULUS = 0
@@ -47,6 +48,7 @@ def begin_world(task: Task, world: Batch) -> None:
     task.begin(world)
     require_free_names(vars(world))
     repertoire = world.repertoire
+    check_inputs(task, world)
     if not repertoire.stimuli:
         return
     context = context_of(world)
@@ -110,15 +112,7 @@ def calls_around(learn: Call, stimulus_state: StimulusState, world: Batch) -> li
     batch = stimulus_state.batch
 
     def calls(transfers: list[Transfer]) -> list[Call]:
-        return [
-            Call(
-                step,
-                stimulus_state,
-                batch,
-                {"present": (batch, own), "stored": (batch, stored), "stimulus": (batch, shown)},
-            )
-            for step, own, stored, shown in transfers
-        ]
+        return [Call(each.step, stimulus_state, batch, each.aliases(batch)) for each in transfers]
 
     upcoming = {"upcoming": (world, "stimulus")}
     told = {"next_stimulus": (batch, "next_stimulus_index"), "ends": (batch, "episode_ends")}

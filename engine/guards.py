@@ -13,18 +13,15 @@ from ..core import copying, streams
 from ..core.arrays import Array, Floats, Ints
 from ..core.batch import Batch, context_of
 from ..core.errors import InputError
-from ..core.rule import Rule
+from ..core.rule import BELOW_ZERO, OFF_ONE, Rule
 from ..core.steps import Step
 from ..core.task import Task
+from .tracing.methods import method_of
 
 Choose = Callable[[Batch], Ints]
 Learn = Callable[[Batch, Ints, Ints, Floats], None]
 Respond = Callable[[Batch, Ints], tuple[Ints, Floats]]
 Perceive = Callable[[Batch, Ints, Ints, Floats], tuple[Ints, Ints, Floats]]
-
-# How far rounding may take a probability below 0, and their sum from 1.
-BELOW_ZERO = 1e-9
-OFF_ONE = 1e-6
 
 # For copying by a rule that makes its own draws, whose purposes must stay as they are.
 _COPYING = streams.PURPOSES // 2
@@ -33,9 +30,10 @@ _COPYING = streams.PURPOSES // 2
 def choose_with_copying(rule: Rule) -> Choose:
     """The rule's `choose`, swayed by what has been seen."""
     own_choice = choose_of(rule)
+    own_probabilities = method_of(rule, "probabilities")
 
     def draw(batch: Batch) -> Ints:
-        return batch.sample(copying.with_copying(batch, rule.probabilities(batch)))
+        return batch.sample(copying.with_copying(batch, own_probabilities(batch)))
 
     def keep_or_copy(batch: Batch) -> Ints:
         sure = batch.one_hot(own_choice(batch))
@@ -46,24 +44,31 @@ def choose_with_copying(rule: Rule) -> Choose:
 
 def choose_of(rule: Rule) -> Choose:
     """The rule's `choose`."""
+    own_probabilities = method_of(rule, "probabilities")
+
+    def draw(batch: Batch) -> Ints:
+        return batch.sample(own_probabilities(batch))
+
+    method = draw if type(rule).choose is Rule.choose else method_of(rule, "choose")
     if rule.trusted:
-        return rule.choose
+        return method
     source = f"the actions that {rule.label} chooses"
 
     def choose(batch: Batch) -> Ints:
         context = context_of(batch)
-        return checked_indices(rule.choose(batch), context.size, context.n_actions, source)
+        return checked_indices(method(batch), context.size, context.n_actions, source)
 
     return choose
 
 
 def learn_of(rule: Rule) -> Learn:
     """The rule's `learn`."""
+    method = method_of(rule, "learn")
     if rule.trusted:
-        return rule.learn
+        return method
 
     def learn(batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
-        rule.learn(batch, np.copy(action), np.copy(outcome), np.copy(reward))
+        method(batch, np.copy(action), np.copy(outcome), np.copy(reward))
 
     return learn
 
@@ -72,7 +77,7 @@ def probabilities(rule: Rule, batch: Batch) -> Floats:
     """The rule's probabilities. Any random numbers in them are the same on every reading."""
     context = context_of(batch)
     context.start_trial(context.trial)
-    p = rule.probabilities(batch)
+    p: Floats = method_of(rule, "probabilities")(batch)
     if not rule.trusted:
         source = f"the probabilities of {rule.label}"
         if np.shape(p) != (context.n_actions, context.size):
@@ -86,12 +91,13 @@ def probabilities(rule: Rule, batch: Batch) -> Floats:
 
 def respond_of(task: Task) -> Respond:
     """The task's `respond`."""
+    method = method_of(task, "respond")
     if task.trusted:
-        return task.respond
+        return method
     name = type(task).__name__
 
     def respond(world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        outcome, reward = task.respond(world, action)
+        outcome, reward = method(world, action)
         n_outcomes = len(world.repertoire.outcomes)
         outcome = checked_indices(outcome, action.size, n_outcomes, f"the outcomes of {name}")
         reward = _checked_rewards(reward, action.size, f"the rewards of {name}")
@@ -117,7 +123,7 @@ def perceive_of(task: Task) -> Perceive | None:
 
 def every_reward(task: Task, world: Batch) -> Floats:
     """What every action would have paid, in an array that the engine may change."""
-    payoffs = task.every_reward(world)
+    payoffs: Floats = method_of(task, "every_reward")(world)
     if task.trusted:
         return payoffs
     context = context_of(world)
@@ -179,6 +185,15 @@ def _check_stimulus(n_stimuli: int, stimulus: Ints) -> None:
         raise AssertionError("a task's step must set `stimulus` to one of its own stimuli.")
 
 
+def _check_action(n_actions: int, action: Ints) -> None:
+    wrong = 0
+    for i in range(len(action)):
+        wrong += (action[i] < 0) | (action[i] >= n_actions)
+    if wrong:
+        raise AssertionError("a rule's `choose` must give indices of its actions.")
+
+
 # The same checks, as steps of the compiled loop.
+CHECK_ACTION = Step(_check_action, lambda rule, batch: {"n_actions": batch.n_actions})
 CHECK_RESPONSE = Step(_check_response, _n_outcomes)
 CHECK_STIMULUS = Step(_check_stimulus, _n_stimuli)

@@ -62,6 +62,7 @@ class TrialBlock(Saved):
     Attributes:
         action: With `outcome` and `reward`, of shape (trials, organisms).
         seen: Where stimuli are shown, three such arrays: the stimulus, episode and phase.
+        inputs: Where the task has inputs, such an array for each.
     """
 
     organisms: Array
@@ -70,8 +71,9 @@ class TrialBlock(Saved):
     outcome: Ints
     reward: Floats
     seen: Ints | None = None
+    inputs: Floats | None = None
 
-    _saved = ("organisms", "first_trial", "action", "outcome", "reward", "seen")
+    _saved = ("organisms", "first_trial", "action", "outcome", "reward", "seen", "inputs")
 
     @classmethod
     def empty(cls, organisms: Array, first_trial: int, trials: int) -> "TrialBlock":
@@ -137,6 +139,7 @@ class TrialRecorder:
         self.tally = tally
         self.tracked = tally.number[:tracked]
         self.notes_stimuli = False
+        self.n_inputs = 0
 
     def start(self, trials: int) -> int:
         """Make room for some trials. Returns how many the organisms have had before them."""
@@ -144,6 +147,8 @@ class TrialRecorder:
         self.block = TrialBlock.empty(self.tracked, done + 1, trials)
         if self.notes_stimuli:
             self.block.seen = np.empty((3, *self.block.reward.shape), np.int32)
+        if self.n_inputs:
+            self.block.inputs = np.empty((self.n_inputs, *self.block.reward.shape))
         return done
 
     def write(self, trial: int, action: Ints, outcome: Ints, reward: Floats) -> None:

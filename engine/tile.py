@@ -13,6 +13,7 @@ from ..core.stimulus_state import stimulus_state_of
 from .cycle import RuleRunner, TrialCycle, run_trials
 from .episodes import shown_by
 from .history import Tally, TrialBlock, TrialRecorder
+from .inputs import pass_inputs
 
 # Freeing one large block teaches glibc to keep a trial's arrays for the next trial. Otherwise it
 # returns them to the system each time, which makes threads wait for each other.
@@ -58,6 +59,7 @@ class Tile(Saved):
         if "first_observation" in vars(world):
             told["first_observation"] = world.first_observation
         organisms = rule.newborn(rule_keys, task.repertoire_of(group), {**told, **traits})
+        pass_inputs(world, rule, organisms)
         stimulus_state = stimulus_state_of(rule, organisms)
         if stimulus_state and not task.together:
             stimulus_state.show(shown_by(world))

@@ -15,7 +15,8 @@ _ROUNDING = 1e-12
 def has_nothing_ahead(space: ParameterSpace, choices: Choices) -> bool:
     """Whether the rule looks beyond a trial, and yet every trial is an episode of its own."""
     leads_on = choices.shown is not None and choices.shown.leads_on
-    return space.rule.stimulus_handling().takes_observations and not leads_on
+    looks_ahead = space.rule.stimulus_handling().takes_observations and not space.rule.sees_stimuli
+    return looks_ahead and not leads_on
 
 
 def inestimable_with_nothing_ahead(space: ParameterSpace, choices: Choices) -> list[str]:

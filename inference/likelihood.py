@@ -14,10 +14,10 @@ from ..core.machine import cores
 from ..core.stimulus_state import StimulusState
 from ..data.choices import Choices
 from ..engine import guards
-from ..engine.cycle import RuleRunner, TrialCycle, all_steps, run_trials
+from ..engine.cycle import RuleRunner, TrialCycle, run_trials
 from ..model.footprint import rule_bytes
 from .parameter_space import ParameterSpace
-from .replay import RecordedStimuli, RecordedTask, begin_showing, replay_world
+from .replay import RecordedStimuli, RecordedTask, begin_showing, give_first_inputs, replay_world
 from .scoring import begin_scoring, losses_in, replay_of
 
 _COLUMNS_PER_TILE = 16_000
@@ -30,8 +30,9 @@ _LOSS_OF_NAN = 1e300
 # A search needs finite losses. This is more than that of the least probability that a float holds.
 _LOSS_OF_IMPOSSIBLE = 1_000.0
 
-Observer = Callable[[Batch, Floats, Array], None]
-"""Is shown the rule's state, its probabilities and each column's row, before each choice."""
+Observer = Callable[[Batch, Floats | None, Array], None]
+"""Is shown the rule's state, its probabilities and each column's row, before each choice. It is
+called again once the rule has learned, with no probabilities."""
 
 
 class Conditions(NamedTuple):
@@ -109,7 +110,7 @@ class Likelihood:
         self._of_impossible = of_impossible
         self._threads = (threads or cores()) if space.rule.independent else 1
         self._task = (RecordedStimuli if space.shown else RecordedTask)(told=space.repertoire)
-        self._is_compiled = all_steps(type(space.rule), type(self._task), draws=False)
+        self._is_compiled = space.is_compiled
         do_change = len(self._conditions.subject) > len(choices.subjects)
         self._changing = [*space.bounds, *space.follows] if do_change else []
         self._n_candidates = len(subjects)
@@ -173,6 +174,7 @@ class Likelihood:
         world.row_offset = self._row_offset[columns]
         world.table["condition"] = self._conditions.of_row
         batch = self._born_into(world, traits, by_row)
+        give_first_inputs(self._space.rule, batch, world)
         if self._space.shown:
             begin_showing(world, self._space.shown)
             StimulusState(self._space.rule, batch).show(world.stimulus)
@@ -205,7 +207,9 @@ class Likelihood:
 
     def _cycle(self, batch: Batch, world: Batch, done: int) -> TrialCycle:
         rule = self._space.rule
-        runners = RuleRunner(rule, batch, replay=replay_of(rule, batch, world, self._changing))
+        runners = RuleRunner(
+            rule, batch, replay=replay_of(rule, batch, world, self._changing, rule.inputs)
+        )
         return TrialCycle(self._task, world, [runners], done)
 
     def _check_shapes(self, batch: Batch) -> None:
@@ -226,15 +230,18 @@ class Likelihood:
                 batch = batch.take(np.arange(going))
                 world = world.take(np.arange(going))
             cycle = self._cycle(batch, world, done)
+            rows = world.first_row[:going] + done
             if observe:
                 batch.trial = world.trial = done + 1
-                observe(batch, cycle.runners[0].probabilities(), world.first_row[:going] + done)
+                observe(batch, cycle.runners[0].probabilities(), rows)
                 end = done + 1
             elif self._is_compiled:  # the loop itself leaves out those that have ended
                 end = longest
             else:
                 end = int(world.length[math.ceil(_LEAST_SHARE_GOING * world.size) - 1])
             run_trials(cycle, end - done, world.length)
+            if observe:
+                observe(batch, None, rows)
             done = end
         by_column[: world.size] = losses_in(world, self._of_impossible)
         return by_column

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from ..core import InputError, Repertoire, Rule
 from ..core.arrays import Floats
 from ..core.errors import within
 from ..core.parameters import Parameter
-from ..core.rule import with_traits
+from ..core.rule import require_inputs, with_traits
 from ..core.stimulus_state import stimuli_for
 from ..data.choices import Choices
 from ..data.shown import Shown, numbered_by_block
+from ..engine.bound_steps import steps_of
 from .fit_warnings import FitWarning
 from .rewards import Rewards, is_aspiration, require_one_aspiration, rewards_as_learned, suited_to
 from .variants import Variant, require_known, settings_by_variant
@@ -58,6 +60,14 @@ class ParameterSpace:
     def label(self) -> str:
         """The rule's name in the tables."""
         return Variant(self.rule, self.free_traits).label
+
+    @cached_property
+    def is_compiled(self) -> bool:
+        """Whether the rule's probabilities and its learning are both compiled."""
+        traits = self.values(np.zeros((1, len(self.bounds))))
+        del traits["lapse"]
+        newborn = self.rule.newborn(np.zeros(1, np.uint64), self.repertoire, traits)
+        return all(steps_of(self.rule, newborn))
 
     @property
     def credits_episodes(self) -> bool:
@@ -200,6 +210,12 @@ def space_of(
 ) -> ParameterSpace:
     """One rule's space, from its own entries of `fix` and `bounds`."""
     rule, free_traits, is_settled = variant
+    require_inputs(rule, choices.repertoire)
+    if rule.full_feedback and choices.forgone is None:
+        raise InputError(
+            "needs what every action would have paid. In a fit, give `pays={ACTION: COL}` for "
+            "each, with a blank where the subject was not shown that."
+        )
     for name in fix.keys() & free_traits:
         raise InputError(f"cannot be both fixed and free. Leave out +{name}, or its fix.", name)
     rule = rule.replace(**{name: value for name, value in fix.items() if name != "lapse"})
@@ -274,7 +290,11 @@ def _shown_to(rule: Rule, choices: Choices) -> Shown | None:
             f"follows one episode at a time, but at row {choices.shown.resumed_at} an episode goes "
             "on after a row of another. Give each episode a label of its own, or give `block=`."
         )
-    return numbered_by_block(choices.shown, choices.bounds, bool(handling.by_element))
+    if choices.repertoire.saliences:  # which go by the cues' names
+        return choices.shown
+    return numbered_by_block(
+        choices.shown, choices.bounds, bool(handling.by_element or rule.sees_stimuli)
+    )
 
 
 def _bounds_when_free(rule: Rule, name: str, rewards: Rewards) -> Bounds:

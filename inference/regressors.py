@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core import Batch, Rule, copying
+from ..core import Batch, Rule, of_chosen
 from ..core.arrays import Array, Floats, Ints
-from ..core.stimuli import NOTHING
-from ..core.stimulus_state import STORED, stimulus_state_of
+from ..core.learned import as_columns, fitting_a_table, labels_of
+from ..core.stimuli import NOTHING, PREDICTION_ERROR
+from ..core.stimulus_state import stimulus_state_of
 from ..data.choices import Choices
 from .likelihood import Conditions, Likelihood
 from .parameter_space import ParameterSpace
@@ -21,65 +22,59 @@ def regressors_table(
     space: ParameterSpace, choices: Choices, traits: Mapping[str, Floats], conditions: Conditions
 ) -> pd.DataFrame:
     """One rule's rows of regressors.parquet, with these traits in each condition."""
+    rule = space.rule
     states = _states(space, choices, traits, conditions)
     lapse = traits["lapse"][conditions.of_row]
     states["p"] = _as_chosen_from(states["p"], choices, lapse)
-    rows = np.arange(len(choices.action))
-    of_next_stimulus = [f"next_{name}" for name in space.rule.stimulus_handling().ahead]
+    error = states.pop(PREDICTION_ERROR, None)
+    of_next_stimulus = [f"next_{name}" for name in rule.stimulus_handling().ahead]
     columns: dict[str, Any] = {"rule": space.label}
     for name, values in states.items():
-        if values.ndim == 2:
-            for action, of_action in zip(choices.actions, values, strict=True):
-                columns[f"{name}_{action}"] = of_action
-            if name not in of_next_stimulus:
-                columns[f"chosen_{name}"] = values[choices.action, rows]
-        elif name not in space.rule.traits():
-            columns[name] = values
-    error = space.rule.prediction_error(_as_batch(states, space), choices.action, choices.reward)
+        columns.update(as_columns(rule, space.repertoire, {name: values}))
+        labels = labels_of(rule, space.repertoire, name, values.shape[:-1])
+        if labels == [choices.actions] and name not in of_next_stimulus:
+            columns[f"chosen_{name}"] = of_chosen(values, choices.action)
+    if (
+        error is None
+        and "chosen_value" in columns
+        and not rule.stimulus_handling().takes_observations
+    ):
+        error = choices.reward - columns["chosen_value"]
     if error is not None:
-        columns["prediction_error"] = error
+        columns[PREDICTION_ERROR] = error
+    for name in rule.inputs:
+        columns[name] = np.asarray(choices.inputs)[:, choices.repertoire.inputs.index(name)]
     if choices.seen is not None:
         for action, counts in zip(choices.actions, choices.seen.T, strict=True):
             columns.setdefault(f"seen_{action}", counts)  # unless the rule has a state of that name
-    return choices.trials.assign(**columns)
-
-
-def _as_batch(states: Mapping[str, Floats], space: ParameterSpace) -> Batch:
-    """A batch with a column for each row of the table, in its state before that trial."""
-    batch = Batch(np.zeros(states["p"].shape[-1], np.uint64), space.repertoire)
-    vars(batch).update(states)
-    return batch
+    table = pd.DataFrame(columns, choices.trials.index)
+    return pd.concat([choices.trials.drop(columns=table.columns, errors="ignore"), table], axis=1)
 
 
 def _states(
     space: ParameterSpace, choices: Choices, traits: Mapping[str, Floats], conditions: Conditions
 ) -> dict[str, Floats]:
-    """Each state that is one number, or one for each action, with the table's rows as last axis."""
+    """What the rule had learned before each row, and its error there. Rows are the last axis."""
     states: dict[str, Floats] = {}
-    shapes = ((), (len(choices.actions),))
+    n_rows = len(choices.action)
 
-    def observe(batch: Batch, p: Floats, rows: Array) -> None:
-        arrays = _present_state(space.rule, batch)
-        if space.shown:
-            arrays |= _state_ahead(space.rule, batch, space.shown.then[rows])
-        for name, array in (arrays | {"p": p}).items():
-            if array.dtype == np.float64 and array.shape[:-1] in shapes:
-                if name not in states:
-                    states[name] = np.full((*array.shape[:-1], len(choices.action)), np.nan)
+    def observe(batch: Batch, p: Floats | None, rows: Array) -> None:
+        if p is None:
+            arrays = {name: each for name, each in vars(batch).items() if name == PREDICTION_ERROR}
+        else:
+            arrays = fitting_a_table(space.rule.learned_values(batch), n_rows)
+            if space.shown:
+                arrays |= _state_ahead(space.rule, batch, space.shown.then[rows])
+            arrays["p"] = p
+        for name, array in arrays.items():
+            if name not in states:
+                states[name] = np.full((*array.shape[:-1], n_rows), np.nan)
+            if array.shape[:-1] == states[name].shape[:-1]:  # a growing one has no columns
                 states[name][..., rows] = array[..., : len(rows)]
 
     everyone = np.arange(len(choices.subjects))
     Likelihood(space, choices, everyone, conditions=conditions).losses(traits, observe)
     return states
-
-
-def _present_state(rule: Rule, batch: Batch) -> dict[str, Array]:
-    """The rule's traits, and its state for the stimulus that is shown."""
-    arrays = {name: a for name, a in batch.arrays().items() if not name.startswith(STORED)}
-    if copying.can_copy(batch):
-        del arrays["conformity"]
-    arrays |= rule.learned_values(batch)
-    return {name: array for name, array in arrays.items() if name not in rule.unreported}
 
 
 def _state_ahead(rule: Rule, batch: Batch, then: Ints) -> dict[str, Array]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import Batch, Repertoire, Task, step
+from ..core import Batch, Repertoire, Rule, Task, step
 from ..core.arrays import Array, Floats, Ints
 from ..data.choices import Choices
 from ..data.shown import Shown
@@ -22,7 +22,7 @@ def replay_world(choices: Choices, sequences: Array, counted: Array) -> Batch:
         sequences: Each column's sequence.
         counted: Whether each row of the table counts toward the loss.
     """
-    world = Batch(np.zeros(len(sequences), np.uint64), choices.repertoire)
+    world = Batch(np.zeros(len(sequences), np.uint64), replace(choices.repertoire, inputs=()))
     world.first_row = choices.bounds[sequences]
     world.length = choices.bounds[sequences + 1] - world.first_row
     world.table = {
@@ -34,7 +34,19 @@ def replay_world(choices: Choices, sequences: Array, counted: Array) -> Batch:
     }
     if choices.seen is not None:
         world.table["others"] = choices.seen
+    if choices.inputs is not None:
+        world.table["inputs"] = dict(
+            zip(choices.repertoire.inputs, choices.inputs.T.copy(), strict=True)
+        )
+    if choices.forgone is not None:
+        world.table["forgone"] = choices.forgone
     return world
+
+
+def give_first_inputs(rule: Rule, batch: Batch, world: Batch) -> None:
+    """Give newborns the inputs of their first rows."""
+    for name in rule.inputs:
+        vars(batch)[name][:] = world.table["inputs"][name][world.first_row]
 
 
 def begin_showing(world: Batch, shown: Shown) -> None:
@@ -78,6 +90,17 @@ class RecordedTask(Task):
             row = np.uint64(first_row[i] + min(trial, length[i]) - 1)
             outcome[i] = outcomes[row]
             reward[i] = rewards[row]
+
+    @step(constants=table_of)
+    @staticmethod
+    def every_reward(
+        forgone: Floats, first_row: Array, length: Array, trial: int, payoffs: Floats
+    ) -> None:
+        """What the subjects were shown of each action's payoff."""
+        for i in range(len(first_row)):
+            row = np.uint64(first_row[i] + min(trial, length[i]) - 1)
+            for k in range(len(payoffs)):
+                payoffs[k, i] = forgone[row, k]
 
 
 class RecordedStimuli(RecordedTask):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..core import Batch, Rule, copying
-from ..core.arrays import Array, Floats, Ints, compiled, inlined
+from ..core.arrays import TINY, Array, Floats, Ints, compiled, inlined
 from ..core.steps import Step
 from ..core.vector_math import LEAST_EXPONENT
 from ..engine.compiled_loop import Call
@@ -20,13 +20,16 @@ _SMALL_PRODUCT = 1e-200
 _TINY_FACTOR = 1e-100
 
 
-def replay_of(rule: Rule, batch: Batch, world: Batch, changing: Iterable[str]) -> Replay:
-    """The calls that give these organisms the recorded choices, and the `changing` traits."""
-    world.table = world.table | {"is_softmax": has_exponents(type(rule))}
+def replay_of(
+    rule: Rule, batch: Batch, world: Batch, changing: Iterable[str], inputs: Iterable[str]
+) -> Replay:
+    """The calls that give these organisms the recorded choices, `changing` traits and `inputs`."""
+    world.table = world.table | {"is_softmax": has_exponents(rule, batch)}
     preparations = [
         Call(_SET_TRAIT, name, world, {"trait": (world if name == "lapse" else batch, name)})
         for name in changing
     ]
+    preparations += [Call(_SET_INPUT, name, world, {"number": (batch, name)}) for name in inputs]
     if copying.can_copy(batch):
         counts = {"_seen_to_choose": (batch, "_seen_to_choose")}
         preparations.append(Call(_SHOW_OTHERS, None, world, counts))
@@ -69,6 +72,15 @@ def _set_trait(
         now = condition[np.uint64(first_row[i] + trial - 1)]
         if now != condition[np.uint64(first_row[i] + trial - 2)]:
             trait[i] = values[trait_offset[i] + now]
+
+
+def _column_of(name: str, world: Batch) -> dict[str, Array]:
+    return {"column": world.table["inputs"][name]}
+
+
+def _set_input(column: Floats, first_row: Array, length: Array, trial: int, number: Floats) -> None:
+    for i in range(len(first_row)):
+        number[i] = column[np.uint64(first_row[i] + min(trial, length[i]) - 1)]
 
 
 def _show_others(
@@ -170,6 +182,8 @@ def _choose_and_score(
                 loss[i] -= math.log(product[i])
                 product[i] = 1.0
             continue
+        if not is_softmax and p < TINY:  # the floor of a softmax may stand for any less
+            p = 0.0
         surprise = math.inf if p <= 0 else -math.log(p)
         if is_softmax and p < FLOORED:
             surprise += max(LEAST_EXPONENT - _exponents[chosen, i], 0.0)
@@ -182,6 +196,7 @@ def _choose_and_score(
 
 
 _SET_TRAIT = Step(_set_trait, _values_of)
+_SET_INPUT = Step(_set_input, _column_of)
 _SHOW_OTHERS = Step(_show_others, table_of)
 _KEEP_TO_OFFERED = Step(_keep_to_offered, table_of)
 _CHOOSE_AND_SCORE = Step(_choose_and_score, table_of)

@@ -10,6 +10,7 @@ from ..core import RULES, InputError, Repertoire, Rule, limits, parameter
 from ..core.arrays import Floats
 from ..core.declared import Declared
 from ..core.errors import unknown, within
+from ..core.rule import require_inputs
 from ..core.stimulus_state import stimuli_for
 from ..core.values import Name, lower_keys
 
@@ -61,6 +62,7 @@ class Group(Declared):
 
     def traits(self, repertoire: Repertoire, seed: int) -> dict[str, Floats]:
         """Draw each organism's traits, and refuse organisms that cannot face the task."""
+        require_inputs(self.rule, repertoire)
         if self.rule.full_feedback and not repertoire.full_feedback:
             raise InputError(
                 f"{self.rule.label} needs to know what every action would have paid, and this "

@@ -85,7 +85,7 @@ def _require_no_dependence(
         traits = {name: cohort.trait(name) for name in cohort.rule.traits()}
         traits |= {} if cohort.starts is None else {"start": cohort.starts}
         depends = depends_on_others(
-            task, cohort.rule, cohort.size, traits | {"model": cohort.model}
+            task, cohort.rule, cohort.size, {"model": cohort.model} | traits
         )
     else:
         everyone = sum(group.size for group in cohort.model.groups)

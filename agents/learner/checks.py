@@ -1,6 +1,7 @@
 """What a user's model hands to a learner: refused, or warned of."""
 
 import warnings
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -26,6 +27,15 @@ def checked_payoffs(payoffs: Any, n_actions: int, rule: Rule) -> Floats:
         problem = f"is required: {rule.label} learns from what every action would have paid."
         raise InputError(problem, "payoffs")
     return checked_numbers(payoffs, n_actions, "payoffs", "action")[:, None]
+
+
+def checked_inputs(inputs: Any, rule: Rule) -> tuple[float, ...]:
+    """The number for each of a rule's inputs. Others are left out, as they are in a population."""
+    if not isinstance(inputs or {}, Mapping) or not set(rule.inputs) <= set(inputs or {}):
+        example = dict.fromkeys(rule.inputs, 1)
+        raise InputError(f"must be like {example} for {rule.label}, not {inputs!r}.", "inputs")
+    numbers = [inputs[name] for name in rule.inputs]
+    return tuple(checked_numbers(numbers, len(numbers), "inputs", "input")) if numbers else ()
 
 
 def checked_numbers(values: Any, count: int, key: str, each: str) -> Floats:

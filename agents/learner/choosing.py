@@ -16,11 +16,13 @@ class ChoiceOptions(NamedTuple):
         stimulus: The name of what is shown.
         on_offer: 1 for each action that is possible, or None if all are.
         counts: How many were seen to choose each action, with shape (actions, 1).
+        inputs: The numbers that come with the trial, in the order of the rule's `inputs`.
     """
 
     stimulus: str | None
     on_offer: Floats | None
     counts: Array | None
+    inputs: tuple[float, ...] = ()
 
 
 def check_offer(rule: Rule, on_offer: Floats) -> None:

@@ -12,8 +12,10 @@ from ...core.arrays import Floats
 from ...core.copying import TRAITS
 from ...core.errors import unknown
 from ...core.rule import optional_traits, purpose_of_trait, why_it_cannot_copy, with_traits
+from ...core.stimuli import checked_saliences
 from ...core.traits import mutated
 from ..agent_rule import AgentRule
+from .known_stimuli import checked_stimulus
 
 _ASSUMED_REWARDS = (0.0, 1.0)
 
@@ -33,9 +35,18 @@ def first_repertoire(
     actions: tuple[str, ...],
     outcomes: tuple[str, ...],
     rewards: Any,
+    stimuli: Any,
+    salience: Any,
 ) -> Repertoire:
     """What the rule is told, once it has agreed to face that."""
-    told = Repertoire(actions, outcomes, _checked_range(rewards), rule.full_feedback)
+    told = Repertoire(
+        actions, outcomes, _checked_range(rewards), rule.full_feedback, inputs=rule.inputs
+    )
+    if stimuli is not None or salience is not None:
+        if isinstance(stimuli, str | set | frozenset) or not np.iterable(stimuli):
+            raise InputError(f"must be a list of all the stimuli, not {stimuli!r}.", "stimuli")
+        names = tuple(dict.fromkeys(checked_stimulus(each, "stimuli") for each in stimuli))
+        told = replace(told, stimuli=names, saliences=checked_saliences(salience or {}, names))
     try:
         rule.check(told, traits)
     except InputError:

@@ -11,9 +11,9 @@ from ...core import InputError
 from ...core.arrays import Array, Floats, Ints, compiled
 from ...core.context import FIRST_PURPOSE
 from ...core.mesa_versions import first_rng_state, keep_counting_ids
+from ...core.rule import BELOW_ZERO, OFF_ONE
 from ...core.stimuli import NOTHING
 from ...core.streams import fill_categorical, uniform_at
-from ...engine.guards import BELOW_ZERO, OFF_ONE
 
 # The rows of a learner's status: the whole numbers that are kept beside its rule's state.
 KEY = 0

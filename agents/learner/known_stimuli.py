@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Batch, Rule
+from ...core import Batch, InputError, Rule
 from ...core.arrays import Floats
 from ...core.batch import context_of
 from ...core.errors import within
@@ -36,15 +36,16 @@ def with_stimulus(rule: Rule, batch: Batch, stimulus: str) -> Batch:
     known = batch.repertoire.stimuli
     if stimulus in known:
         return batch
+    if rule.sees_stimuli:  # its tables change on trials on which this one was not yet known
+        problem = f"{rule.label} must know of '{stimulus}' from its first trial on."
+        raise InputError(f"{problem} Give the Learner stimuli=[...], with them all.", "stimulus")
     repertoire = replace(batch.repertoire, stimuli=(*known, stimulus))
     traits = traits_on(rule, batch)
     rule.check(repertoire, traits)
     warn_if_unstable(rule, (stimulus,), traits)
     larger = rule.newborn(batch.key, repertoire, traits)
     larger._context = replace(context_of(batch), repertoire=repertoire)
-    keeps_own_tables = (
-        rule.stimulus_handling().has_own_tables
-    )  # and so the numbers that say their size
+    keeps_own_tables = rule.stimulus_handling().has_own_tables  # and the numbers of their size
     state = vars(larger)
     for name, old in vars(batch).items() if known else ():
         new = state.get(name)

@@ -16,7 +16,7 @@ from ...core.traits import is_function
 from ...engine import guards
 from ...engine.cycle import Interactions, RuleRunner
 from ...engine.episodes import Transition
-from .checks import checked_payoffs, warn_of, warn_of_events
+from .checks import checked_inputs, checked_payoffs, warn_of, warn_of_events
 from .choosing import ChoiceOptions, check_offer, choose_by_method
 from .creation import checked_rule, first_repertoire, inherited, rule_of_offspring
 from .draws import CHOSEN, TRIAL, draw_action, new_status
@@ -51,7 +51,8 @@ class Learner(LearnerState):
 
     Its draws follow from the model's seed and the agent's `unique_id`, so the order of activation
     changes nothing. The rule's traits, such as `rate`, are attributes that can be set. So are
-    those that it may have and was not given, such as `copying`.
+    those that it may have and was not given, such as `copying`. `values` is a copy of what it has
+    learned, by name.
 
     Args:
         agent: The agent that it belongs to, after `super().__init__(model)`.
@@ -60,6 +61,8 @@ class Learner(LearnerState):
         outcomes: The names of what can come back, for a rule that learns from those.
         rewards: The lowest and the highest reward, for a rule that needs to know. Without it,
             such a rule takes them to be 0 and 1, and refuses any other.
+        stimuli: All that it can be shown, for a rule that `sees_stimuli`.
+        salience: Each cue's salience where that is not 1, as {"tone": 0.5}. It needs `stimuli`.
 
     Raises:
         InputError: The rule cannot face these actions, outcomes or rewards.
@@ -75,6 +78,8 @@ class Learner(LearnerState):
         *,
         outcomes: Iterable[Hashable] | None = None,
         rewards: Sequence[float] | None = None,
+        stimuli: Iterable[Stimulus] | None = None,
+        salience: Mapping[str, float] | None = None,
     ) -> None:
         rule = checked_rule(rule)
         self._actions = Names("action", actions)
@@ -83,7 +88,8 @@ class Learner(LearnerState):
         self._status = new_status(agent)
         traits = rule.draw_traits(1, self._key)
         names = self._actions.words(), self._outcomes.words()
-        self._initialise(rule, first_repertoire(rule, traits, *names, rewards), traits)
+        told = first_repertoire(rule, traits, *names, rewards, stimuli, salience)
+        self._initialise(rule, told, traits)
 
     def choose(
         self,
@@ -91,6 +97,7 @@ class Learner(LearnerState):
         *,
         offered: Iterable[Hashable] | None = None,
         seen: Seen | None = None,
+        inputs: Mapping[str, float] | None = None,
     ) -> Any:
         """Choose an action.
 
@@ -101,6 +108,7 @@ class Learner(LearnerState):
             seen: What others were seen to choose: an action for each, where None is nobody, or a
                 mapping from action to count. It sways this one choice, by the traits `copying`
                 and `conformity`. An action that is not on offer is not copied.
+            inputs: The numbers that come with this trial, for a rule that has `inputs`.
 
         Returns:
             One of `actions`.
@@ -116,10 +124,10 @@ class Learner(LearnerState):
             action = draw_action(self._status, steps.p)
             if action != NOTHING:
                 return self._actions.given[action]
-        return self._choose_on(self._options(stimulus, offered=offered, seen=seen))
+        return self._choose_on(self._options(stimulus, offered=offered, seen=seen, inputs=inputs))
 
     def _options(
-        self, stimulus: Any = None, *, offered: Any = None, seen: Any = None
+        self, stimulus: Any = None, *, offered: Any = None, seen: Any = None, inputs: Any = None
     ) -> ChoiceOptions:
         """Check all that bears on a choice, and change nothing."""
         on_offer = counts = None
@@ -128,10 +136,13 @@ class Learner(LearnerState):
             check_offer(self._rule, on_offer)
         if seen is not None:
             counts = np.array(counts_seen(seen, self._actions, self._rule))[:, None]
-        return ChoiceOptions(self._stimulus_of_trial(stimulus), on_offer, counts)
+        numbers = checked_inputs(inputs, self._rule)
+        return ChoiceOptions(self._stimulus_of_trial(stimulus), on_offer, counts, numbers)
 
     def _choose_on(self, options: ChoiceOptions) -> Any:
         self._show(options.stimulus)
+        for name, number in zip(self._rule.inputs, options.inputs, strict=True):
+            vars(self._batch)[name][:] = number
         if self._binds and options.on_offer is None:
             steps = self._steps or self._bind()
             if steps.fill_p:
@@ -191,6 +202,8 @@ class Learner(LearnerState):
         done = chosen if action is None else self._actions.index_of(action)
         if done == NOTHING:
             raise InputError("there is no choice to learn from. Call choose(), or give action=.")
+        if chosen == NOTHING and self._rule.inputs:
+            raise InputError(f"{self._rule.label} has inputs, so call choose(inputs=...) first.")
         if stimulus is None and chosen != NOTHING:
             seen = self._stimulus_shown()
         else:
@@ -202,7 +215,7 @@ class Learner(LearnerState):
         if self._rule.full_feedback:
             every = checked_payoffs(payoffs, len(self.actions), self._rule)
             every[done] = reward
-        told, met = self._outcomes.look_up(outcome, reward, self._rule)
+        told, met = self._outcomes.look_up(outcome, reward, self._rule, self._batch)
         return Experience(done, told, met, reward, every, seen, following)
 
     def _learn_from(self, experience: Experience) -> None:
@@ -264,7 +277,9 @@ class Learner(LearnerState):
         traits = inherited(rule, self._traits_under(rule), mutation or {}, born._key)
         if self._start is not None:
             traits["start"] = self._start
-        born._initialise(rule, replace(self._batch.repertoire, stimuli=()), traits)
+        told = self._batch.repertoire
+        keeps_stimuli = rule.sees_stimuli or told.saliences
+        born._initialise(rule, told if keeps_stimuli else replace(told, stimuli=()), traits)
         return born
 
     @property
@@ -281,12 +296,18 @@ class Learner(LearnerState):
         """
         if not self._rule.has_probabilities():
             return None
+        self._require_inputs()
         return np.array(guards.probabilities(self._rule, self._view())[:, 0])
+
+    def _require_inputs(self) -> None:
+        if self._rule.inputs and not self.trial:
+            raise InputError(f"{self._rule.label} has no probabilities until it is given inputs.")
 
     def probabilities_for(self, stimulus: Stimulus) -> Floats | None:
         """The learner's probabilities if it were shown a stimulus, even one that is new to it."""
         name = self._stimulus_of_trial(stimulus)
         assert name
+        self._require_inputs()
         return probabilities_for(self._rule, with_stimulus(self._rule, self._view(), name), name)
 
     @property

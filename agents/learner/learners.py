@@ -12,7 +12,6 @@ from ...core.stimuli import NOTHING
 from ...engine.bound_steps import kind_of
 from ...engine.cycle import Interactions, RuleRunner
 from .checks import checked_numbers, warn_of_events
-from .choosing import ChoiceOptions
 from .draws import CHOSEN, draw_actions
 from .learner import Learner
 from .pool import NO_ADDRESS, ROWS_PER_POOL, Pool
@@ -212,7 +211,7 @@ def _choose(learners: list[Learner], part: _Part, counts: list[list[int]] | None
         if counts is None:
             return np.fromiter((learner.choose() for learner in alone), object)
         all_options = (
-            ChoiceOptions(learner._stimulus_of_trial(None), None, np.array(own)[:, None])
+            learner._options()._replace(counts=np.array(own)[:, None])
             for learner, own in zip(alone, counts, strict=True)
         )
         return np.fromiter(map(Learner._choose_on, alone, all_options), object)

@@ -3,17 +3,19 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from ...core import InputError, Rule
+from ...core import Batch, InputError, Rule
 from ...core.saving import stored_by_name
+from ...engine.tracing.methods import step_of
 from .names import Names
 
 # What a rule is told of a model that names no outcomes, as on a bandit.
 PAID_OR_NOT = ("unpaid", "paid")
 
 
-def reads_outcomes(rule: Rule) -> bool:
-    """Whether a rule may read the outcome. Only a step says that it does not."""
-    return "outcome" in getattr(type(rule).learn, "parameters", ["outcome"])
+def reads_outcomes(rule: Rule, batch: Batch) -> bool:
+    """Whether a rule may read the outcome. Only a compiled `learn` shows that it does not."""
+    step = step_of(rule, "learn", batch)
+    return step is None or "outcome" in step.parameters
 
 
 @stored_by_name
@@ -37,11 +39,13 @@ class Outcomes:
             return self.listed.words()
         return tuple(own or usual for own, usual in zip(self.met, PAID_OR_NOT, strict=True))
 
-    def look_up(self, outcome: Any, reward: float, rule: Rule) -> tuple[int, tuple[Any, ...]]:
+    def look_up(
+        self, outcome: Any, reward: float, rule: Rule, batch: Batch
+    ) -> tuple[int, tuple[Any, ...]]:
         """An outcome's index, and what `met` is to become if the learner learns from it."""
         if self.listed and outcome is not None:
             return self.listed.index_of(outcome), self.met
-        if not reads_outcomes(rule) or len(self.words()) == 1:
+        if not reads_outcomes(rule, batch) or len(self.words()) == 1:
             return 0, self.met
         is_named = self.listed or self.words() != PAID_OR_NOT
         if outcome is None and is_named:

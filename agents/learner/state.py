@@ -11,6 +11,7 @@ from ...core import Batch, InputError, Repertoire, Rule, limits
 from ...core.arrays import Array, Floats
 from ...core.batch import context_of
 from ...core.copying import TRAITS
+from ...core.learned import values_of_one
 from ...core.rule import why_it_cannot_copy, with_traits
 from ...core.saving import State, up_to_date, with_version
 from ...core.stimulus_state import StimulusState
@@ -51,7 +52,7 @@ class LearnerState:
         repertoire = self._batch.repertoire
         self._status = self._status.copy()
         self._range = repertoire.rewards or (-limits.NUMBER, limits.NUMBER)
-        self._binds = not repertoire.stimuli and can_bind(self._rule)
+        self._binds = not repertoire.stimuli and can_bind(self._rule, self._batch)
         self._steps: BoundSteps | None = None
         if pool := getattr(self, "_pool", None):
             pool.departures += 1
@@ -172,7 +173,9 @@ class LearnerState:
 
     if not TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> float:
+        def __getattr__(self, name: str) -> Any:
+            if name == "values" and not can_have(self._rule, name):
+                return values_of_one(self._rule, self._view())
             if name.startswith("_") or not can_have(self._rule, name):
                 raise AttributeError(f"a learner has no attribute '{name}'")
             if name in self._rule.traits():

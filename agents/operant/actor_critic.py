@@ -1,12 +1,10 @@
 """An actor that follows a critic's surprise."""
 
-import numpy as np
-
-from ...core import Batch, Trait, step
+from ...core import Batch, Trait, softmax
 from ...core.arrays import Floats, Ints
 from ...core.stimuli import StimulusHandling
 from .look_ahead_rule import StimulusValueRule
-from .softmax import inverse_temperature, softmax
+from .softmax import inverse_temperature
 
 
 class ActorCritic(StimulusValueRule):
@@ -17,41 +15,16 @@ class ActorCritic(StimulusValueRule):
     """
 
     name = "actor-critic"
-    independent = trusted = True
+    compiled = trusted = True
     beta: Trait = inverse_temperature(unit="1/sqrt(spread)")  # it scales the step too
 
-    @step
-    @staticmethod
-    def learn(
-        value: Floats,
-        stimulus_value: Floats,
-        next_stimulus_value: Floats,
-        rate: Floats,
-        value_rate: Floats,
-        beta: Floats,
-        discount: Floats,
-        action: Ints,
-        reward: Floats,
-        _exponents: Floats,
-        scratch: Floats,
-    ) -> None:
-        """Move the actor and the critic by the same surprise δ."""
-        p = np.empty_like(value)
-        softmax(value, beta, _exponents, p, scratch)
-        surprise = scratch[0]
-        for i in range(len(action)):
-            surprise[i] = reward[i] + discount[i] * next_stimulus_value[i] - stimulus_value[i]
-        for i in range(len(action)):
-            stimulus_value[i] += value_rate[i] * surprise[i]
-        for k in range(len(value)):
-            for i in range(len(action)):
-                chosen = 1.0 if action[i] == k else 0.0
-                value[k, i] += chosen * rate[i] * beta[i] * (1 - p[k, i]) * surprise[i]
-
-    def prediction_error(self, batch: Batch, action: Ints, reward: Floats) -> Floats:
-        """The critic's δ."""
-        target = reward + batch.discount * batch.next_stimulus_value
-        return np.asarray(target - batch.stimulus_value)
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
+        """Move the actor and the critic by the same δ."""
+        error = reward + batch.discount * batch.next_stimulus_value - batch.stimulus_value
+        p = softmax(batch.value, batch.beta)
+        batch.value += batch.one_hot(action) * batch.rate * batch.beta * (1 - p) * error
+        batch.stimulus_value += batch.value_rate * error
+        batch.prediction_error = error
 
     def stimulus_handling(self) -> StimulusHandling:
         return super().stimulus_handling()._replace(weighs_all_actions=True)

@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping
 
-from ...core import Batch, InputError, Repertoire, Trait, parameter, step
+import numpy as np
+
+from ...core import Batch, InputError, Repertoire, Trait, parameter
 from ...core.arrays import TINY, Floats, Ints
-from .probability_rule import ProbabilityRule, fill_others
-
-
-def _range_of_rewards(rule: "Aspiration", batch: Batch) -> dict[str, float]:
-    lowest, highest = batch.repertoire.rewards or (0, 1)
-    return {"lowest": float(lowest), "highest": float(highest)}
+from .probability_rule import ProbabilityRule, of_others
 
 
 class Aspiration(ProbabilityRule):
@@ -20,7 +17,7 @@ class Aspiration(ProbabilityRule):
     """
 
     name = "aspiration"
-    independent = trusted = True
+    compiled = trusted = True
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
     aspiration: Trait = parameter(
         0.5, "The reward that neither pleases nor disappoints.", live=True, unit="reward"
@@ -34,32 +31,20 @@ class Aspiration(ProbabilityRule):
             problem = f"aspiration needs a task that knows its range of rewards. {advice}"
             raise InputError(problem, "rule")
 
-    @step(constants=_range_of_rewards)
-    @staticmethod
-    def learn(
-        p: Floats,
-        rate: Floats,
-        aspiration: Floats,
-        lowest: float,
-        highest: float,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Move the chosen p by the satisfaction s."""
-        if len(p) == 1:
+        if batch.n_actions == 1:
             return
-        others = scratch[0]
-        others_after = scratch[1]
-        fill_others(p, action, others)
-        for i in range(len(action)):
-            surplus = reward[i] - aspiration[i]
-            furthest = max(highest - aspiration[i], aspiration[i] - lowest, abs(surplus), TINY)
-            s = rate[i] * surplus / furthest
-            gain = s * others[i] if s >= 0 else s * (1 - others[i])
-            others_after[i] = max(others[i] - gain, 0.0)
-        for k in range(len(p)):
-            for i in range(len(action)):
-                share = p[k, i] / others[i] if others[i] > TINY else 1 / (len(p) - 1)
-                chosen = max(1 - others_after[i], 0.0)
-                p[k, i] = chosen if action[i] == k else others_after[i] * share
+        lowest, highest = batch.repertoire.rewards or (0, 1)
+        surplus = reward - batch.aspiration
+        furthest = np.maximum(highest - batch.aspiration, batch.aspiration - lowest)
+        s = batch.rate * surplus / np.maximum(np.maximum(furthest, abs(surplus)), TINY)
+
+        chosen = batch.one_hot(action)
+        others = of_others(batch.p, chosen)
+        gain = s * np.where(s >= 0, others, 1 - others)
+        others_after = np.maximum(others - gain, 0)
+        shares = np.where(
+            others > TINY, batch.p / np.maximum(others, TINY), 1 / (batch.n_actions - 1)
+        )
+        batch.p = np.where(chosen, np.maximum(1 - others_after, 0), others_after * shares)

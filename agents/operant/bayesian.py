@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core import Batch, Trait, parameter, step
-from ...core.arrays import Floats
-from ...core.vector_math import LEAST_EXPONENT, exp, larger
+from ...core import Batch, Trait, parameter, softmax
+from ...core.arrays import Floats, Ints
+from .law_of_effect import without_tiny
 from .probability_rule import ProbabilityRule
 
 
@@ -15,8 +15,9 @@ class Bayesian(ProbabilityRule):
     """
 
     name = "bayesian"
-    independent = trusted = True
+    compiled = trusted = True
     full_feedback = True
+    unreported = ("log_p",)
     rate: Trait = parameter(
         0.1,
         "The weight of a reward as evidence.",
@@ -34,26 +35,11 @@ class Bayesian(ProbabilityRule):
         with np.errstate(divide="ignore"):
             batch.log_p = np.log(batch.p)
 
-    @step
-    @staticmethod
-    def learn(p: Floats, log_p: Floats, rate: Floats, payoffs: Floats, scratch: Floats) -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Apply Bayes' formula."""
-        top = scratch[0]
-        total = scratch[1]
-        top[:] = -np.inf
-        total[:] = 0.0
-        for k in range(len(p)):
-            for i in range(len(rate)):
-                log_p[k, i] += rate[i] * payoffs[k, i]
-                top[i] = larger(top[i], log_p[k, i])
-        for k in range(len(p)):
-            for i in range(len(rate)):
-                log_p[k, i] -= top[i]
-                p[k, i] = exp(log_p[k, i]) if log_p[k, i] >= LEAST_EXPONENT else 0.0
-                total[i] += p[k, i]
-        for k in range(len(p)):
-            for i in range(len(rate)):
-                p[k, i] /= total[i]
+        batch.log_p += batch.rate * batch.payoffs
+        batch.log_p -= batch.log_p.max(axis=0)
+        batch.p = without_tiny(softmax(batch.log_p))
 
     def bayes_rate(self, batch: Batch) -> Floats:
         """The rate itself."""

@@ -4,20 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Batch, Trait, parameter, step
-from ...core.arrays import Floats, Ints, inlined
-from ...core.rule import optional_traits_given
-from .softmax import fill_top, inverse_temperature, softmax
+from ...core import Batch, Trait, of_chosen, parameter, softmax
+from ...core.arrays import Floats, Ints
+from .softmax import inverse_temperature
 from .value_rule import ValueRule
-
-_VARIANTS = ("loss_rate", "forget", "kernel", "kernel_rate")
-_ALSO_READS = {"forget": "initial", "kernel": "choice_trace"}
-
-
-def _absent(rule: "Delta", batch: Batch) -> dict[str, None]:
-    """None for each variant that the rule was not given. Its code is then never compiled."""
-    absent = [name for name in _VARIANTS if name not in optional_traits_given(rule)]
-    return dict.fromkeys(absent + [_ALSO_READS[name] for name in absent if name in _ALSO_READS])
 
 
 class Delta(ValueRule):
@@ -34,7 +24,8 @@ class Delta(ValueRule):
     """
 
     name = "delta"
-    independent = trusted = True
+    compiled = trusted = True
+    for_whole_stimuli = ("choice_trace",)
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
     beta: Trait = inverse_temperature()
     initial: Trait = parameter(0.5, "Every action's value at first.", fitted=False, unit="reward")
@@ -86,68 +77,29 @@ class Delta(ValueRule):
     def begin(self, batch: Batch) -> None:
         """Set every value to `initial`."""
         batch.value = np.tile(batch.initial, (batch.n_actions, 1))
-        if "kernel" in optional_traits_given(self):
+        if self.has_trait("kernel"):
             batch.choice_trace = np.zeros_like(batch.value)
 
-    @step(constants=_absent)
-    @staticmethod
-    def probabilities(
-        value: Floats,
-        beta: Floats,
-        kernel: Floats | None,
-        choice_trace: Floats,
-        _exponents: Floats,
-        probabilities: Floats,
-        scratch: Floats,
-    ) -> None:
+    def probabilities(self, batch: Batch) -> Floats:
         """The softmax of the values, and of the choice trace."""
-        if kernel is None:
-            softmax(value, beta, _exponents, probabilities, scratch)
-        else:
-            pull = _with_kernel(value, beta, kernel, choice_trace, scratch[0])
-            scratch[1] = 1.0  # beta is in the pull already
-            softmax(pull, scratch[1], _exponents, probabilities, scratch)
+        if not self.has_trait("kernel"):
+            return softmax(batch.value, batch.beta)
+        below_best = batch.value - batch.value.max(axis=0)  # so a kernel of 0 changes no digit
+        return softmax(batch.beta * below_best + batch.kernel * batch.choice_trace)
 
-    probabilities.rows_like = "value"
-
-    @step(constants=_absent)
-    @staticmethod
-    def learn(
-        value: Floats,
-        rate: Floats,
-        initial: Floats,
-        loss_rate: Floats | None,
-        forget: Floats | None,
-        kernel_rate: Floats | None,
-        choice_trace: Floats | None,
-        action: Ints,
-        reward: Floats,
-    ) -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Move the chosen value toward the reward, and the others toward `initial`."""
-        for k in range(len(value)):
-            for i in range(len(action)):
-                chosen = 1.0 if action[i] == np.int32(k) else 0.0
-                error = reward[i] - value[k, i]
-                speed = rate[i]
-                if loss_rate is not None:
-                    speed = loss_rate[i] if error < 0 else speed
-                value[k, i] += chosen * speed * error
-                if forget is not None:
-                    value[k, i] += (1 - chosen) * forget[i] * (initial[i] - value[k, i])
-                if choice_trace is not None:
-                    speed = 1.0 if kernel_rate is None else kernel_rate[i]
-                    choice_trace[k, i] += speed * (chosen - choice_trace[k, i])
+        chosen = batch.one_hot(action)
+        error = batch.prediction_error = reward - of_chosen(batch.value, action)
+        rate = batch.rate
+        if self.has_trait("loss_rate"):
+            rate = np.where(error < 0, batch.loss_rate, rate)
+        batch.value[action, np.arange(batch.size)] += rate * error
+        if self.has_trait("forget"):
+            batch.value += (1 - chosen) * batch.forget * (batch.initial - batch.value)
+        if self.has_trait("kernel"):
+            kernel_rate = batch.kernel_rate if self.has_trait("kernel_rate") else 1
+            batch.choice_trace += kernel_rate * (chosen - batch.choice_trace)
 
     def fallback_trait(self, name: str) -> str | None:
         return "rate" if name == "loss_rate" else None
-
-
-@inlined
-def _with_kernel(value: Floats, beta: Floats, kernel: Floats, trace: Floats, top: Floats) -> Floats:
-    """beta · value + kernel · c. With the top value taken off, a kernel of 0 changes no digit."""
-    fill_top(value, top)
-    pull = np.empty_like(value)
-    for k in range(len(value)):
-        for i in range(len(beta)):
-            pull[k, i] = beta[i] * (value[k, i] - top[i]) + kernel[i] * trace[k, i]
-    return pull

@@ -3,11 +3,23 @@
 import numpy as np
 
 from ...core import Batch
-from ...core.arrays import Array, Floats, Ints
+from ...core.arrays import TINY, Array, Floats, Ints, compiled
 from ...core.steps import Step
 from ...core.stimuli import NOTHING
-from .law_of_effect import CLIPPED, clipped, moved, reinforce
-from .reward_range import ends_of_range, in_range
+from . import law_of_effect
+from .reward_range import RangedRule
+
+EPISODE_MEMORY = ("_last_action", "_earned_before", "_met", "_n_met", "_earned")
+
+clipped = compiled(law_of_effect.clipped)
+_moved = compiled(law_of_effect.moved)
+
+
+@compiled
+def moved(p: float, size: float, is_chosen: bool) -> float:
+    """One probability after a step, or 0 if it is about to become a subnormal number."""
+    after = _moved(p, size, 1.0 if is_chosen else 0.0)
+    return after if after > TINY else 0.0
 
 
 def begin_episode_memory(batch: Batch) -> None:
@@ -66,11 +78,20 @@ def _learn_from_episode(
             _earned[i] = 0.0
 
     # The episode's last action is reinforced as on a bandit.
-    r = in_range(reward, low, high, scratch[0])
-    rate_at_end = scratch[1]
+    sizes = scratch[0]
     for i in range(len(action)):
-        rate_at_end[i] = rate[i] * episode_ends[i]
-    return n_clipped + reinforce(p, action, r, rate_at_end, scratch[2])
+        wanted = rate[i] * episode_ends[i] * ((reward[i] - low) / (high - low))
+        sizes[i] = clipped(wanted)
+        n_clipped += sizes[i] != wanted
+    for k in range(len(p)):
+        for i in range(len(action)):
+            p[k, i] = moved(p[k, i], sizes[i], action[i] == np.int32(k))
+    return n_clipped
 
 
-LEARN_FROM_EPISODE = Step(_learn_from_episode, ends_of_range, counts=CLIPPED)
+def _ends_of_range(rule: RangedRule, batch: Batch) -> dict[str, float]:
+    low, high = rule.reward_range or (0.0, 1.0)
+    return {"low": low, "high": high}
+
+
+LEARN_FROM_EPISODE = Step(_learn_from_episode, _ends_of_range, counts=law_of_effect.CLIPPED)

@@ -1,6 +1,7 @@
 """The control that does not learn."""
 
-from ...core import step
+from ...core import Batch
+from ...core.arrays import Floats, Ints
 from .probability_rule import ProbabilityRule
 
 
@@ -8,9 +9,7 @@ class Fixed(ProbabilityRule):
     """Chooses with its starting probabilities for ever."""
 
     name = "fixed"
-    independent = trusted = True
+    compiled = trusted = True
 
-    @step
-    @staticmethod
-    def learn() -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Nothing changes."""

@@ -5,10 +5,9 @@ from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
-from ...core import Batch, Repertoire, Trait, parameter, step
+from ...core import Batch, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
-from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
-from .softmax import normalise
+from .reward_range import RangedRule
 
 _BELOW_ZERO = "rewards below 0 counted as 0"
 
@@ -33,7 +32,7 @@ class Harley(_WithoutMemoryTable):
     """
 
     name = "harley"
-    independent = trusted = True
+    compiled = trusted = True
     lapse = 0.0
     memory: Trait = parameter(  # type: ignore[misc]
         0.95, "The share of each sum that lasts a trial.", low=0, high=1, live=True
@@ -56,34 +55,14 @@ class Harley(_WithoutMemoryTable):
         """Set every sum to `residual`."""
         batch.sums = np.tile(batch.residual, (batch.n_actions, 1))
 
-    @step
-    @staticmethod
-    def probabilities(sums: Floats, probabilities: Floats, scratch: Floats) -> None:
+    def probabilities(self, batch: Batch) -> Floats:
         """Each sum's share."""
-        for k in range(len(sums)):
-            for i in range(sums.shape[1]):
-                probabilities[k, i] = sums[k, i]
-        normalise(probabilities, scratch[0])
+        shares: Floats = batch.sums * (1 / batch.sums.sum(axis=0))
+        return shares
 
-    @ranged_step(constants=ends_of_range, counts=_BELOW_ZERO)
-    @staticmethod
-    def learn(
-        sums: Floats,
-        memory: Floats,
-        residual: Floats,
-        low: float,
-        high: float,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> int:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Let every sum fade, and add the reward to the chosen one."""
-        r = in_range(reward, low, high, scratch[0])
-        for k in range(len(sums)):
-            for i in range(len(action)):
-                gain = max(r[i], 0.0) * (action[i] == k)
-                sums[k, i] = memory[i] * sums[k, i] + (1 - memory[i]) * residual[i] + gain
-        n_below_zero = 0
-        for i in range(len(action)):
-            n_below_zero += r[i] < 0
-        return n_below_zero
+        r = self.scaled(reward)
+        batch.events[_BELOW_ZERO] += np.count_nonzero(r < 0)  # type: ignore[assignment]
+        faded = batch.memory * batch.sums + (1 - batch.memory) * batch.residual
+        batch.sums = faded + batch.one_hot(action) * np.maximum(r, 0)

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...core import Batch, InputError, Repertoire, Rule, Trait, limits, parameter, step
 from ...core.arrays import Array, Floats, Ints, inlined
-from ...core.rule import optional_traits_given
+from ...core.softmax import fill_softmax
 from ...core.stimuli import NOTHING, StimulusHandling
-from .softmax import inverse_temperature, softmax
+from .softmax import inverse_temperature
 
 # The rows of `tallies`, for a stimulus and an action.
 _VISITS = 0
@@ -29,7 +29,6 @@ class Hybrid(Rule):
     name = "hybrid"
     independent = trusted = True
     lapse = 0.0
-    unreported = ("surprise_so_far",)
     rate: Trait = parameter(0.5, "The learning rate.", low=0, high=1, live=True, scale="log")
     beta: Trait = inverse_temperature()
     weight: Trait = parameter(0.5, "The share of planning in a choice.", low=0, high=1, live=True)
@@ -62,7 +61,7 @@ class Hybrid(Rule):
         pairs = (n_stimuli, batch.n_actions)
         size = batch.size
         batch.q = np.zeros((*pairs, size))
-        if "initial" in optional_traits_given(self):
+        if self.has_trait("initial"):
             batch.q += batch.initial
         batch.tallies = np.zeros((*pairs, 4, size))
         # The stimuli that each pair has led to, in the order met, and how often.
@@ -105,7 +104,7 @@ class Hybrid(Rule):
                 again = last_opener[i] == s * n_actions + a
                 mixed = weight[i] * planned + (1 - weight[i]) * q[s, a, i]
                 mixture[a, i] = mixed + stickiness[i] * again
-        softmax(mixture, beta, _exponents, probabilities, scratch)
+        fill_softmax(mixture, beta, _exponents, probabilities, scratch[0])
 
     @step
     @staticmethod

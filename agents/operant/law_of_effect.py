@@ -1,35 +1,31 @@
 """Zhang's (2009) Eq. 3, which several rules share: p += rate · r · (e_i − p)."""
 
+from typing import Any
+
 import numpy as np
 
-from ...core.arrays import TINY, Floats, Ints, compiled, inlined
+from ...core import Batch
+from ...core.arrays import TINY, Floats, Ints
 
 CLIPPED = "steps clipped to [0, 1]"
 
 
-@compiled
-def clipped(size: float) -> float:
+def reinforce(batch: Batch, action: Ints, size: Floats) -> None:
+    """Apply Eq. 3 to `batch.p` with steps of size rate · r, and count those that are clipped."""
+    batch.events[CLIPPED] += np.count_nonzero(clipped(size) != size)  # type: ignore[assignment]
+    batch.p = without_tiny(moved(batch.p, clipped(size), batch.one_hot(action)))
+
+
+def clipped(size: Any) -> Any:
     """The size of a step, kept within the simplex."""
-    return min(max(size, 0.0), 1.0)
+    return np.minimum(np.maximum(size, 0.0), 1.0)
 
 
-@compiled
-def moved(p: float, size: float, is_chosen: bool) -> float:
-    """One probability after a step."""
-    e = 1.0 if is_chosen else 0.0
-    after = p + size * (e - p)
-    return after if after > TINY else 0.0
+def moved(p: Any, size: Any, chosen: Any) -> Any:
+    """Probabilities after a step. `chosen` is 1 for the action that is reinforced, and else 0."""
+    return p + size * (chosen - p)
 
 
-@inlined
-def reinforce(p: Floats, action: Ints, reward: Floats, rate: Floats, size: Floats) -> int:
-    """Apply Eq. 3 in place, and return how many steps were clipped. `size` is working space."""
-    n_clipped = 0
-    for i in range(len(action)):
-        wanted = rate[i] * reward[i]
-        size[i] = clipped(wanted)
-        n_clipped += size[i] != wanted
-    for k in range(len(p)):
-        for i in range(len(action)):
-            p[k, i] = moved(p[k, i], size[i], action[i] == np.int32(k))
-    return n_clipped
+def without_tiny(p: Floats) -> Floats:
+    """With 0 for what is about to become a subnormal number, which is slow to work with."""
+    return np.where(p > TINY, p, 0.0)

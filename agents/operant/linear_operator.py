@@ -8,27 +8,16 @@ import pydantic
 
 from ...core import Batch, InputError, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
-from ...core.steps import FOR_EVER
 from ...core.stimuli import StimulusHandling
 from ...core.traits import is_function
-from .episode_credit import LEARN_FROM_EPISODE, begin_episode_memory
-from .law_of_effect import CLIPPED, reinforce
+from .episode_credit import EPISODE_MEMORY, LEARN_FROM_EPISODE, begin_episode_memory
+from .law_of_effect import reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
+from .reward_range import RangedRule
 
 
 def _lower(word: Any) -> str:
     return str(word).lower()
-
-
-def _constants(rule: "LinearOperator", batch: Batch) -> dict[str, float]:
-    if is_function(rule.rate):
-        batch.rate = rule._rates_at(batch.p)
-    return ends_of_range(rule, batch)
-
-
-def _steady(rule: "LinearOperator", trial: int) -> int:
-    return 1 if is_function(rule.rate) else FOR_EVER
 
 
 class LinearOperator(RangedRule, ProbabilityRule):
@@ -42,8 +31,8 @@ class LinearOperator(RangedRule, ProbabilityRule):
     """
 
     name = "linear-operator"
-    independent = trusted = True
-    unreported = ("_earned",)
+    trusted = True
+    unreported = EPISODE_MEMORY
     rate: Trait = parameter(
         0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/reward"
     )
@@ -51,20 +40,16 @@ class LinearOperator(RangedRule, ProbabilityRule):
         "trial", "What a reward reinforces: its own trial's action, or all those of its episode."
     )
 
-    @ranged_step(constants=_constants, steady=_steady, counts=CLIPPED)
-    @staticmethod
-    def learn(
-        p: Floats,
-        rate: Floats,
-        low: float,
-        high: float,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> int:
+    @property
+    def compiled(self) -> bool:  # type: ignore[override]
+        """It is, unless the rate is a function."""
+        return not is_function(self.rate)
+
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Apply Eq. 3."""
-        r = in_range(reward, low, high, scratch[0])
-        return reinforce(p, action, r, rate, scratch[1])
+        if not self.compiled and is_function(self.rate):
+            batch.rate = self._rates_at(batch.p)
+        reinforce(batch, action, batch.rate * self.scaled(reward))
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
         """Refuse rewards below 0, and steps above 1."""

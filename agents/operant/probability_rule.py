@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, Rule, parameter
-from ...core.arrays import Floats, Ints, compiled
+from ...core.arrays import Floats
 from ...core.errors import unknown
 from ...core.rule import stored_probabilities
 
@@ -102,10 +102,7 @@ def starts_spread(rule: Rule) -> bool:
     return has_start(rule) and rule.start == "uniform"
 
 
-@compiled
-def fill_others(p: Floats, action: Ints, others: Floats) -> None:
+def of_others(p: Floats, chosen: Floats) -> Floats:
     """1 − the chosen action's p, as the sum of the rest, which keeps the digits near 0."""
-    others[:] = 0.0
-    for k in range(len(p)):
-        for i in range(len(action)):
-            others[i] += p[k, i] * (action[i] != k)
+    others: Floats = (p * (1 - chosen)).sum(axis=0)
+    return others

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...core import Batch, Trait, parameter, step
+from ...core import Batch, Trait, parameter
 from ...core.arrays import TINY, Floats, Ints
-from ...core.rule import optional_traits_given
-from .probability_rule import ProbabilityRule, fill_others
+from .law_of_effect import without_tiny
+from .probability_rule import ProbabilityRule, of_others
 
 
 class RewardComparison(ProbabilityRule):
@@ -16,7 +16,7 @@ class RewardComparison(ProbabilityRule):
     """
 
     name = "reward-comparison"
-    independent = trusted = True
+    compiled = trusted = True
     rate: Trait = parameter(
         0.1, "The learning rate ε.", low=0, usual=(0, 1), live=True, scale="log", unit="1/spread"
     )
@@ -34,35 +34,21 @@ class RewardComparison(ProbabilityRule):
         """Set `batch.p`, and the baseline b."""
         super().begin(batch)
         batch.baseline = np.zeros(batch.size)
-        if "initial" in optional_traits_given(self):
+        if self.has_trait("initial"):
             batch.baseline += batch.initial
 
-    @step
-    @staticmethod
-    def learn(
-        p: Floats,
-        baseline: Floats,
-        rate: Floats,
-        baseline_rate: Floats,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Step by the reward less the baseline, and then move the baseline."""
+        error = batch.prediction_error = reward - batch.baseline
+        size = np.minimum(batch.rate * error, 1)
         # A negative step would amplify any rounding error in the sum of p, so work from the
         # others' own sum and leave the rest to the chosen action.
-        others = scratch[0]
-        shrink = scratch[1]
-        fill_others(p, action, others)
-        for i in range(len(action)):
-            surprise = reward[i] - baseline[i]
-            size = min(rate[i] * surprise, 1.0)
-            shrink[i] = min(1 - size, 1 / others[i])
-            baseline[i] += baseline_rate[i] * surprise
-        for k in range(len(p)):
-            for i in range(len(action)):
-                moved = 1 - shrink[i] * others[i] if action[i] == k else shrink[i] * p[k, i]
-                p[k, i] = min(moved, 1.0) if moved > TINY else 0.0
+        chosen = batch.one_hot(action)
+        others = of_others(batch.p, chosen)
+        shrink = np.minimum(1 - size, 1 / np.maximum(others, TINY))
+        moved = np.where(chosen, 1 - shrink * others, shrink * batch.p)
+        batch.p = without_tiny(np.minimum(moved, 1))
+        batch.baseline += batch.baseline_rate * error
 
     def bayes_rate(self, batch: Batch) -> Floats:
         """The rate itself, since the baseline drops out of the mean step."""

@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 
-from ...core import Repertoire, Trait, parameter
+import numpy as np
+
+from ...core import Batch, Repertoire, Trait, of_chosen, parameter
 from ...core.arrays import Floats, Ints
-from .law_of_effect import reinforce
+from .law_of_effect import clipped, moved, without_tiny
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
+from .reward_range import RangedRule
 
 
 class RewardPenalty(RangedRule, ProbabilityRule):
     """A reward acts as in Zhang's Eq. 3. No reward moves rate · p_i evenly to the other actions."""
 
     name = "reward-penalty"
-    independent = trusted = True
+    compiled = trusted = True
     rate: Trait = parameter(0.1, "The learning rate.", low=0, high=1, live=True, scale="log")
 
     def check(self, repertoire: Repertoire, traits: Mapping[str, Floats]) -> None:
@@ -21,27 +23,11 @@ class RewardPenalty(RangedRule, ProbabilityRule):
         super().check(repertoire, traits)
         self.require_steps_within_1(repertoire, traits["rate"])
 
-    @ranged_step(constants=ends_of_range)
-    @staticmethod
-    def learn(
-        p: Floats,
-        rate: Floats,
-        low: float,
-        high: float,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> None:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Reinforce a rewarded action, and penalise an unrewarded one."""
-        r = in_range(reward, low, high, scratch[0])
-        reinforce(p, action, r, rate, scratch[1])
-        if len(p) == 1:
-            return
-        lost = scratch[1]
-        lost[:] = 0.0
-        for k in range(len(p)):
-            for i in range(len(action)):
-                lost[i] += rate[i] * p[k, i] * ((action[i] == k) & (r[i] <= 0))
-        for k in range(len(p)):
-            for i in range(len(action)):
-                p[k, i] += -lost[i] if action[i] == k else lost[i] / (len(p) - 1)
+        r = self.scaled(reward)
+        chosen = batch.one_hot(action)
+        batch.p = without_tiny(moved(batch.p, clipped(batch.rate * r), chosen))
+        if batch.n_actions > 1:
+            lost = batch.rate * of_chosen(batch.p, action) * (r <= 0)
+            batch.p += np.where(chosen, -lost, lost / (batch.n_actions - 1))

@@ -1,13 +1,11 @@
 """Rules that need rewards in a range, and the map that brings a task's rewards into it."""
 
-from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import pydantic
 
-from ...core import Batch, InputError, Repertoire, Rule, parameter
-from ...core.arrays import Floats, inlined
-from ...core.steps import Step
+from ...core import InputError, Repertoire, Rule, parameter
+from ...core.arrays import Floats
 
 
 def _rising(ends: list[float]) -> list[float]:
@@ -63,40 +61,3 @@ class RangedRule(Rule):
             "map them to [0, 1].",
             "reward_range",
         )
-
-
-class RangedStep(Step):
-    """A `learn` that maps the rewards by `in_range`, unless a subclass has its own `scaled`."""
-
-    def joins_loop(self, owner: Any) -> bool:
-        """A subclass's own map is in Python."""
-        return not _has_own_map(owner)
-
-    def _prepare(self, owner: Any, arrays: dict[str, Any]) -> None:
-        if _has_own_map(type(owner)):
-            arrays["reward"] = owner.scaled(arrays["reward"])
-
-
-def ranged_step(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a rule's `learn` as a `RangedStep`."""
-    return lambda function: RangedStep(function, **options)
-
-
-def _has_own_map(kind: type[RangedRule]) -> bool:
-    return kind.scaled is not RangedRule.scaled
-
-
-def ends_of_range(rule: RangedRule, batch: Batch) -> dict[str, float]:
-    """The rewards that count as 0 and 1, as the constants of a step."""
-    low, high = (not _has_own_map(type(rule)) and rule.reward_range) or (0.0, 1.0)
-    return {"low": low, "high": high}
-
-
-@inlined
-def in_range(reward: Floats, low: float, high: float, room: Floats) -> Floats:
-    """The rewards after the map, which are put in `room` unless they stay as they are."""
-    if low == 0 and high == 1:
-        return reward
-    for i in range(len(reward)):
-        room[i] = (reward[i] - low) / (high - low)
-    return room

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from ...core import Batch, Repertoire, Trait, parameter
 from ...core.arrays import Floats, Ints
-from .law_of_effect import CLIPPED, reinforce
+from .law_of_effect import reinforce
 from .probability_rule import ProbabilityRule
-from .reward_range import RangedRule, ends_of_range, in_range, ranged_step
+from .reward_range import RangedRule
 
 
 class RothErev(RangedRule, ProbabilityRule):
@@ -16,7 +18,7 @@ class RothErev(RangedRule, ProbabilityRule):
     """
 
     name = "roth-erev"
-    independent = trusted = True
+    compiled = trusted = True
     strength: Trait = parameter(
         10.0,
         "The sum of the propensities at first.",
@@ -36,21 +38,8 @@ class RothErev(RangedRule, ProbabilityRule):
         super().begin(batch)
         batch.total = batch.strength.copy()
 
-    @ranged_step(constants=ends_of_range, counts=CLIPPED)
-    @staticmethod
-    def learn(
-        p: Floats,
-        total: Floats,
-        low: float,
-        high: float,
-        action: Ints,
-        reward: Floats,
-        scratch: Floats,
-    ) -> int:
+    def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Add the reward to the chosen propensity."""
-        r = in_range(reward, low, high, scratch[0])
-        rate = scratch[1]
-        for i in range(len(action)):
-            total[i] += max(r[i], 0.0)
-            rate[i] = 1 / total[i]
-        return reinforce(p, action, r, rate, scratch[2])
+        r = self.scaled(reward)
+        batch.total += np.maximum(r, 0)
+        reinforce(batch, action, 1 / batch.total * r)

@@ -4,10 +4,9 @@ import warnings
 from collections.abc import Mapping
 from typing import ClassVar
 
-from ...core import Batch, Rule, step
-from ...core.arrays import Floats, Ints, inlined
+from ...core import Batch, Rule, softmax
+from ...core.arrays import Floats
 from ...core.stimuli import StimulusHandling, elements_of
-from .softmax import softmax
 
 _STABLE_STEP = 2  # a sum that takes more than twice its error ends further from the target
 
@@ -21,35 +20,31 @@ class ValueRule(Rule):
 
     Attributes:
         summed_over_elements: The names of the state that is such a sum.
+        for_whole_stimuli: Any other state, which is learned afresh for each compound. State that
+            is named nowhere is refused there.
         looks_ahead_to: Those whose value for the next stimulus `learn` needs. It finds that as
             `next_<name>`, which is 0 after an episode's end.
     """
 
-    independent = True
+    compiled = True
     lapse = 0.0
     summed_over_elements: ClassVar[tuple[str, ...]] = ("value",)
+    for_whole_stimuli: ClassVar[tuple[str, ...]] = ()
     looks_ahead_to: ClassVar[tuple[str, ...]] = ()
 
-    @step
-    @staticmethod
-    def probabilities(
-        value: Floats, beta: Floats, _exponents: Floats, probabilities: Floats, scratch: Floats
-    ) -> None:
+    def probabilities(self, batch: Batch) -> Floats:
         """The softmax of the values."""
-        softmax(value, beta, _exponents, probabilities, scratch)
-
-    probabilities.rows_like = "value"  # a subclass may keep more values than there are actions
+        return softmax(batch.value, batch.beta)
 
     def stimulus_handling(self) -> StimulusHandling:
+        if self.sees_stimuli:
+            return super().stimulus_handling()
         return StimulusHandling(
             by_element=self.summed_over_elements,
+            whole=self.for_whole_stimuli,
             ahead=self.looks_ahead_to,
             takes_observations=bool(self.looks_ahead_to),
         )
-
-    def learned_values(self, batch: Batch) -> dict[str, Floats]:
-        names = "value", *self.summed_over_elements
-        return {name: vars(batch)[name] for name in names if name in vars(batch)}
 
 
 def warn_if_unstable(rule: Rule, stimuli: tuple[str, ...], traits: Mapping[str, Floats]) -> None:
@@ -65,12 +60,3 @@ def warn_if_unstable(rule: Rule, stimuli: tuple[str, ...], traits: Mapping[str, 
                 f"the whole step. Keep {name} below {_STABLE_STEP / counts.max():.3g}.",
                 stacklevel=1,
             )
-
-
-@inlined
-def move_chosen(value: Floats, action: Ints, rate: Floats, target: Floats) -> None:
-    """value += rate · (target − value), for each organism's action."""
-    for k in range(len(value)):
-        for i in range(len(action)):
-            chosen = 1.0 if action[i] == k else 0.0
-            value[k, i] += chosen * rate[i] * (target[i] - value[k, i])

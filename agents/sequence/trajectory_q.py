@@ -151,6 +151,10 @@ class TrajectoryQ(Rule):
         if endings:
             _start_afresh(batch, endings.ended, outcome)
 
+    def learned_values(self, batch: Batch) -> dict[str, Floats]:
+        """None, since its states are not numbered alike for all organisms. See `memory`."""
+        return {}
+
     def memory(self, batch: Batch) -> pd.DataFrame:
         """The trajectories in use, oldest step first, with their Q-values: the paper's Table 1."""
         rows = []

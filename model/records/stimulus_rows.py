@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core import Batch, Rule, Task
 from ...core.arrays import Floats
+from ...core.learned import as_columns
 from ...core.saving import stored_by_name
 from ...core.stimulus_state import StimulusState, stimulus_state_of
 from ...engine import guards
@@ -47,14 +48,17 @@ def stimulus_rows(cohort: Cohort, task: Task, trial: int) -> StimulusRows | None
 def measures_of(rule: Rule, batch: Batch) -> dict[str, Floats]:
     """Each organism's probabilities and learned values for the stimulus that is shown."""
     by_name = {"p": guards.probabilities(rule, batch)} if rule.has_probabilities() else {}
-    columns = {}
-    for name, values in (by_name | rule.learned_values(batch)).items():
-        if values.ndim == 1:
-            columns[name] = values
-        else:
-            names = [f"{name}_{action}" for action in batch.repertoire.actions]
-            columns.update(zip(names, values, strict=False))
-    return columns
+    # A table over all the cues or stimuli would be the same in every row.
+    values = {
+        name: array
+        for name, array in rule.learned_values(batch).items()
+        if array.ndim <= 2 and (not rule.sees_stimuli or _is_by_action_alone(rule, name, array))
+    }
+    return dict(as_columns(rule, batch.repertoire, by_name | values | by_name))
+
+
+def _is_by_action_alone(rule: Rule, name: str, array: Floats) -> bool:
+    return array.ndim == 1 or rule.value_axes.get(name) in ("action", ("action",))
 
 
 def _test_players(stimulus_state: StimulusState, never_shown: set[int]) -> list[int]:

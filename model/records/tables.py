@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ...core.arrays import Array
 from ...core.declared import parameters_in_use
+from ...core.learned import as_columns, fitting_a_table, values_and_error
 from ...core.stimuli import NOTHING
 from ...engine.episodes import EPISODE, PHASE, STIMULUS
 from ..cohorts.cohort import Cohort
@@ -64,6 +65,9 @@ def trials_table(model: Recorded) -> pd.DataFrame:
             numbers = column((each[row] for each in seen), np.int64)[order]
             is_blank = stimulus == NOTHING
             columns[name] = pd.arrays.IntegerArray(numbers, is_blank) if is_blank.any() else numbers
+    for n, name in enumerate(repertoire.inputs):
+        given = (np.nan if block.inputs is None else block.inputs[n] for block in blocks)
+        columns.setdefault(name, column(given, np.float64)[order])
     return pd.DataFrame(columns, copy=False)
 
 
@@ -135,7 +139,26 @@ def _organisms(model: Recorded, cohort: Cohort) -> pd.DataFrame:
             columns.setdefault(name, getattr(rule, name))
     if cohort.model._seating:
         columns.setdefault("seat", cohort.model._seating.seat[cohort.numbers() - 1].astype(int))
-    return pd.DataFrame(columns | cohort.results(), copy=False)
+    columns |= cohort.results()
+    for name, values in as_columns(rule, cohort.tiles[0].organisms.repertoire, _learned(cohort)):
+        columns.setdefault(name, values)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _learned(cohort: Cohort) -> dict[str, Array]:
+    """What everyone has learned. It is NaN where it comes with a first trial that was not had."""
+    parts = [values_and_error(cohort.rule, tile.organisms) for tile in cohort.tiles]
+    examples = {name: array for part in parts for name, array in part.items() if name != "p"}
+    return {
+        name: np.concatenate(
+            [
+                part[name] if name in part else np.full((*like.shape[:-1], tile.size), np.nan)
+                for part, tile in zip(parts, cohort.tiles, strict=True)
+            ],
+            axis=-1,
+        )
+        for name, like in fitting_a_table(examples, cohort.size).items()
+    }
 
 
 def memories_table(model: Recorded) -> pd.DataFrame:

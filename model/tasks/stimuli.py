@@ -2,10 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from ...core import InputError, parameter
+from ...core import Batch, InputError, Repertoire, parameter
+from ...core.batch import require_free_names
+from ...core.stimuli import checked_saliences
 from ...core.values import Name
 from .action_names import action_names
 from .episode_phases import EpisodeCriterion, StimuliPhase, episode_timetable
@@ -41,6 +44,12 @@ class Stimuli(StateTask):
     phases: list[StimuliPhase] = parameter(
         [], "Later phases: tables with `after` or `criterion`, and any of `first` and `states`."
     )
+    salience: dict[str, float] = parameter(
+        {}, "Each cue's salience, as { tone = 0.5 }. By default it is 1.", low=0, optional=True
+    )
+    inputs: dict[str, float] = parameter(
+        {}, "Numbers that some rules ask for on each trial, as { set_size = 3 }.", optional=True
+    )
 
     def model_post_init(self, context: Any) -> None:
         """Without `first`, a state that is out of reach is more likely a slip than a probe."""
@@ -51,6 +60,22 @@ class Stimuli(StateTask):
                 problem = f"Nothing leads to the state '{name}', so it is never shown."
                 warnings.warn(f"{problem} To start episodes there, set `first`.", stacklevel=1)
                 return
+
+    def repertoire(self) -> Repertoire:
+        """The actions, the stimuli with their cues' saliences, the inputs and the rewards."""
+        return self._with_saliences_and_inputs
+
+    @cached_property
+    def _with_saliences_and_inputs(self) -> Repertoire:
+        plain = super().repertoire()
+        saliences = checked_saliences(self.salience, plain.stimuli)
+        return replace(plain, inputs=tuple(self.inputs), saliences=saliences)
+
+    def begin(self, world: Batch) -> None:
+        """Start each organism's first episode, and set its inputs."""
+        super().begin(world)
+        require_free_names(self.inputs, frozenset({*vars(world), "model", "group"}))
+        vars(world).update(self.inputs)
 
     def _action_names(self) -> tuple[str, ...]:
         if SHOWS in (action.lower() for action in self.actions):

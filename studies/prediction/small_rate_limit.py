@@ -114,7 +114,7 @@ def _require_to_apply(rule: Rule, task: Task) -> None:
     law = task.law(1)
     if not rule.has_probabilities() or type(rule).choose is not Rule.choose:
         raise NoAverage("it does not simply draw its actions from probabilities")
-    if getattr(rule, "inputs", ()):
+    if rule.inputs:
         raise NoAverage("it reads inputs other than its action and its reward")
     n_outcomes = 2 if law and law.binary else 1
     if type(task).perceive is not Task.perceive or len(task.repertoire().outcomes) != n_outcomes:

@@ -94,7 +94,8 @@ def test_a_variant_can_begin_during_a_run(name):
     always = ScenarioModel(scenario(Delta(loss_rate=0.1, forget=0, kernel=0), changes))
     for model in (later, always):
         model.run(30)
-    assert_frame_equal(later.stimuli_table(), always.stimuli_table())
+    without_trace = always.stimuli_table().drop(columns=[f"choice_trace_{a}" for a in "ABC"])
+    assert_frame_equal(later.stimuli_table()[without_trace.columns], without_trace)
     assert set(later.organisms_table()[name]) == {0.9}
 
 

@@ -140,8 +140,7 @@ def test_a_subclass_that_learns_otherwise_does_not_report_its_bases_prediction_e
         def learn(self, batch, action, outcome, reward):
             pass
 
-    model = ran(Bandit(means=[1, 0]), [Group(ALearning(initial=0.25), 2)], 0)
-    batch = model.cohorts[0].tiles[0].organisms
-    trial = batch, np.array([0, 1]), np.array([1.0, 0.0])
-    assert ALearning().prediction_error(*trial).tolist() == [0.75, -0.25]
-    assert Otherwise().prediction_error(*trial) is None
+    groups = [Group(ALearning(initial=0.25), 1, "base"), Group(Otherwise(), 1, "otherwise")]
+    base, otherwise = ran(Bandit(means=[1, 1]), groups, 1).agents
+    assert base.values["prediction_error"] == 0.75
+    assert "prediction_error" not in otherwise.values

@@ -60,8 +60,13 @@ def test_each_built_in_pair(name, task, monkeypatch):
     assert_same_in_python(TASKS[task], RULES[name](), monkeypatch)
 
 
-def test_a_rate_that_is_a_function_of_p(monkeypatch):
-    assert_same_in_python(BANDIT, LinearOperator(rate=lambda p: p[0] / 2), monkeypatch)
+def test_a_rate_that_is_a_function_of_p():
+    rule = LinearOperator(rate=lambda p: p.max() / 2)
+    model = lived(BANDIT, rule, 25)
+    p = np.full(3, 1 / 3)
+    for row in model.trials_table().query("organism == 1").itertuples():
+        p += p.max() / 2 * row.reward * (np.eye(3)["ABC".index(row.action)] - p)
+    assert model.agents[0].probabilities == pytest.approx(p, rel=1e-12)
 
 
 class Forgetful(Rule):

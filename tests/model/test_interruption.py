@@ -86,7 +86,8 @@ def test_a_second_ctrl_c_stops_at_once_and_the_model_refuses_to_go_on():
 
 def test_an_interrupted_lone_step_is_finished():
     model = population(Bandit(probabilities=[0.8, 0.3]), 1)
-    pressed = next(agent for agent in model.agents if agent.group == "pressed")
+    pressed, other, *_ = (agent for agent in model.agents if agent.group == "pressed")
+    other.step()  # the first comes after a trial run, which would send the signal itself
     SIGNALS.append(1)
     with pytest.raises(KeyboardInterrupt):
         pressed.step()

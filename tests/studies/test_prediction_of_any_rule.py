@@ -1,7 +1,6 @@
 """The small-rate limit that `predict` gives, against plain loops, closed forms and runs."""
 
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -187,10 +186,6 @@ class Trembling(Tracker):
         return np.where(batch.uniform(7) < 0.01, 0.5, super().probabilities(batch))
 
 
-class Informed(Tracker):
-    inputs: ClassVar = ("price",)
-
-
 class Diarist(Tracker):
     def begin(self, batch):
         super().begin(batch)
@@ -206,7 +201,6 @@ class Diarist(Tracker):
         (Diarist(), "'diary' is not an array of floats"),
         (QLearning(), "does not simply draw"),
         (Greedy(), "does not simply draw"),
-        (Informed(), "inputs"),
         (Trembling(), "random numbers"),
         (tracker_with(lambda b, r: setattr(b, "x", b.x * (1 - b.uniform() / 99))), "random"),
         (tracker_with(lambda b, r: setattr(b, "x", 0.9 * b.x + r.mean() / 10)), "other organisms"),
