@@ -59,6 +59,7 @@ def fit(
     episode: table.Episode = None,
     seen: table.Seen = None,
     outcome: table.Outcome = None,
+    inputs: table.Inputs = None,
     task: Annotated[
         str | None,
         typer.Option(
@@ -115,6 +116,7 @@ def fit(
         trial=trial or (),
         interleaved=interleaved,
         choice_value=table.choice_values(choice_value),
+        inputs=table.inputs(inputs),
     )
     print_line(f"Read {choices}")
     with progress_bar("Fitting", len(rules)) as bar:

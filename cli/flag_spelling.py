@@ -6,7 +6,7 @@ from functools import wraps
 
 _KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
 _MAPPING = re.compile(r"\{(.+): (.+)\}")
-_FLAG_OF_KEYWORD = {"rules": "rule"}
+_FLAG_OF_KEYWORD = {"rules": "rule", "inputs": "input"}
 
 
 def with_flags(text: str) -> str:

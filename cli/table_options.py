@@ -70,6 +70,12 @@ Side = Annotated[
     list[str] | None,
     _option("VALUE=COL", "For a choice such as left, the column of what was there. Repeat it."),
 ]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input", metavar="NAME=COL", help="A number that a rule asks for, such as set_size."
+    ),
+]
 ActionsWithin = Annotated[
     str | None,
     _option("table|subject|block", "Only the actions that were chosen there are on offer."),
@@ -135,6 +141,12 @@ def choice_values(texts: list[str] | None) -> dict[str, str]:
 def sides(texts: list[str] | None) -> dict[str, str]:
     """The column that --side gives each choice."""
     return by_key("--side", _cells_and_meanings(texts, "--side", "VALUE=COL, such as left=on_left"))
+
+
+def inputs(texts: list[str] | None) -> dict[str, str]:
+    """The column that --input gives each name."""
+    parted = (text.partition("=") for text in _with_equals(texts, "--input", "NAME=COL"))
+    return by_key("--input", [(name.strip(), column.strip()) for name, _, column in parted])
 
 
 def _cells_and_meanings(texts: list[str] | None, flag: str, form: str) -> list[tuple[str, str]]:

@@ -22,10 +22,11 @@ from .ambiguous_actions import require_plain_actions
 from .ambiguous_blanks import require_few_blank_choices, require_few_blank_rewards
 from .ambiguous_order import notes_on_restarts, require_plain_order
 from .ambiguous_rewards import require_plain_rewards
-from .cells import equal_as_numbers, label_of, names_of, numbering_of
+from .cells import cell_error, equal_as_numbers, is_empty, label_of, names_of, numbering_of
 from .choices import Choices
 from .labels import Labels, in_first_spelling, read_labels
 from .layout import Layout
+from .numbers import read_numbers
 from .order import order_of, places_in_block, trial_numbers
 from .origin import Origin, places_of
 from .outcomes import assumed_outcomes, read_outcomes
@@ -84,6 +85,7 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
         stimuli_optional=False,
         outcomes_are_stimuli=False,
         episodes_end=True,
+        inputs=tuple(layout.inputs),
     )
 
     numbers = trial_numbers(rows.cells, is_trial, layout)
@@ -131,6 +133,7 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
         skipped=len(rows.cells) - len(cells),
         shown=shown,
         seen=seen,
+        inputs=_inputs(cells, layout, table),
         origin=origin,
         skipped_for=tuple(rows.skipped_for.items()),
     )
@@ -164,6 +167,17 @@ def _actions(cells: pd.DataFrame, layout: Layout, table: Table) -> Actions:
     if not given:
         require_spelt_alike([chosen, *offers], actions.names, table.part_of(cells.index))
     return actions
+
+
+def _inputs(cells: pd.DataFrame, layout: Layout, table: Table) -> Floats | None:
+    """The numbers that come with the trials, if any do."""
+    columns = [cells[name] for name in layout.inputs.values()]
+    for column in columns:
+        if (is_blank := is_empty(column)).any():
+            raise cell_error(
+                column, is_blank, "is empty, and an input needs a number on each trial."
+            )
+    return np.column_stack([read_numbers(column, table) for column in columns]) if columns else None
 
 
 def _shown(

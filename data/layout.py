@@ -48,6 +48,7 @@ class Layout:
     trial: tuple[str, ...] = ()
     interleaved: bool = False
     choice_value: dict[str, str | None] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, **options: Any) -> "Layout":
@@ -66,6 +67,7 @@ class Layout:
     def wanted(self) -> list[str]:
         """The columns that the table must have."""
         names = [*self.subject, self.choice, *self.reward, *self.labels(), *self.ordering()]
+        names += self.inputs.values()
         return list(dict.fromkeys(names))
 
     def labels(self) -> list[str]:
@@ -195,10 +197,11 @@ def _one_meaning_each(flag: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]
 def _repertoire(given: Repertoire | Mapping[str, Any]) -> Repertoire:
     if isinstance(given, Repertoire):
         return given
-    fields: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in given.items()
-    }
-    return Repertoire(**fields)
+    return Repertoire(**{name: _with_tuples(value) for name, value in given.items()})
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
 # How each option that is not plain text is brought into its form.
@@ -212,5 +215,6 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "where": _conditions,
     "reward_value": _reward_values,
     "side": _sides,
+    "inputs": lambda given: {name: str(column) for name, column in _items("inputs", given)},
     "of_task": _repertoire,
 }

@@ -53,6 +53,7 @@ def read_choices(
     trial: str | Sequence[str] = (),
     interleaved: bool = False,
     choice_value: Mapping[Any, Any] | None = None,
+    inputs: Mapping[str, str] | None = None,
 ) -> Choices:
     """Read a table with one row for each trial.
 
@@ -101,6 +102,7 @@ def read_choices(
             back is the same block.
         choice_value: The actions that cells of the choice stand for, as {"": "withhold"}. The key
             "" is a blank, and the value None marks a missed trial.
+        inputs: The column of each number that a rule asks for on a trial, as {"set_size": "ns"}.
 
     Returns:
         The trials, for `fit`. Printing them says what was understood.
@@ -133,6 +135,7 @@ def read_choices(
         trial=trial,
         interleaved=interleaved,
         choice_value=choice_value,
+        inputs=inputs,
         of_task=task.repertoire() if task else None,
     )
     try:

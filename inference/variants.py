@@ -60,10 +60,6 @@ def _variant(given: RuleLike, others_are_seen: bool) -> Variant:
 
 def _fit_for_fitting(kind: Rule | type[Rule], others_are_seen: bool) -> Rule:
     rule = kind() if isinstance(kind, type) else kind
-    if rule.full_feedback:
-        raise InputError(
-            f"{rule.label} needs what every action would have paid, which choices do not show."
-        )
     if not rule.has_probabilities():
         no_likelihood = f"{rule.label} gives no choice probabilities, so it has no likelihood."
         raise InputError(why_it_cannot_copy(rule) if others_are_seen else no_likelihood)

@@ -98,8 +98,15 @@ def _probabilities_in_longest_block(
         batch.trial = trial
         if stimulus_state and space.shown:
             stimulus_state.show(space.shown.stimulus[row])
+        for name in space.rule.inputs:
+            vars(batch)[name][:] = np.asarray(choices.inputs)[
+                row, choices.repertoire.inputs.index(name)
+            ]
         yield guards.probabilities(space.rule, batch)
         same_row = np.full(_PROBES, row)
+        if space.rule.full_feedback:
+            batch.payoffs = np.asarray(choices.forgone)[same_row].T.copy()
+            batch.payoffs[choices.action[row]] = choices.reward[row]
         outcome: Any = _Unreadable() if blind else choices.outcome[same_row]
         told = choices.action[same_row], outcome, choices.reward[same_row]
         if stimulus_state and space.shown:

@@ -19,6 +19,7 @@ from ...inference.likelihood import Conditions
 from ...inference.parameter_space import ParameterSpace, space_of
 from ...inference.point.diagnostics import without_inestimable
 from ...inference.variants import Variant
+from ..fitting.forgone import with_forgone
 from ..fitting.posterior import hierarchies_of
 from ..results.migrations import coding_of
 from ..results.result import Result, load_result
@@ -103,6 +104,8 @@ class Fitted:
         if (command := result.info.get("command")) != "fit":
             raise InputError(f"this needs the result of fit, and was given that of {command}.")
         choices = choices_of(result, data)
+        fitted_rules = [group.rule for group in result.scenario.groups]
+        choices = with_forgone(choices, result.info.get("pays"), fitted_rules)
         spaces = _spaces_in(result, choices)
         each = _posteriors if "posterior" in result.info else _estimates
         rules = dict(zip(result.info["rules"], each(result, spaces, choices), strict=True))

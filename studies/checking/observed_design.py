@@ -49,6 +49,7 @@ class ObservedDesign:
             raise InputError("give only one of `correct=`, `pays=` and `task=`.")
         if correct is None and not pays and task is None:
             correct, pays = fitted.result.info.get("correct"), fitted.result.info.get("pays")
+            pays = None if correct else pays
         cells = len(choices.action) * len(choices.actions)
         limits.require_memory(cells * _BYTES_PER_PAYOFF, "Fit fewer subjects at a time.")
         answers: Payoffs | MatchedTask

@@ -17,6 +17,8 @@ def choices_along(choices: Choices, rows: Array, bounds: Array) -> Choices:
         offered=choices.offered[rows] if len(choices.offered) else choices.offered,
         seen=None if choices.seen is None else choices.seen[rows],
         shown=shown_along(choices.shown, rows),
+        inputs=None if choices.inputs is None else choices.inputs[rows],
+        forgone=None if choices.forgone is None else choices.forgone[rows],
     )
 
 

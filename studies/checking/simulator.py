@@ -23,9 +23,10 @@ from ...engine import guards
 from ...engine.compiled_loop import Call
 from ...engine.cycle import Interactions, Response, RuleRunner, TrialCycle, run_trials
 from ...engine.episodes import begin_world, shown_by, transition_of
+from ...engine.inputs import inputs_on
 from ...inference.likelihood import Conditions
 from ...inference.parameter_space import ParameterSpace
-from ...inference.replay import begin_showing, replay_world
+from ...inference.replay import begin_showing, give_first_inputs, replay_world
 from ...inference.scoring import replay_of
 from ...model.footprint import rule_bytes
 from ..payoffs.matched_task import MatchedTask
@@ -43,12 +44,16 @@ class SimulatedTrials(NamedTuple):
 
     Attributes:
         shown: The stimuli, if a task showed its own in place of the table's.
+        inputs: With one more axis, the inputs, if a task gave its own.
+        forgone: With one more axis, the payoffs that were shown, if a task gave its own.
     """
 
     action: Ints
     outcome: Ints
     reward: Floats
     shown: Shown | None
+    inputs: Floats | None = None
+    forgone: Floats | None = None
 
     def shown_in(self, replicate: int, rows: slice = slice(None)) -> Shown | None:
         """The task's stimuli in one replicate."""
@@ -61,6 +66,8 @@ class SimulatedTrials(NamedTuple):
         shown = self.shown_in(replicate) or real.shown
         repertoire = replace(real.repertoire, stimuli=shown.names if shown else ())
         lived = {"action": action, "outcome": outcome, "reward": reward, "shown": shown}
+        of_task = {"inputs": self.inputs, "forgone": self.forgone}
+        lived |= {name: each[replicate] for name, each in of_task.items() if each is not None}
         return replace(real, trials=trials, repertoire=repertoire, **lived)
 
 
@@ -126,9 +133,22 @@ class Simulator:
     def _empty_trials(self, n_replicates: int) -> SimulatedTrials:
         shape = n_replicates, len(self.choices.action)
         shown = Shown.to_fill(self._stimuli_of_task, shape)
-        return SimulatedTrials(
-            np.empty(shape, np.int32), np.empty(shape, np.int32), np.empty(shape), shown
+        choices = self.choices
+        inputs = (
+            np.empty((*shape, len(choices.repertoire.inputs))) if self._task_gives_inputs else None
         )
+        gives_payoffs = isinstance(self.answers, MatchedTask) and choices.forgone is not None
+        forgone = np.empty((*shape, len(choices.actions))) if gives_payoffs else None
+        indices = np.empty(shape, np.int32), np.empty(shape, np.int32)
+        return SimulatedTrials(*indices, np.empty(shape), shown, inputs, forgone)
+
+    @cached_property
+    def _task_gives_inputs(self) -> bool:
+        """Whether a task's inputs stand for the table's, since its rewards may follow from them."""
+        names = self.choices.repertoire.inputs
+        if not (names and isinstance(self.answers, MatchedTask)):
+            return False
+        return set(names) <= set(self.answers.task.repertoire().inputs)
 
     @cached_property
     def _stimuli_of_task(self) -> tuple[str, ...]:
@@ -162,9 +182,11 @@ class Simulator:
         if isinstance(self.answers, MatchedTask):
             repertoire = replace(repertoire, stimuli=self._stimuli_of_task)
         batch = space.rule.newborn(key, repertoire, own)
+        give_first_inputs(space.rule, batch, replay)
         guards.probabilities(space.rule, batch)  # the compiled loop trusts their shape
         do_change = len(self.conditions.subject) > len(self.choices.subjects)
-        calls = replay_of(space.rule, batch, replay, space.bounds if do_change else ())
+        inputs = () if self._task_gives_inputs else space.rule.inputs
+        calls = replay_of(space.rule, batch, replay, space.bounds if do_change else (), inputs)
         calls = calls._replace(chooser=Call(CHOOSE_FREELY, None, replay))
         if isinstance(self.answers, Payoffs) and stimulus_state_of(space.rule, batch):
             line_up = Call(LINE_UP_STIMULI, None, replay)
@@ -211,6 +233,12 @@ class _TaskCycle(TrialCycle):
         self._replay = replay
         self._simulated = simulated
         self._are_outcomes_assumed = choices.outcome_basis == "assumed"
+        self._choices = choices
+        self._needs_payoffs = simulated.forgone is not None
+        if self._needs_payoffs and not world.repertoire.full_feedback:
+            raise InputError(
+                "a rule needs what every action would have paid, and the task cannot say."
+            )
 
     def choose(self) -> Ints:
         self._replay.trial = self.trial + 1
@@ -220,6 +248,9 @@ class _TaskCycle(TrialCycle):
         shown = self._simulated.shown
         if shown:
             self._note(shown.stimulus, shown_by(self.world))
+        if self._simulated.inputs is not None:
+            names = self._choices.repertoire.inputs
+            self._note(self._simulated.inputs, inputs_on(self.world, names))
         response = super().respond(self._matched.actions[action])
         if not np.array_equal(response.told.action, response.truth.action):
             raise InputError("the task's `perceive` changes the action, which no table shows.")
@@ -232,7 +263,19 @@ class _TaskCycle(TrialCycle):
         told = Interactions(action, self._as_in_table(response.told), response.told.reward)
         for record, values in zip(self._simulated[:3], told, strict=True):
             self._note(record, values)  # type: ignore[arg-type]
-        return response._replace(told=told)
+        return response._replace(told=told, payoffs=self._as_shown(response.payoffs, action))
+
+    def _as_shown(self, payoffs: Floats | None, action: Ints) -> Floats | None:
+        """The task's payoffs in the table's order, with NaN for those that its row did not show."""
+        if payoffs is None or self._simulated.forgone is None:
+            return None
+        replay = self._replay
+        rows = replay.first_row + np.minimum(self.trial, replay.length) - 1
+        is_hidden = np.isnan(np.asarray(self._choices.forgone)[rows].T)
+        is_hidden[action, np.arange(len(action))] = False
+        shown = np.where(is_hidden, np.nan, payoffs[self._matched.actions])
+        self._note(self._simulated.forgone, shown.T)
+        return shown
 
     def _as_in_table(self, told: Interactions) -> Ints:
         if self._are_outcomes_assumed:
@@ -245,4 +288,4 @@ class _TaskCycle(TrialCycle):
         replay = self._replay
         going = replay.length >= self.trial
         rows = replay.row_offset + replay.first_row + self.trial - 1
-        record.ravel()[rows[going]] = values[going]
+        record.reshape(-1, *values.shape[1:])[rows[going]] = values[going]

@@ -41,7 +41,7 @@ def _expected_rewards(
     choices: Choices, correct: str | None, pays: Mapping[str, str] | None
 ) -> Floats | None:
     """Numbers that rank the actions, with shape (trials, actions)."""
-    if correct is not None and pays:
+    if correct is not None and pays and choices.forgone is None:
         raise InputError("give only one of `correct=` and `pays=`.")
     if correct is not None:
         with within("`correct=`"), naming_rows(choices):

@@ -25,6 +25,7 @@ from ..results.result import Result
 from ..results.writing_warnings import store_warnings
 from .best_actions import BEST_ACTION, best_actions
 from .fitted_scenario import fitted_scenario, has_stand_in_task
+from .forgone import has_blanks, require_to_take_blanks, with_forgone
 from .memory import fit_bytes
 from .posterior import Method, fit_posterior
 
@@ -82,6 +83,7 @@ def fit(
         correct: A column that names the right action, or says whether the choice was right. The
             learning curve then follows that action. It changes no estimate.
         pays: In its place, a column for each action of what that would have paid, as in `check`.
+            A rule with `full_feedback` learns from those, and a blank is a payoff not shown.
 
     Returns:
         The tables `fits`, `comparison` and `regressors`. Its `scenario` simulates the fitted
@@ -109,8 +111,11 @@ def fit(
         raise InputError("fitting needs a rule.")
     if pool and len(choices.subjects) < _FEWEST_TO_POOL:
         raise InputError("pooling needs three subjects or more.")
-    best = best_actions(choices, correct, pays)
+    choices = with_forgone(choices, pays, [variant.rule for variant in variants])
+    best = best_actions(choices, correct, None if has_blanks(choices) else pays)
     spaces = spaces_of(variants, choices, fix or {}, bound or {})
+    for space in spaces:
+        require_to_take_blanks(space, choices)
     design = Design.of(choices, method.effects, method.varying) if method else None
     advice = f"Fit fewer subjects{', rules or varying terms' if design else ' or rules'} at a time."
     limits.require_memory(fit_bytes(choices, spaces, design), advice)

@@ -23,9 +23,15 @@ def payoffs_in_columns(pays: Mapping[str, str], choices: Choices) -> Payoffs:
     Raises:
         InputError: An action on offer has no number, or the columns contradict the rewards.
     """
-    if not isinstance(pays, Mapping):
-        raise InputError(f'should be a dict, such as {{"A": "pay_A"}}, not {pays!r}.')
     amounts = _amounts(pays, choices)
+    offered = choices.on_offer()
+    for row, lacking in np.argwhere(offered & np.isnan(amounts))[:1]:
+        raise InputError(
+            f"nothing says what {choices.actions[lacking]} would have paid at "
+            f"{choices.place(row)}. Each action needs a column, with a number wherever it was on "
+            "offer."
+        )
+    amounts = np.where(offered, amounts, choices.reward[:, None])  # any valid amount will do
     of_chosen = amounts[np.arange(len(amounts)), choices.action]
     differs = ~np.isclose(of_chosen, choices.reward, rtol=_ROUNDING, atol=0)
     columns = ", ".join(pays.values())
@@ -35,31 +41,50 @@ def payoffs_in_columns(pays: Mapping[str, str], choices: Choices) -> Payoffs:
         _require_paid_as_often(of_chosen, choices)
         words = f"Each action pays 1 with the chance that its column gives: {columns}."
         return Payoffs.by_chance(amounts, choices, words)
+    raise _contradiction(
+        of_chosen, differs, choices, ", or its chance of paying 1. For means, give `task=`"
+    )
+
+
+def forgone_in_columns(pays: Mapping[str, str], choices: Choices) -> Floats:
+    """What each action was shown to pay, with shape (rows, actions). It is NaN at a blank.
+
+    Raises:
+        InputError: The columns contradict the rewards.
+    """
+    amounts = np.where(choices.on_offer(), _amounts(pays, choices), np.nan)
+    chosen = np.arange(len(amounts)), choices.action
+    of_chosen = amounts[chosen]
+    differs = ~np.isclose(of_chosen, choices.reward, rtol=_ROUNDING, atol=0) & ~np.isnan(of_chosen)
+    if differs.any():
+        raise _contradiction(of_chosen, differs, choices, ", for a rule that learns from that")
+    # A simulated subject that chooses otherwise is shown this payoff only where others were shown.
+    amounts[chosen] = np.nan
+    amounts[chosen] = np.where(np.isnan(amounts).all(axis=1), np.nan, choices.reward)
+    return amounts
+
+
+def _contradiction(of_chosen: Floats, differs: Array, choices: Choices, advice: str) -> InputError:
     row = int(differs.argmax())
-    raise InputError(
+    return InputError(
         f"at {choices.place(row)}, {choices.actions[choices.action[row]]} was chosen and paid "
         f"{choices.reward[row]:g}, but its column has {of_chosen[row]:g}. The columns must hold "
-        "what each action would have paid, or its chance of paying 1. For means, give `task=`."
+        f"what each action would have paid{advice}."
     )
 
 
 def _amounts(pays: Mapping[str, str], choices: Choices) -> Floats:
-    """With shape (rows, actions). What was not on offer gets any valid amount."""
+    """With shape (rows, actions), and NaN where no column has a number."""
+    if not isinstance(pays, Mapping):
+        raise InputError(f'should be a dict, such as {{"A": "pay_A"}}, not {pays!r}.')
     numbers = amounts_in(list(pays.values()), choices)
-    offered = choices.on_offer()
-    amounts = np.full(offered.shape, np.nan)
+    amounts = np.full((len(choices.action), len(choices.actions)), np.nan)
     for action, column in zip(
         _actions_of(list(map(str, pays)), choices), pays.values(), strict=True
     ):
         rows = np.flatnonzero(action >= 0)
         amounts[rows, action[rows]] = numbers[column][rows]
-    for row, lacking in np.argwhere(offered & np.isnan(amounts))[:1]:
-        raise InputError(
-            f"nothing says what {choices.actions[lacking]} would have paid at "
-            f"{choices.place(row)}. Each action needs a column, with a number wherever it was on "
-            "offer."
-        )
-    return np.where(offered, amounts, choices.reward[:, None])
+    return amounts
 
 
 def _actions_of(keys: list[str], choices: Choices) -> list[Ints]:

@@ -134,7 +134,8 @@ def _recover(
         fix = {"lapse": _LAPSE, **fix}
     _require_recoverable(scenario)
 
-    pilot = pilot_of(scenario, society)
+    needs_forgone = any(variant.rule.full_feedback for variant in given)
+    pilot = pilot_of(scenario, society, needs_forgone)
     groups = groups_of(given, scenario.groups)
     listed = [
         as_fitted(variant, own[0]) if own else variant
@@ -153,7 +154,7 @@ def _recover(
             if groups[number]:
                 variants[number] = as_fitted(given[number], group)
             group_seed = streams.derive_seed(seed, n_before) if n_before else seed
-            choices, truth = simulate_group(scenario, society, group, group_seed)
+            choices, truth = simulate_group(scenario, society, group, group_seed, needs_forgone)
             if society is None:  # in which each group's organisms are numbered from 1
                 choices = _numbered_after(n_before, choices)
             n_before += group.size

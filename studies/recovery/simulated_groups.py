@@ -63,26 +63,28 @@ def as_fitted(variant: Variant, group: Group) -> Variant:
     return Variant(rule, variant.free_traits, is_settled=True)
 
 
-def pilot_of(scenario: Scenario, society: Society | None) -> Choices:
+def pilot_of(scenario: Scenario, society: Society | None, notes_forgone: bool = False) -> Choices:
     """Random choosers, who show the rewards on which bounds depend. They need see nobody."""
     group = Group(Fixed(), min(_MOST_PILOTS, scenario.groups[0].size))
-    choices = simulate_group(scenario, None, group, scenario.seed or 0).choices
+    choices = simulate_group(scenario, None, group, scenario.seed or 0, notes_forgone).choices
     if society is None:
         return choices
     return replace(choices, seen=np.zeros((len(choices.action), len(choices.actions)), np.int32))
 
 
 def simulate_group(
-    scenario: Scenario, society: Society | None, group: Group, seed: int
+    scenario: Scenario, society: Society | None, group: Group, seed: int, notes_forgone: bool
 ) -> Subjects:
     """One group's choices on the scenario's task, among the other groups if there is a society."""
     if society is None:
-        return simulate_subjects(scenario.task, group, scenario.trials, seed)
+        return simulate_subjects(scenario.task, group, scenario.trials, seed, notes_forgone)
     groups = list(scenario.groups)
     if group not in groups:
         group = groups[0] = group.replace(name=groups[0].name)
     index = groups.index(group)
-    return simulate_in_society(scenario.task, groups, index, society, scenario.trials, seed)
+    return simulate_in_society(
+        scenario.task, groups, index, society, scenario.trials, seed, notes_forgone
+    )
 
 
 def drawn_group(space: ParameterSpace, size: int, seed: int) -> Group:

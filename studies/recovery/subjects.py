@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ...data.shown import Shown
 from ...engine.cycle import Response, RuleRunner, TrialCycle, run_trials
 from ...engine.episodes import shown_by, transition_of
 from ...engine.history import TrialBlock
+from ...engine.inputs import inputs_on
 from ...model import Group, Population, Record, Society
 from ...model.cohorts.cohort import Cohort
 
@@ -32,12 +33,18 @@ class _NotedCycle(TrialCycle):
     told: TrialBlock
     shown: Shown | None  # its arrays have the shape (organisms, trials)
     seen: Ints | None  # with the shape (organisms, trials, actions)
+    inputs: Floats | None  # with the shape (organisms, trials, inputs)
+    forgone: Floats | None  # with the shape (organisms, trials, actions)
     columns: slice
 
     def choose(self) -> Ints:
         (runner,) = self.runners
         if self.seen is not None and runner.can_copy:
             runner.batch._seen_to_choose[:] = self.seen[self.columns, self.trial].T
+        if self.inputs is not None:
+            self.inputs[self.columns, self.trial] = inputs_on(
+                self.world, self.world.repertoire.inputs
+            )
         return super().choose()
 
     def respond(self, action: Ints) -> Response:
@@ -64,17 +71,30 @@ class _NotedCycle(TrialCycle):
         self.told.action[row, self.columns] = response.told.action
         self.told.outcome[row, self.columns] = response.told.outcome
         self.told.reward[row, self.columns] = response.told.reward
+        if self.forgone is not None:
+            self.forgone[self.columns, row] = np.asarray(response.payoffs).T
         super().learn(response)
 
 
-def simulate_subjects(task: Task, group: Group, trials: int, seed: int) -> Subjects:
-    """Let a group face a task, with the same draws as in a run with this seed."""
+def simulate_subjects(
+    task: Task, group: Group, trials: int, seed: int, notes_forgone: bool = False
+) -> Subjects:
+    """Let a group face a task, with the same draws as in a run with this seed.
+
+    Forgone payoffs are noted if its own rule learns from them, or with `notes_forgone`.
+    """
     model = Population(task, [group], seed, record=Record(organisms=0))
-    return _noted(task, model.cohorts[0], trials)
+    return _noted(task, model.cohorts[0], trials, notes_forgone)
 
 
 def simulate_in_society(
-    task: Task, groups: Sequence[Group], index: int, society: Society, trials: int, seed: int
+    task: Task,
+    groups: Sequence[Group],
+    index: int,
+    society: Society,
+    trials: int,
+    seed: int,
+    notes_forgone: bool = False,
 ) -> Subjects:
     """As `simulate_subjects`, for the group with this index, among all the others.
 
@@ -85,7 +105,7 @@ def simulate_in_society(
         return Population(task, groups, seed, society=society, record=Record(organisms=0))
 
     seen = _seen_in_run(population(), index, trials)
-    choices, truth = _noted(task, population().cohorts[index], trials, seen)
+    choices, truth = _noted(task, population().cohorts[index], trials, notes_forgone, seen)
     return Subjects(replace(choices, seen=seen.reshape(len(choices.action), -1)), truth)
 
 
@@ -102,12 +122,18 @@ def _seen_in_run(model: Population, index: int, trials: int) -> Ints:
     return seen
 
 
-def _noted(task: Task, cohort: Cohort, trials: int, seen: Ints | None = None) -> Subjects:
+def _noted(
+    task: Task, cohort: Cohort, trials: int, notes_forgone: bool, seen: Ints | None = None
+) -> Subjects:
     """Let newborns live, and note what they choose and are told."""
     truth = {name: cohort.trait(name) for name in cohort.rule.traits()}
     told = TrialBlock.empty(cohort.numbers(), 1, trials)
     repertoire = task.repertoire_of(0)
     shown = Shown.to_fill(repertoire.stimuli, (cohort.size, trials))
+    cells = cohort.size, trials
+    inputs = np.empty((*cells, len(repertoire.inputs))) if repertoire.inputs else None
+    notes_forgone = repertoire.full_feedback and (notes_forgone or cohort.rule.full_feedback)
+    forgone = np.empty((*cells, len(repertoire.actions))) if notes_forgone else None
     for tile in cohort.tiles:
         cycle = _NotedCycle(
             task, tile.world, [RuleRunner(cohort.rule, tile.organisms)], 0, in_python=True
@@ -115,10 +141,17 @@ def _noted(task: Task, cohort: Cohort, trials: int, seen: Ints | None = None) ->
         cycle.told = told
         cycle.shown = shown
         cycle.seen = seen
+        cycle.inputs = inputs
+        cycle.forgone = forgone
+        cycle._needs_payoffs = notes_forgone
         first = tile.tally.number[0] - cohort.first
         cycle.columns = slice(first, first + tile.size)
         run_trials(cycle, trials)
-    return Subjects(_as_choices(told, shown, repertoire), truth)
+    noted = {"inputs": inputs, "forgone": forgone}
+    by_row: dict[str, Any] = {
+        name: each.reshape(-1, each.shape[-1]) for name, each in noted.items() if each is not None
+    }
+    return Subjects(replace(_as_choices(told, shown, repertoire), **by_row), truth)
 
 
 def _as_choices(told: TrialBlock, shown: Shown | None, repertoire: Repertoire) -> Choices:
