@@ -135,7 +135,7 @@ function render({ model, el }) {
     write(about, frame.about);
     if (frame.table) {
       showTable(table, frame.table);
-      write(cut, frame.cut);
+      write(cut, [frame.cut, frame.learned].filter(Boolean).join(" "));
     }
     const panels = unpack(frame);
     layOut(grid, panels.length);

@@ -1,16 +1,20 @@
 """The table of what the picked organism has learned."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...core import Rule
+from ...core.learned import as_columns, values_and_error
+from ...core.stimuli import PREDICTION_ERROR
 from ...core.stimulus_state import StimulusState, stimulus_state_of
 
 _MOST_ROWS = 6
 _MOST_ACTIONS = 10
+_MOST_VALUES = 12
 _STRUCTURE = ["pre", "post", "length", "order"]  # columns that a memory's names show already
 
 
@@ -39,6 +43,21 @@ def details_of(rule: Rule, state: Any, actions: Sequence[str], copies: bool) -> 
     likeliest = np.sort(np.argsort(-p)[:_MOST_ACTIONS])
     table = pd.DataFrame([p[likeliest]], columns=[f"{symbol}({actions[k]})" for k in likeliest])
     return Details(table, _cut("likeliest", len(likeliest), len(p), "actions"))
+
+
+def learned_in_words(rule: Rule, state: Any) -> str:
+    """The first of one organism's learned values, and its last prediction error."""
+    values = {name: array for name, array in values_and_error(rule, state).items() if name != "p"}
+    error = values.pop(PREDICTION_ERROR, None)
+    columns = list(islice(as_columns(rule, state.repertoire, values), _MOST_VALUES + 1))
+    words = [f"{name} {array[0]:.3g}" for name, array in columns[:_MOST_VALUES]]
+    words += ["…"] * (len(columns) > _MOST_VALUES)
+    if error is not None and not np.isnan(error[0]):
+        words.append(f"last prediction error {error[0]:.3g}")
+    stimuli = state.repertoire.stimuli
+    is_of_one = stimulus_state_of(rule, state) and not rule.sees_stimuli
+    where = f" of {stimuli[state.stimulus_index[0]]}" if is_of_one else ""
+    return f"Learned{where}: {', '.join(words)}" if words else ""
 
 
 def _probabilities_by_stimulus(stimulus_state: StimulusState, symbol: str) -> Details:

@@ -11,7 +11,7 @@ from ...core.errors import unknown
 from ...model import ScenarioModel
 from ..registry import cause_of
 from ..style import VERMILION
-from .details import details_of
+from .details import details_of, learned_in_words
 from .packing import pack
 from .registration import VIEWS, View
 from .scene import Kind, Layer, Panel
@@ -57,6 +57,7 @@ def frame_of(watch: Watch, details: bool = True) -> dict[str, Any]:
         table, cut = details_of(watch.cohort.rule, watch.state(), watch.actions, watch.copies())
         frame["table"] = [list(table), *table.map(_as_text).to_numpy().tolist()]
         frame["cut"] = cut
+        frame["learned"] = learned_in_words(watch.cohort.rule, watch.state())
     return frame
 
 
