@@ -74,6 +74,18 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Array:
     return spare[skipped : skipped + count].reshape(shape)
 
 
+def filled(shape: int | tuple[int, ...], value: Any, dtype: Any = np.float64) -> Array:
+    """`np.full`, in a third of its time for one organism."""
+    array = np.empty(shape, dtype)
+    array.fill(value)
+    return array
+
+
+def index_of(columns: Array) -> Array | slice:
+    """The quickest index of these columns. For a lone one, that is a slice."""
+    return slice(first := columns.item(), first + 1) if len(columns) == 1 else columns
+
+
 def aligned_copy(array: Array) -> Array:
     """A copy that begins on a cache line, if it is long enough for that to matter."""
     if array.size < BLOCK or array.dtype.hasobject:

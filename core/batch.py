@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import streams
-from .arrays import Array, Floats, Ints, Keys
+from .arrays import Array, Floats, Ints, Keys, index_of
 from .context import Context
 from .errors import InputError, name_taken
 from .repertoire import Repertoire
@@ -124,12 +124,13 @@ class Batch:
     def put(self, columns: Array, part: "Batch") -> None:
         """Write back what `take` gave."""
         state = vars(self)
+        where = index_of(columns)
         for name, value in vars(part).items():
             if isinstance(value, np.ndarray):
                 if name not in state:
                     unset = np.nan if name == "prediction_error" else 0
                     state[name] = np.full((*value.shape[:-1], self.size), unset, value.dtype)
-                state[name][..., columns] = value
+                state[name][..., where] = value
             elif isinstance(value, Objects):
                 for column, item in zip(columns, value, strict=True):
                     state[name][column] = item

@@ -115,13 +115,14 @@ class Step:
 
     def __call__(self, owner: Any, /, *given: Any, **by_name: Any) -> Any:
         """Run as the method, on the whole batch, which a task calls `world`."""
-        arrays = dict(zip(("batch", *self.phase.takes), given, strict=False), **by_name)
+        arrays = dict(zip(("batch", *self.phase.takes), given), **by_name)  # noqa: B905
         batch = arrays.pop("batch") if "batch" in arrays else arrays.pop("world")
         context = context_of(batch)
+        filled = []
         for name in self.phase.fills:
             arrays[name] = new_buffer(name, context.n_actions, context.size)
+            filled.append(arrays[name])
         self.run(owner, batch, arrays)
-        filled = [arrays[name] for name in self.phase.fills]
         return filled[0] if len(filled) == 1 else tuple(filled) or None
 
     def run(self, owner: Any, batch: Batch, buffers: Mapping[str, Any]) -> None:
@@ -136,13 +137,18 @@ class Step:
             known.update(self.constants(owner, batch))
         if "draw" in self.parameters:
             known["draw"] = batch.uniform()
-        for name in _WORKING_SPACE:
-            if name in self.parameters and name not in known:
-                known[name] = new_buffer(name, context.n_actions, context.size)
-        return [
-            known[name] if name in known else self.state(name, owner, batch)
-            for name in self.parameters
-        ]
+        state = vars(batch)
+        arguments = []
+        for name in self.parameters:
+            if name in known:
+                arguments.append(known[name])
+            elif name in _WORKING_SPACE:
+                arguments.append(new_buffer(name, context.n_actions, context.size))
+            elif (own := self.names.get(name, name)) in state:
+                arguments.append(state[own])
+            else:
+                arguments.append(self.state(name, owner, batch))
+        return arguments
 
     def state(self, name: str, owner: Any, batch: Batch) -> Any:
         """A trait or a state on the batch, or else a plain parameter of the rule or the task."""

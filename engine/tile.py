@@ -112,7 +112,7 @@ class Tile(Saved):
 
     def take(self, columns: Array) -> "Tile":
         """A copy of some columns, in rising order, that have had the same number of trials."""
-        tracked = int(np.searchsorted(columns, self.tracked))
+        tracked = int(columns.searchsorted(self.tracked))
         organisms = self.organisms.take(columns)
         return Tile(organisms, self.world.take(columns), self.tally.take(columns), tracked)
 
@@ -135,7 +135,8 @@ class Tile(Saved):
 
     def most_trials(self) -> int:
         """The number of trials of the organism that is furthest ahead."""
-        return int(self.tally.trials[0] if self.in_step else self.tally.trials.max())
+        trials = self.tally.trials
+        return int(trials[0 if self.in_step else trials.argmax()])  # `max` is slower to call
 
     def world_now(self) -> Batch:
         """The world, for its task to measure. Out of step, its `trial` is an array."""
