@@ -11,7 +11,7 @@ import pydantic
 
 from . import copying as social
 from . import streams
-from .arrays import Floats, Ints, Keys, aligned_copy
+from .arrays import Floats, Ints, Keys, aligned_copy, filled
 from .batch import ENGINE_NAMES, Batch, require_free_names
 from .capabilities import Capabilities
 from .errors import InputError, within
@@ -37,6 +37,7 @@ _RESERVED_FOR_PARAMETERS = frozenset(
         *("compiled", "inputs"),  # declarations
     }
 )
+_RESERVED_FOR_STATE = ENGINE_NAMES | EPISODE_STATE
 
 # These optional traits need a state from birth. A rule can gain any other in the middle of a run.
 NEEDED_FROM_BIRTH = (*social.TRAITS, "kernel")
@@ -123,7 +124,7 @@ class Rule(Capabilities):
         for name in ("inputs", "shared_by_stimuli", "unreported"):
             if isinstance(getattr(cls, name), str):  # ("set_size") lacks its comma
                 setattr(cls, name, (getattr(cls, name),))
-        require_free_names(cls.inputs, ENGINE_NAMES | EPISODE_STATE | set(cls.model_fields))
+        require_free_names(cls.inputs, _RESERVED_FOR_STATE | set(cls.model_fields))
         if "name" in vars(cls):
             RULES.add(cls.name, cls)
 
@@ -227,6 +228,8 @@ class Rule(Capabilities):
     def draw_trait(self, name: str, size: int, seed: int) -> Floats:
         """One trait's value for each of `size` organisms."""
         value = getattr(self, name)
+        if isinstance(value, float):  # the usual case needs no random numbers
+            return filled(size, value)
         with within(name):
             if isinstance(value, list) and len(value) != size:
                 raise InputError(
@@ -246,19 +249,21 @@ class Rule(Capabilities):
     def newborn(self, key: Keys, repertoire: Repertoire, state: Mapping[str, Any]) -> Batch:
         """A batch before its first trial, with a copy of the traits in `state`."""
         batch = Batch(key, repertoire)
+        own = vars(batch)
         for name, value in state.items():
-            setattr(batch, name, aligned_copy(value) if isinstance(value, np.ndarray) else value)
-        optional = {name: vars(batch).get(name) for name in optional_traits_given(self)}
+            own[name] = aligned_copy(value) if isinstance(value, np.ndarray) else value
+        optional = {name: own.get(name) for name in optional_traits_given(self)}
         if self.sees_stimuli:
             begin_cues(batch)
         self.begin(batch)
         if self.compiled and not self.trusted:
             _give_each_its_own_array(batch, state)
         require_inputs(self, repertoire)
-        vars(batch).update({name: np.full(batch.size, np.nan) for name in self.inputs})
-        require_free_names(vars(batch), ENGINE_NAMES | EPISODE_STATE)
+        for name in self.inputs:
+            own[name] = filled(batch.size, np.nan)
+        require_free_names(own, _RESERVED_FOR_STATE)
         for name, values in optional.items():
-            if vars(batch).get(name) is not values:
+            if own.get(name) is not values:
                 raise InputError(
                     f"{self.label} keeps a state of its own called '{name}', so it cannot have the "
                     "trait too. Give that state another name."
@@ -324,7 +329,8 @@ def optional_traits(kind: type[Rule]) -> list[str]:
 
 def optional_traits_given(rule: Rule) -> list[str]:
     """The optional traits that this rule has."""
-    return [name for name in optional_traits(type(rule)) if name in rule.model_fields_set]
+    given = rule.model_fields_set
+    return [name for name in optional_traits(type(rule)) if name in given]
 
 
 def with_traits(rule: Rule, names: Iterable[str]) -> Rule:

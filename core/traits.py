@@ -97,6 +97,8 @@ def mutated(values: Floats, steps: Floats, declared: Parameter) -> Floats:
     low = max(declared.low, -limits.NUMBER)
     high = min(declared.high, limits.NUMBER)
     moved = values + steps
+    if ((low < moved) & (moved < high)).all():
+        return moved
     once = np.select([moved < low, moved > high], [2 * low - moved, 2 * high - moved], moved)
     width = high - low or 1.0
     folded = high - np.abs((moved - low) % (2 * width) - width)

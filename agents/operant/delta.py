@@ -76,7 +76,7 @@ class Delta(ValueRule):
 
     def begin(self, batch: Batch) -> None:
         """Set every value to `initial`."""
-        batch.value = np.tile(batch.initial, (batch.n_actions, 1))
+        batch.value = batch.initial[None].repeat(batch.n_actions, axis=0)
         if self.has_trait("kernel"):
             batch.choice_trace = np.zeros_like(batch.value)
 

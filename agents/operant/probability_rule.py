@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 
 from ...core import Batch, InputError, Repertoire, Rule, parameter
-from ...core.arrays import Floats
+from ...core.arrays import Floats, filled
 from ...core.errors import unknown
 from ...core.rule import stored_probabilities
 
@@ -72,7 +72,7 @@ class ProbabilityRule(Rule):
 
     def begin(self, batch: Batch) -> None:
         """Set `batch.p` from `start`."""
-        weights = np.ones((batch.n_actions, batch.size))
+        weights = filled((batch.n_actions, batch.size), 1.0)
         if "start" in vars(batch):  # listed for each organism, or inherited
             weights *= batch.start
         elif self.start == "uniform":

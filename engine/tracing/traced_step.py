@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...core import Batch, InputError
+from ...core.arrays import filled
 from ...core.batch import context_of
 from ...core.rule import BELOW_ZERO, OFF_ONE
 from ...core.steps import BUFFERS, PHASES, Step
@@ -61,7 +62,7 @@ class TracedStep(Step):
         for name, (shape, kind) in self._made.items():
             if name not in vars(batch):
                 unset = np.nan if kind == "f" else 0
-                vars(batch)[name] = np.full((*shape, batch.size), unset, TYPES[kind])
+                vars(batch)[name] = filled((*shape, batch.size), unset, TYPES[kind])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TracedStep) and (self.source, self.counts) == (
