@@ -4,14 +4,14 @@ Gathering them on each call, as the rule's methods do, takes ten times as long a
 """
 
 import pickle
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from ..core import Batch, Rule
 from ..core.arrays import Floats
-from ..core.steps import BUFFERS, FOR_EVER, Step, new_buffer
-from .tracing.methods import can_go_stale, reads_stored_probabilities, step_of
+from ..core.steps import BUFFERS, FOR_EVER, Step, call_compiled, new_buffer
+from .tracing.methods import can_go_stale, is_stale, reads_stored_probabilities, step_of
 
 # A step that needs none of these can serve learners of all ages and histories in one call.
 _OF_ONE_TRIAL = {"draw", "key", "trial", "outcome", "payoffs"}
@@ -19,57 +19,65 @@ _OF_ONE_TRIAL = {"draw", "key", "trial", "outcome", "payoffs"}
 
 def steps_of(rule: Rule, batch: Batch) -> list[Step | None]:
     """The steps of a rule's `learn`, and of its `probabilities` unless those are its state."""
-    names = ["learn"] if reads_stored_probabilities(rule) else ["learn", "probabilities"]
-    return [step_of(rule, name, batch) for name in names]
+    learn = step_of(rule, "learn", batch)
+    if reads_stored_probabilities(rule):
+        return [learn]
+    return [learn, step_of(rule, "probabilities", batch)]
 
 
-def can_bind(rule: Rule, batch: Batch) -> bool:
-    """Whether a trial of this rule is compiled steps whose other arguments never change."""
-    return (
-        type(rule).choose is Rule.choose
-        and not (rule.full_feedback or rule.inputs)
-        and all(
-            step
-            and _OF_ONE_TRIAL.isdisjoint(step.parameters)
-            and (step.steady is None or step.steady(rule, 1) == FOR_EVER)
-            and not can_go_stale(step)
-            for step in steps_of(rule, batch)
-        )
-    )
+def steps_to_bind(rule: Rule, batch: Batch) -> list[Step]:
+    """A rule's `steps_of`, if they are its whole trial and their arguments last. Otherwise none."""
+    if type(rule).choose is not Rule.choose or rule.full_feedback or rule.inputs:
+        return []
+    steps = []
+    for step in steps_of(rule, batch):
+        if not (step and _OF_ONE_TRIAL.isdisjoint(step.parameters)):
+            return []
+        if step.steady and step.steady(rule, 1) != FOR_EVER:
+            return []
+        steps.append(step)
+    return steps
 
 
 class BoundSteps:
-    """The steps of a rule that `can_bind`, on a batch of one.
+    """The `steps_to_bind` of a rule, on a batch of one.
 
     Attributes:
         p: The learner's probabilities, once `fill_p` has been called.
         action: Where `learn` finds the action.
         reward: Where it finds the reward.
         counts: What the number that `learn` returns is a count of.
+        watched: The steps that were traced from a global or the like, and so can go stale.
     """
 
-    __slots__ = ("action", "counts", "fill_p", "learn", "p", "reward")
+    __slots__ = ("action", "counts", "fill_p", "learn", "p", "reward", "watched")
 
-    def __init__(self, rule: Rule, batch: Batch) -> None:
-        n_actions = len(batch.repertoire.actions)
-        names = ("probabilities", "action", "reward", "scratch")
-        buffers = {name: new_buffer(name, n_actions, 1) for name in names}
-
-        def bound(step: Step) -> Callable[[], Any]:
-            return partial(step.kernel, *step.arguments(rule, batch, buffers))
-
-        learn, *probabilities = cast(list[Step], steps_of(rule, batch))
-        self.fill_p = bound(probabilities[0]) if probabilities else None
-        self.p: Floats = buffers["probabilities"] if self.fill_p else batch.p
-        self.action = buffers["action"]
-        self.reward = buffers["reward"]
-        self.learn = bound(learn)
+    def __init__(self, rule: Rule, batch: Batch, steps: list[Step]) -> None:
+        n_actions = batch.n_actions
+        self.action = new_buffer("action", n_actions, 1)
+        self.reward = new_buffer("reward", n_actions, 1)
+        learn, *probabilities = steps
+        self.p: Floats = new_buffer("probabilities", n_actions, 1) if probabilities else batch.p
+        buffers = {"action": self.action, "reward": self.reward, "probabilities": self.p}
+        self.fill_p = _bound(probabilities[0], rule, batch, buffers) if probabilities else None
+        self.learn = _bound(learn, rule, batch, buffers)
         self.counts = learn.counts
+        self.watched = tuple(filter(can_go_stale, steps))
+
+    def is_stale(self, rule: Rule, batch: Batch) -> bool:
+        """Whether a value that they were traced from has changed."""
+        return any(is_stale(step, rule, batch) for step in self.watched)
 
 
-def kind_of(rule: Rule, batch: Batch) -> Hashable:
+def _bound(step: Step, rule: Rule, batch: Batch, buffers: Mapping[str, Any]) -> Callable[[], Any]:
+    arguments = step.arguments(rule, batch, buffers)
+    if rule.trusted:
+        return partial(step.kernel, *arguments)
+    return partial(call_compiled, step.kernel, arguments)  # its checks may fail
+
+
+def kind_of(rule: Rule, batch: Batch, steps: list[Step]) -> Hashable:
     """What learners must have in common to share a batch: all but their traits and state."""
-    steps = cast(list[Step], steps_of(rule, batch))
     state = batch.arrays()
     layout = [(name, values.shape, values.dtype.str) for name, values in state.items()]
     shared = [

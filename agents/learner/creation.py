@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..agent_rule import AgentRule
 from .known_stimuli import checked_stimulus
 
 _ASSUMED_REWARDS = (0.0, 1.0)
+_repertoire = lru_cache(maxsize=16)(Repertoire)  # it is frozen, so like learners can share one
 
 
 def checked_rule(rule: Any) -> Rule:
@@ -39,8 +41,8 @@ def first_repertoire(
     salience: Any,
 ) -> Repertoire:
     """What the rule is told, once it has agreed to face that."""
-    told = Repertoire(
-        actions, outcomes, _checked_range(rewards), rule.full_feedback, inputs=rule.inputs
+    told = _repertoire(
+        actions, outcomes, _checked_range(rewards), rule.full_feedback, inputs=tuple(rule.inputs)
     )
     if stimuli is not None or salience is not None:
         if isinstance(stimuli, str | set | frozenset) or not np.iterable(stimuli):

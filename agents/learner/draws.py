@@ -21,6 +21,8 @@ TRIAL = 1
 CHOSEN = 2  # the action that it has yet to learn from, or NOTHING
 
 _KEY_BYTES = 7  # so that a key is a positive int64
+_UNBORN = np.array([[0], [0], [NOTHING]], np.int64)
+_latest_seed: tuple[Any, str] = (None, "null")
 
 
 def new_status(agent: Any) -> Array:
@@ -32,10 +34,21 @@ def new_status(agent: Any) -> Array:
     earlier = vars(agent).get("_learners_made", 0)
     vars(agent)["_learners_made"] = earlier + 1
     keep_counting_ids(agent.model)
-    seed = json.dumps(first_rng_state(agent.model), default=np.ndarray.tolist)
-    identity = f"{seed} {agent.unique_id} {earlier}"
+    identity = f"{_seed_as_text(agent.model)} {agent.unique_id} {earlier}"
     digest = hashlib.blake2b(identity.encode(), digest_size=_KEY_BYTES).digest()
-    return np.array([[int.from_bytes(digest)], [0], [NOTHING]], np.int64)
+    status = _UNBORN.copy()
+    status[KEY, 0] = int.from_bytes(digest)
+    return status
+
+
+def _seed_as_text(model: mesa.Model) -> str:
+    """The first state of a model's generator. The latest is kept, since births come in crowds."""
+    global _latest_seed
+    state, text = _latest_seed
+    if state is not (wanted := first_rng_state(model)):
+        text = json.dumps(wanted, default=np.ndarray.tolist)
+        _latest_seed = wanted, text
+    return text
 
 
 @compiled

@@ -1,7 +1,6 @@
 """A learning rule inside any Mesa agent."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +13,7 @@ from ...core.stimuli import NOTHING
 from ...core.stimulus_state import probabilities_for
 from ...core.traits import is_function
 from ...engine import guards
+from ...engine.bound_steps import BoundSteps
 from ...engine.cycle import Interactions, RuleRunner
 from ...engine.episodes import Transition
 from .checks import checked_inputs, checked_payoffs, warn_of, warn_of_events
@@ -90,6 +90,7 @@ class Learner(LearnerState):
         names = self._actions.words(), self._outcomes.words()
         told = first_repertoire(rule, traits, *names, rewards, stimuli, salience)
         self._initialise(rule, told, traits)
+        self._set_unsaved()
 
     def choose(
         self,
@@ -117,8 +118,12 @@ class Learner(LearnerState):
             InputError: An action is unknown, a count is wrong, or the rule has no probabilities
                 to share out or to mix. Nothing is then chosen.
         """
-        if self._binds and stimulus is None and offered is None and seen is None:
-            steps = self._steps or self._bind()
+        if (
+            stimulus is None
+            and offered is None
+            and seen is None
+            and (steps := self._bound or self._bind())
+        ):
             if steps.fill_p:
                 steps.fill_p()
             action = draw_action(self._status, steps.p)
@@ -143,8 +148,7 @@ class Learner(LearnerState):
         self._show(options.stimulus)
         for name, number in zip(self._rule.inputs, options.inputs, strict=True):
             vars(self._batch)[name][:] = number
-        if self._binds and options.on_offer is None:
-            steps = self._steps or self._bind()
+        if options.on_offer is None and (steps := self._bound or self._bind()):
             if steps.fill_p:
                 steps.fill_p()
             action = draw_action(self._status, with_seen(self._batch, steps.p, options.counts))
@@ -182,8 +186,9 @@ class Learner(LearnerState):
         chosen = self._status.item(CHOSEN)
         low, high = self._range
         is_plain = action is outcome is then is stimulus is None and chosen != NOTHING
-        if self._binds and is_plain and type(reward) in (float, int) and low <= reward <= high:
-            self._learn_by_step(chosen, reward)
+        is_valid = type(reward) in (float, int) and low <= reward <= high
+        if is_plain and is_valid and (steps := self._bound or self._bind()):
+            self._learn_by_step(steps, chosen, reward)
         else:
             self._learn_from(self._experience(reward, action, outcome, then, stimulus, payoffs))
 
@@ -226,13 +231,12 @@ class Learner(LearnerState):
             self.choose(experience.stimulus)  # a rule may count on choosing before it learns
         else:
             self._show(experience.stimulus)
-        if self._binds:
-            self._learn_by_step(experience.action, experience.reward)
+        if steps := self._bound or self._bind():
+            self._learn_by_step(steps, experience.action, experience.reward)
         else:
             self._learn_by_method(experience)
 
-    def _learn_by_step(self, action: int, reward: float) -> None:
-        steps = self._steps or self._bind()
+    def _learn_by_step(self, steps: BoundSteps, action: int, reward: float) -> None:
         self._status[CHOSEN, 0] = NOTHING
         steps.action[0] = action
         steps.reward[0] = reward
@@ -241,6 +245,9 @@ class Learner(LearnerState):
 
     def _learn_by_method(self, experience: Experience) -> None:
         batch = self._batch
+        if batch.trial < self.trial:  # it chose by steps that have gone stale since
+            batch.trial = self.trial
+            batch.uniform()  # the number that the choice used up
         self._status[CHOSEN] = NOTHING
         if experience.outcomes_met != self._outcomes.met:
             self._outcomes.met = experience.outcomes_met
@@ -271,15 +278,17 @@ class Learner(LearnerState):
         rule = rule_of_offspring(self._rule, mutation or {})
         born = Learner.__new__(type(self))
         born._actions = self._actions
-        born._outcomes = copy(self._outcomes)
+        born._outcomes = self._outcomes.copy()
         born._rewards_given = self._rewards_given
         born._status = new_status(child)
         traits = inherited(rule, self._traits_under(rule), mutation or {}, born._key)
         if self._start is not None:
             traits["start"] = self._start
         told = self._batch.repertoire
-        keeps_stimuli = rule.sees_stimuli or told.saliences
-        born._initialise(rule, told if keeps_stimuli else replace(told, stimuli=()), traits)
+        if told.stimuli and not (rule.sees_stimuli or told.saliences):
+            told = replace(told, stimuli=())
+        born._initialise(rule, told, traits)
+        born._set_unsaved()
         return born
 
     @property

@@ -1,6 +1,7 @@
 """The learners of a whole AgentSet, in one call."""
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from ...core.arrays import Array, Floats
 from ...core.stimuli import NOTHING
 from ...engine.bound_steps import kind_of
 from ...engine.cycle import Interactions, RuleRunner
+from ...engine.tracing.methods import can_go_stale
 from .checks import checked_numbers, warn_of_events
 from .draws import CHOSEN, draw_actions
 from .learner import Learner
@@ -131,8 +133,9 @@ class Learners:
 def _parts_of(learners: list[Learner]) -> list[_Part]:
     """The learners by pool, after moving into one each that can be."""
     addresses = _addresses(learners)
-    outside = np.flatnonzero(addresses == NO_ADDRESS).tolist()
-    if any(learners[place]._binds for place in outside):
+    alone = np.flatnonzero(addresses == NO_ADDRESS).tolist()
+    outside = [place for place in alone if _can_share(learners[place])]
+    if outside:
         pools = {part.pool.kind: part.pool for part in _by_pool(learners, addresses) if part.pool}
         for place in outside:
             addresses[place] = _settle(learners[place], pools)
@@ -158,10 +161,17 @@ def _addresses(learners: list[Learner]) -> Array:
         raise InputError(f"each must have a Learner, not {stranger!r}.", "agents") from None
 
 
+def _can_share(learner: Learner) -> bool:
+    """Whether a learner can be in a pool, whose members must keep the same steps for good."""
+    steps = learner._steps
+    return bool(steps) and learner._rule.independent and not any(map(can_go_stale, steps))
+
+
 def _settle(learner: Learner, pools: dict[Any, Pool]) -> int:
-    """Move a learner into the pool of its kind, if it can be in one. Returns its address."""
-    if learner._binds and learner._rule.independent and learner._pool is None:
-        kind = kind_of(learner._rule, learner._batch), learner.actions, learner._range
+    """Move a learner into the pool of its kind. Returns its address."""
+    if learner._pool is None:
+        rule = kind_of(learner._rule, learner._batch, learner._steps)
+        kind = rule, learner.actions, learner._range
         if kind not in pools:
             learner._check_probabilities()
             pools[kind] = Pool(kind, learner)
@@ -172,7 +182,9 @@ def _settle(learner: Learner, pools: dict[Any, Pool]) -> int:
 def _by_pool(learners: list[Learner], addresses: Array) -> list[_Part]:
     numbers = addresses // ROWS_PER_POOL
     order = np.argsort(numbers, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1) if learners else []
+    in_order = numbers[order]
+    starts = ((in_order[1:] != in_order[:-1]).nonzero()[0] + 1).tolist()
+    groups = [order[a:b] for a, b in pairwise([0, *starts, len(order)])] if learners else []
     pools = [learners[places[0]]._pool for places in groups]
     return [
         _Part(places, pool, addresses[places] % ROWS_PER_POOL, pool.departures if pool else 0)
@@ -228,6 +240,10 @@ def _require_ready(learners: list[Learner], part: _Part, rewards: Floats) -> Non
     if part.pool:
         chosen = part.pool.statuses(part.rows)[CHOSEN]
         suspects = [int(rewards.argmin()), int(rewards.argmax()), int(chosen.argmin())]
+        lowest, highest, idlest = suspects
+        low, high = learners[part.places[0]]._range
+        if low <= rewards[lowest] and rewards[highest] <= high and chosen[idlest] != NOTHING:
+            return
     else:
         suspects = list(range(len(rewards)))
     for n in suspects:

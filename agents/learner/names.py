@@ -26,15 +26,16 @@ class Names:
         self.what = what
         key = f"{what}s"
         # A set's order changes from one run of Python to the next, and the draws would with it.
-        if isinstance(given, str | set | frozenset) or not isinstance(given, Iterable):
+        if isinstance(given, (str, set, frozenset)) or not isinstance(given, Iterable):
             raise InputError(f"must be a list of names, not {given!r}.", key)
         self.given = tuple(given)
         if not 1 <= len(self.given) <= limits.ACTIONS:
             raise InputError(f"must have from 1 to {limits.ACTIONS:,} names.", key)
-        if not all(isinstance(name, Hashable) for name in self.given):
-            raise InputError("must be names, numbers or tuples.", key)
-        self.index = {name: index for index, name in enumerate(self.given)}
-        if min(len(self.index), len(set(self.words()))) < len(self.given):
+        try:
+            self.index = {name: index for index, name in enumerate(self.given)}
+        except TypeError:
+            raise InputError("must be names, numbers or tuples.", key) from None
+        if len(set(map(str, self.index))) < len(self.given):
             raise InputError(f"must all differ, and {list(self.given)} do not.", key)
 
     def words(self) -> tuple[str, ...]:

@@ -33,11 +33,18 @@ class Outcomes:
         self.listed = None if given is None else Names("outcome", given)
         self.met: tuple[str | None, ...] = (None, None)
 
+    def copy(self) -> "Outcomes":
+        """The same outcomes, for an offspring, which may go on to meet others."""
+        twin = Outcomes(None)
+        twin.listed, twin.met = self.listed, self.met
+        return twin
+
     def words(self) -> tuple[str, ...]:
         """The names that the rule is told."""
         if self.listed:
             return self.listed.words()
-        return tuple(own or usual for own, usual in zip(self.met, PAID_OR_NOT, strict=True))
+        first, second = self.met
+        return first or PAID_OR_NOT[0], second or PAID_OR_NOT[1]
 
     def look_up(
         self, outcome: Any, reward: float, rule: Rule, batch: Batch

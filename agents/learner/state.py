@@ -16,7 +16,8 @@ from ...core.rule import why_it_cannot_copy, with_traits
 from ...core.saving import State, up_to_date, with_version
 from ...core.stimulus_state import StimulusState
 from ...engine import guards
-from ...engine.bound_steps import BoundSteps, can_bind
+from ...engine.bound_steps import BoundSteps, steps_to_bind
+from ...engine.tracing.methods import reads_stored_probabilities
 from ..operant.probability_rule import has_start, starts_spread
 from .checks import checked_reward, checked_trait
 from .creation import can_have
@@ -32,7 +33,16 @@ _SAVED = ("_rule", "_actions", "_outcomes", "_rewards_given", "_start", "_batch"
 class LearnerState:
     """The base of `Learner`: its birth, its traits and stimuli, and how it is saved."""
 
-    __slots__ = (*_SAVED, "_range", "_binds", "_steps", "_pool", "_address", "__weakref__")
+    __slots__ = (
+        *_SAVED,
+        "_range",
+        "_steps",
+        "_bound",
+        "_watched",
+        "_pool",
+        "_address",
+        "__weakref__",
+    )
     _rule: Rule
     _actions: Names
     _outcomes: Outcomes
@@ -43,21 +53,25 @@ class LearnerState:
         self._batch = rule.newborn(self._status[KEY].astype(np.uint64), repertoire, traits)
         self._rule = rule
         # Offspring inherit first probabilities that were drawn or listed, as in evolution.
-        is_own = has_start(self._rule) and ("start" in traits or starts_spread(self._rule))
+        is_own = has_start(rule) and ("start" in traits or starts_spread(rule))
         self._start = np.array(traits.get("start", self._batch.p)) if is_own else None
-        self._leave_pool()
 
-    def _leave_pool(self) -> None:
+    def _set_unsaved(self) -> None:
         """Set what is not saved. Its state is its own until `Learners` moves it to a pool."""
         repertoire = self._batch.repertoire
-        self._status = self._status.copy()
         self._range = repertoire.rewards or (-limits.NUMBER, limits.NUMBER)
-        self._binds = not repertoire.stimuli and can_bind(self._rule, self._batch)
-        self._steps: BoundSteps | None = None
-        if pool := getattr(self, "_pool", None):
-            pool.departures += 1
+        self._steps = [] if repertoire.stimuli else steps_to_bind(self._rule, self._batch)
+        self._bound: BoundSteps | None = None
+        self._watched: BoundSteps | None = None
         self._pool: Pool | None = None
         self._address = NO_ADDRESS
+
+    def _leave_pool(self) -> None:
+        """Start afresh from its rule and its batch, which is no longer a row of a pool."""
+        if self._pool:
+            self._pool.departures += 1
+            self._status = self._status.copy()
+        self._set_unsaved()
 
     def _move(self, pool: Pool, address: int, status: Array, state: Mapping[str, Array]) -> None:
         """Keep its status and its state in these views of a pool, from now on."""
@@ -65,12 +79,28 @@ class LearnerState:
         self._address = address
         self._status = status
         vars(self._batch).update(state)
-        self._steps = None
+        self._bound = None
 
-    def _bind(self) -> BoundSteps:
-        self._check_probabilities()
-        self._steps = BoundSteps(self._rule, self._batch)
-        return self._steps
+    def _bind(self) -> BoundSteps | None:
+        """Its rule's steps as they are now, or None if a trial has to go through the methods.
+
+        Those that can go stale are kept as `_watched`, and not as `_bound`, so that each use of
+        them comes through here.
+        """
+        if watched := self._watched:
+            if not watched.is_stale(self._rule, self._batch):
+                return watched
+            self._set_unsaved()  # such a learner is in no pool
+        if not self._steps:
+            return None
+        if not self._rule.trusted and reads_stored_probabilities(self._rule):
+            self._check_probabilities()
+        steps = BoundSteps(self._rule, self._batch, self._steps)
+        if not steps.watched:
+            self._bound = steps
+            return steps
+        self._watched = steps
+        return self._bind()
 
     def _check_probabilities(self) -> None:
         """Compiled code trusts their shape."""
@@ -119,12 +149,12 @@ class LearnerState:
         assert stimulus
         self._batch = with_stimulus(self._rule, self._batch, stimulus)
         StimulusState(self._rule, self._batch).show(self._batch.repertoire.stimuli.index(stimulus))
-        if self._binds:
+        if self._steps:
             self._leave_pool()
 
     @property
     def _key(self) -> int:
-        return int(self._status[KEY, 0])
+        return int(self._status.item(KEY))
 
     @property
     def trial(self) -> int:
@@ -152,11 +182,12 @@ class LearnerState:
         rule.check(self._batch.repertoire, traits)
         if not self.trial:
             self._initialise(rule, self._batch.repertoire, traits)
+            self._leave_pool()
         elif rule.trusted and not rule.parameters()[name].live:
             raise InputError("acts only at birth, so set it before the first trial.", name)
         elif rule is self._rule:
             vars(self._batch)[name][:] = traits[name]
-            self._steps = None  # their constants may follow from it
+            self._bound = self._watched = None  # their constants may follow from it
         else:
             self._gain_traits(rule, traits)
 
@@ -183,7 +214,9 @@ class LearnerState:
             return float(self._traits_under(with_traits(self._rule, [name]))[name][0])
 
         def __setattr__(self, name: str, value: Any) -> None:
-            if not name.startswith("_") and can_have(self._rule, name):
+            if name[:1] == "_":
+                object.__setattr__(self, name, value)
+            elif can_have(self._rule, name):
                 self._set_trait(name, value)
             elif name in TRAITS and not hasattr(self, "__dict__"):
                 raise InputError(why_it_cannot_copy(self._rule), name)
@@ -205,4 +238,5 @@ class LearnerState:
         context_of(state["_batch"]).draws = state.pop("_draws")
         for name, value in state.items():
             object.__setattr__(self, name, value)
-        self._leave_pool()
+        self._status = self._status.copy()
+        self._set_unsaved()

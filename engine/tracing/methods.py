@@ -9,7 +9,7 @@ from ...core import Batch, InputError, Rule
 from ...core.rule import stored_probabilities
 from ...core.steps import Step
 from .comparison import difference_from_numpy
-from .outside import Reads
+from .outside import Reads, first_different
 from .traced_step import TracedStep, cannot_compile, trace_method
 
 _MOST_KEPT = 32  # traces of one method
@@ -63,12 +63,14 @@ def reads_stored_probabilities(rule: Rule) -> bool:
 
 def is_stale(step: Step, owner: Any, batch: Batch) -> bool:
     """Whether a step was traced from a global or the like that has changed since."""
-    return can_go_stale(step) and step.reads.first_changed(owner, batch) is not None  # type: ignore[attr-defined]
+    return isinstance(step, TracedStep) and bool(
+        first_different(step.reads.changeable, owner, batch)
+    )
 
 
 def can_go_stale(step: Step) -> bool:
     """Whether a step was traced from a value that may change during a run."""
-    return isinstance(step, TracedStep) and step.reads.can_change
+    return isinstance(step, TracedStep) and bool(step.reads.changeable)
 
 
 @lru_cache(maxsize=1024)

@@ -23,6 +23,9 @@ from .functions import FROM_SCIPY, TracedNumPy
 Getter = Callable[[Any, Batch], Any]
 """Finds a value, given the rule or the task and its batch."""
 
+Noted = dict[tuple[Any, ...], tuple[Getter, Any]]
+"""By its key, each value's getter and its snapshot."""
+
 ABSENT = object()
 _UNCHANGING = (int, bool, str, type(None), frozenset, object)
 _LIBRARIES = {*sys.stdlib_module_names, "thorndike", "numpy", "scipy", "numba", "pandas"}
@@ -33,17 +36,19 @@ class Reads:
 
     Attributes:
         layouts: For each array that it has asked its batch for, what `layout_of` gave.
-        can_change: Some may change although the rule or the task and its batch stay the same.
+        changeable: Those that may change although the rule or the task and its batch stay the same.
     """
 
     def __init__(self) -> None:
-        self._seen: dict[tuple[Any, ...], tuple[Getter, Any]] = {}
+        self._seen: Noted = {}
         self.layouts: dict[str, Any] = {}
-        self.can_change = False
+        self.changeable: Noted = {}
 
-    def note(self, key: tuple[Any, ...], getter: Getter, value: Any) -> None:
+    def note(self, key: tuple[Any, ...], getter: Getter, value: Any, can_change: bool) -> None:
         """Note what a getter gave."""
-        self._seen.setdefault(key, (getter, _snapshot(value)))
+        noted = self._seen.setdefault(key, (getter, _snapshot(value)))
+        if can_change:
+            self.changeable[key] = noted
 
     def first_changed(self, owner: Any, batch: Batch) -> tuple[Any, ...] | None:
         """The key of a value that is now different, or None if all are as they were."""
@@ -51,11 +56,16 @@ class Reads:
         for name, layout in self.layouts.items():
             if layout_of(state.get(name)) != layout:
                 return (name,)
-        for key, (getter, snapshot) in self._seen.items():
-            now = getter(owner, batch)
-            if now is not snapshot and _snapshot(now) != snapshot:
-                return key
-        return None
+        return first_different(self._seen, owner, batch)
+
+
+def first_different(values: Noted, owner: Any, batch: Batch) -> tuple[Any, ...] | None:
+    """The key of a noted value that is now different, or None if all are as they were."""
+    for key, (getter, snapshot) in values.items():
+        now = getter(owner, batch)
+        if now is not snapshot and _snapshot(now) != snapshot:
+            return key
+    return None
 
 
 def layout_of(array: Any) -> Any:
@@ -65,13 +75,11 @@ def layout_of(array: Any) -> Any:
 
 def _snapshot(value: Any) -> Any:
     """Something that is equal for two values only if they are the same."""
-    if type(value) in _UNCHANGING or callable(value) or isinstance(value, ModuleType):
-        return value
-    if type(value) is set:
-        return frozenset(value)
     if type(value) is float:
         return value.hex()
-    if isinstance(value, Repertoire):
+    if type(value) is set:
+        return frozenset(value)
+    if type(value) in _UNCHANGING or callable(value) or isinstance(value, ModuleType | Repertoire):
         return value
     try:
         return pickle.dumps(value)
@@ -93,8 +101,7 @@ class Outside:
         """A value, which is noted under a key that ends in its name."""
         value = getter(self._owner, self._batch)
         if not _is_library(value):
-            self.reads.note(key, getter, value)
-            self.reads.can_change |= can_change and not self._owner.trusted
+            self.reads.note(key, getter, value, can_change and not self._owner.trusted)
         return self._for_tracing(value, key, getter)
 
     def _for_tracing(self, value: Any, key: tuple[Any, ...], getter: Getter) -> Any:

@@ -263,12 +263,48 @@ def test_a_value_from_outside_takes_effect_when_it_changes(term, change):
     model = lived(bandit(2), rule, 2)
     learner = Learner(mesa.Agent(mesa.Model()), rule, ["A", "B"])
     learner.learn(0, action=learner.choose())
+    assert learner._watched
     change(names)
     model.run(1)
     learner.choose()
     learner.learn(0)
     assert set(model.organisms_table()["s"]) == {3 + 3 + 5}
     assert learner.values["s"] == 3 + 5
+
+
+@pytest.mark.parametrize("in_one_call", [False, True])
+def test_a_learner_follows_a_global_that_brings_in_the_trial_and_a_draw_after_its_choice(
+    in_one_call,
+):
+    rule, names = rule_that("b.s += b.trial + b.uniform() if NOISY else 1", NOISY=False)
+
+    def life(rule):
+        agent = mesa.Agent(mesa.Model(rng=1))
+        agent.learner = Learner(agent, rule, ["A", "B"])
+        learner = Learners([agent]) if in_one_call else agent.learner
+        for trial in range(5):
+            learner.choose()
+            names["NOISY"] = trial in (2, 3)
+            learner.learn([1] if in_one_call else 1)
+        return agent.learner.values["s"]
+
+    assert life(rule) == pytest.approx(life(in_numpy(rule)), rel=1e-12)
+
+
+def test_a_learner_is_told_of_probabilities_that_go_wrong_after_its_first_trial():
+    class Drifting(Base):
+        compiled = True
+
+        def probabilities(self, batch):
+            return np.ones((2, batch.size)) / 2 + batch.s
+
+        def learn(self, batch, action, outcome, reward):
+            batch.s += reward
+
+    learner = Learner(mesa.Agent(mesa.Model()), Drifting(), ["A", "B"])
+    learner.learn(1, action=learner.choose())
+    with pytest.raises(InputError, match="sum to 1"):
+        learner.choose()
 
 
 def test_two_rules_of_one_class_keep_their_own_parameters():
