@@ -3,9 +3,11 @@
 import io
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
+import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from ...core import InputError
@@ -22,6 +24,7 @@ from .sweep_figures import sweep_figures
 
 _DOTS_PER_INCH = 150
 _QUICK_PNG = {"compress_level": 2}
+_NO_DEFAULT_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
 
 # A run's figures depend on its task, so they come from the registry.
 _FIGURES_OF_STUDIES: dict[str, Callable[[Result], dict[str, Figure]]] = {
@@ -112,9 +115,20 @@ def _naming_failure(entry: Entry[RunFigure]) -> Iterator[None]:
 
 def _render(name: str, figure: Figure) -> dict[str, bytes]:
     """A figure's PNG and SVG, by file name."""
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, pil_kwargs=_QUICK_PNG)
-    figure.set_layout_engine("none")  # the layout is settled, and takes most of the time
-    svg = io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
+    png, svg = io.BytesIO(), io.BytesIO()
+    with mpl.rc_context(_NO_DEFAULT_LAYOUT):
+        _settle_layout(figure)
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, pil_kwargs=_QUICK_PNG)
+        figure.savefig(svg, format="svg", metadata={"Date": None})
     return {f"{name}.png": png.getvalue(), f"{name}.svg": svg.getvalue()}
+
+
+def _settle_layout(figure: Figure) -> None:
+    """Lay a figure out for good. While it has a layout engine, each saving draws it twice."""
+    if figure.axes and (engine := figure.get_layout_engine()):
+        own_dpi = figure.dpi
+        figure.set_dpi(_DOTS_PER_INCH)  # the size of text depends a little on it
+        with suppress(ValueError):  # as when Matplotlib runs the engine
+            engine.execute(figure)
+        figure.set_dpi(own_dpi)
+        figure.set_layout_engine(None)
