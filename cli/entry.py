@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 
 from .interrupts import ending_on_interrupt
@@ -10,6 +11,9 @@ from .interrupts import ending_on_interrupt
 # The libraries make a million lasting objects. Searching them for garbage, while they load and
 # again at exit, would be a fifth of a short command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# OpenBLAS's idle threads spin for 2 to this power of cycles. At its own 28, each of them spends a
+# tenth of a second on that as NumPy loads, and again for SciPy.
+_BLAS_SPIN = "20"
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -23,6 +27,7 @@ def main(arguments: list[str] | None = None) -> None:
     """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as Python has it for stderr
     with ending_on_interrupt():

@@ -1,5 +1,8 @@
 """Work made of runs: results, predictions, sweeps, fits and the papers' claims."""
 
+# Mesa inspects every loaded module for each frame of the import that loads it, so it comes first.
+import mesa  # noqa: F401
+
 from ..core.migrations import keep_importable
 from ..data.reading import read_choices
 from .checking.check import check

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from ...agents.operant.probability_rule import starts_listed
 from ...core import InputError, Rule
@@ -88,6 +88,8 @@ def _step_for(difference: float, values: Floats, declared: Parameter) -> float:
     """The step that moves the mean by `difference`, though some stop at the end of the range."""
     if np.array_equal(_moved(values, difference, declared), values + difference):
         return difference
+
+    from scipy import optimize  # slow to import, and every command loads this module
 
     def excess(stretch: float) -> float:
         gain = np.mean(_moved(values, stretch * difference, declared) - values)
