@@ -1,8 +1,6 @@
 """Which files hold the trials, what they are called, and how large they are."""
 
-import gzip
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,10 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..core import InputError, limits
-from .readers import READERS, is_parquet
+from .readers import READERS, holds_variables, is_parquet
+from .unpacked_sizes import unpacked_size
 
 _HIDDEN_PREFIXES = (".", "~$")  # the second is Excel's lock on an open workbook
 _HIDDEN_NAMES = ("thumbs.db", "desktop.ini")
+_PAIR = re.compile(r"([A-Za-z]+)-([A-Za-z\d]+)")
+_DIGITS = re.compile(r"(\d+)")
 
 
 class DataFile(NamedTuple):
@@ -27,8 +28,10 @@ class DataFile(NamedTuple):
     in_folder: bool
 
 
-def find_files(given: Any) -> tuple[list[DataFile], list[str]]:
+def find_files(given: Any, *, keep_order: bool = False) -> tuple[list[DataFile], list[str]]:
     """The files to read, in order, and the names of whatever else their folders hold.
+
+    Unless `keep_order` is given, a subject's run-2 comes before its run-10.
 
     Raises:
         InputError: If there is no file, one is given twice, or together they are too large.
@@ -47,6 +50,8 @@ def find_files(given: Any) -> tuple[list[DataFile], list[str]]:
             found.append((source, False))
     if not found:
         raise InputError("no file of trials was given.")
+    if not keep_order:
+        found = [found[place] for place in _runs_in_order([path for path, _ in found])]
     paths = [path for path, _ in found]
     _require_each_once(paths)
     _require_within_limit(paths)
@@ -62,6 +67,12 @@ def stem_of(path: Path) -> str:
     """A file's name without .csv, .csv.gz or the like. The 1 of rat.1 is part of its name."""
     unpacked = _unpacked(path)
     return unpacked.name if unpacked.suffix[1:].isdecimal() else unpacked.stem
+
+
+def pairs_in(path: Path) -> dict[str, str]:
+    """The pairs in a file's name, as BIDS writes them: sub-01_run-2.tsv has `sub` and `run`."""
+    pairs = map(_PAIR.fullmatch, stem_of(path).split("_"))
+    return {pair[1]: pair[2] for pair in pairs if pair}
 
 
 @contextmanager
@@ -106,6 +117,10 @@ def _contents(folder: Path) -> tuple[list[Path], list[str]]:
             tables.append(path)
         else:
             rest.append(path.name)
+    # Beside other tables, such files are mostly settings, or the same trials again.
+    if plain := [path for path in tables if not holds_variables(_unpacked(path))]:
+        rest += [path.name for path in tables if holds_variables(_unpacked(path))]
+        tables = plain
     if not tables:
         raise InputError(
             f"the folder {folder} has no file that ends in {', '.join(READERS)}. Name the "
@@ -125,8 +140,25 @@ def _unpacked(path: Path) -> Path:
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
     """Sorts s2 before s10."""
-    pieces = re.split(r"(\d+)", stem_of(path).casefold())
+    pieces = _DIGITS.split(str(path.parent / stem_of(path)).casefold())
     return [int(piece) if piece.isdecimal() else piece for piece in pieces], path.name
+
+
+def _runs_in_order(paths: Sequence[Path]) -> list[int]:
+    """The paths' places, in which those that differ only in numbers after a first pair are sorted.
+
+    A shell puts run-10 before run-2. Words such as ses-pre and ses-post stay as they were given.
+    """
+    alike: dict[tuple[str, str], list[int]] = {}
+    for place, path in enumerate(paths):
+        if len(values := list(pairs_in(path).values())) > 1:
+            alike.setdefault((values[0], _DIGITS.sub("0", str(path))), []).append(place)
+    order = list(range(len(paths)))
+    for places in alike.values():
+        in_order = sorted(places, key=lambda place: _natural_order(paths[place]))
+        for place, source in zip(places, in_order, strict=True):
+            order[place] = source
+    return order
 
 
 def _require_each_once(paths: Iterable[Path]) -> None:
@@ -143,20 +175,9 @@ def _require_within_limit(paths: Sequence[Path]) -> None:
     left = limits.DATA_BYTES
     for path in paths:
         with naming_errors(path):
-            size = _unpacked_size(path, left)
+            size = unpacked_size(path, left)
         left -= size
         if left < 0:
             what = f"{path} is" if path == paths[0] else f"the files as far as {path} are"
             when = ", when unpacked" if size != path.stat().st_size else ""
             raise InputError(f"{what} over the limit of {limits.DATA_BYTES / 1e6:g} MB{when}.")
-
-
-def _unpacked_size(path: Path, most: int) -> int:
-    """A file's bytes when unpacked. The count may stop once it has passed `most`."""
-    if _unpacked(path) != path:
-        with gzip.open(path) as file:
-            return file.seek(most + 1)
-    if path.suffix.lower().startswith((".xls", ".ods")) and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    return path.stat().st_size

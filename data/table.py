@@ -13,7 +13,7 @@ import pandas as pd
 from ..core import InputError
 from ..core.arrays import Array
 from .cells import as_text, cell_text, is_numeric
-from .files import DataFile, find_files, naming_errors, stem_of
+from .files import DataFile, find_files, naming_errors, pairs_in, stem_of
 from .readers import read_file
 from .readers.headers import (
     EmptyTable,
@@ -52,9 +52,20 @@ class Part:
     lost_letters: bool = False
 
     @cached_property
-    def header(self) -> tuple[str, ...]:
-        """The headings of the columns."""
+    def own_header(self) -> tuple[str, ...]:
+        """The headings of the frame's columns."""
         return tuple(str(heading).strip() for heading in self.frame.columns.tolist())
+
+    @cached_property
+    def pairs(self) -> dict[str, str]:
+        """The pairs in the file's name, each of which is a column unless the frame has it."""
+        pairs = pairs_in(self.path) if self.path else {}
+        return {key: pairs[key] for key in pairs if folded(key) not in map(folded, self.own_header)}
+
+    @cached_property
+    def header(self) -> tuple[str, ...]:
+        """The headings of all the columns."""
+        return *self.own_header, *self.pairs
 
     def find(self, names: Sequence[str]) -> dict[str, int]:
         """The place of each of these columns. An error names the file."""
@@ -65,6 +76,8 @@ class Part:
 
     def column(self, place: int) -> Any:
         """The array of a column. One that lost a letter is refused, since names may have merged."""
+        if place >= len(self.own_header):
+            return np.full(len(self.frame), self.pairs[self.header[place]], object)
         if not self.separator:
             return self.frame.iloc[:, place].array
         cells = self.frame.to_numpy()[:, place]  # a view of text, which is quicker than a Series
@@ -118,7 +131,8 @@ class Table:
 
     def trial_numbers(self) -> pd.Series | None:
         """The column whose heading says that it counts the trials, if every part has the same."""
-        places = [at for part in self.parts if (at := find_trial_number(part.header)) is not None]
+        found = (find_trial_number(part.own_header) for part in self.parts)
+        places = [at for at in found if at is not None]
         if len(places) < len(self.parts):
             return None
         headings = [part.header[at] for part, at in zip(self.parts, places, strict=True)]
@@ -129,7 +143,8 @@ class Table:
         """The values that a categorical column declares, in order. Other columns have none."""
         declared: list[str] = []
         for part in self.parts:
-            kind = part.frame.dtypes.iloc[part.find([name])[name]]
+            place = part.find([name])[name]
+            kind = part.frame.dtypes.iloc[place] if place < len(part.own_header) else None
             if not isinstance(kind, pd.CategoricalDtype):
                 return ()
             declared += map(cell_text, kind.categories)
@@ -166,15 +181,17 @@ class Table:
         return as_text(pd.Series(pieces[0], self.index, pieces[0].dtype, name, copy=False))
 
 
-def read_table(source: Source, request: Request) -> Table:
+def read_table(source: Source, request: Request, *, keep_order: bool = False) -> Table:
     """The table of a DataFrame, a file, a folder of files, or several files or folders.
+
+    With `keep_order`, files are read strictly in the order given.
 
     Raises:
         InputError: A file cannot be read or would be read twice, the files are too large, or a
             wanted column is missing or stands twice.
     """
     if not isinstance(source, pd.DataFrame):
-        table = _read_files(*find_files(source), request)
+        table = _read_files(*find_files(source, keep_order=keep_order), request)
     elif request.sheet is None:
         table = Table([Part(numbered(source.copy(), request))])
     else:
@@ -188,9 +205,11 @@ def _read_files(files: Sequence[DataFile], others: list[str], request: Request) 
     parts = []
     errors = []
     for file in files:
+        in_name = set(map(folded, pairs_in(file.path)))
+        in_file = [name for name in request.wanted if folded(name) not in in_name]
         try:
             with naming_errors(file.path, file.name):
-                frame = read_file(file.path, request)
+                frame = read_file(file.path, request._replace(wanted=in_file or request.wanted))
             about_text, frame.attrs = frame.attrs, {}
             part = Part(frame, file.name, file.path, **about_text)
             part.find(request.wanted)

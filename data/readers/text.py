@@ -20,7 +20,6 @@ from ...core.arrays import Array
 from .headers import (
     HEADER_WITHIN,
     Request,
-    WrongTable,
     find_columns,
     find_header,
     folded,
@@ -29,6 +28,7 @@ from .headers import (
     wrong_count,
 )
 from .memory import require_memory
+from .other_kinds import binary_file, is_mostly_text, require_no_other_kind
 from .stray_quotes import require_no_cells_joined, require_no_rows_swallowed
 
 _SEPARATORS = ",;\t| "  # of two that do equally well, the earlier is taken
@@ -69,8 +69,10 @@ def read_text(path: Path, request: Request) -> pd.DataFrame:
     content = content.rstrip(b"\n")
     head = content[:_LONGEST_HEAD].decode(errors="ignore").split("\n")[: 5 * HEADER_WITHIN]
     form = _format_without_header(head, request) if request.columns else _format(head, request)
-    if is_binary and not find_header([form.header], request.wanted).names_found:
-        raise WrongTable("this is not a text table, an Excel workbook or Parquet.")
+    n_found = find_header([form.header], request.wanted).names_found
+    has_header = n_found == len(set(map(folded, request.wanted))) and not request.columns
+    if (is_binary and not n_found) or not (has_header or is_mostly_text(content)):
+        raise binary_file()
     places = list(find_columns(form.header, request.wanted).values())
     rows = _plain_rows(content, form) or _any_rows(content, form, request)
     if not request.columns and _has_row_names(rows, form, content):
@@ -99,6 +101,7 @@ def _as_utf8(path: Path) -> tuple[bytes, bool]:
     content = path.read_bytes()
     if path.suffix.lower() == ".gz":
         content = gzip.decompress(content)
+    require_no_other_kind(content)
     require_memory(content.count(b"\n"), stored_bytes=len(content))
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     return (decoded.unicode_markup or "").encode(), decoded.contains_replacement_characters

@@ -346,11 +346,11 @@ def test_a_formula_of_opendocument_with_no_stored_value_is_no_blank(tmp_path):
 
 
 def test_a_new_format_takes_one_line(tmp_path, monkeypatch):
-    def read_json(path, request):
-        return numbered(pd.read_json(path, dtype=False), request)
+    def read_feather(path, request):
+        return numbered(pd.read_feather(path), request)
 
-    monkeypatch.setitem(READERS, ".json", read_json)
-    pd.DataFrame(ROWS, columns=NAMES).to_json(tmp_path / "s1.json", orient="records")
+    monkeypatch.setitem(READERS, ".feather", read_feather)
+    pd.DataFrame(ROWS, columns=NAMES).to_feather(tmp_path / "s1.feather")
     save(tmp_path / "s2.csv", TEXT)
     assert cells(tmp_path) == ROWS * 2
 
