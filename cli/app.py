@@ -8,7 +8,7 @@ from typing import NoReturn
 import typer
 
 from .check import check
-from .fit import fit
+from .fit import FitCommand, fit
 from .listing import list_catalogue
 from .options import UNTIL_COMMAND_ENDS
 from .output import FAILURE, USERS_MISTAKE, fail
@@ -30,7 +30,7 @@ app = typer.Typer(
 )
 app.command("list", cls=Command)(list_catalogue)
 for command in (run, predict, reproduce, sweep, fit, check, recover, power, serve):
-    app.command(cls=Command)(command)
+    app.command(cls=FitCommand if command is fit else Command)(command)
 
 
 def run_command(arguments: list[str] | None) -> None:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from . import table_options as table
 from .fit_summary import summarise_fit
 from .flag_spelling import naming_flags
 from .output import Bar, print_line, progress_bar, save
+from .repeated_options import Command
 
 if TYPE_CHECKING:
     from ..inference.hierarchical.chains import Progress
@@ -36,12 +37,36 @@ Threads = Annotated[
 ]
 
 
+_SECTIONS = {
+    "Start with these": "data rules choice reward subject",
+    "Files and rows": "sheet columns where trial block interleaved unscored",
+    "Codes in the cells": "missing choice_value reward_value",
+    "Actions and their payoffs": "offered side actions_within pays correct task",
+    "Stimuli and stages": "stimulus episode second_choice second_state",
+    "What else a rule sees": "inputs seen outcome",
+    "Rules and their parameters": "fix bound pool plugins",
+    "Hierarchical fits": "posterior effects varying participants prior seed max_draws threads",
+    "Output": "out force csv names help",
+}
+
+
+class FitCommand(Command):
+    """`fit`, whose help has a section for each subject."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Write the sections, in which the parameters are named as in `fit`'s signature."""
+        records = {each.name: each.get_help_record(ctx) for each in self.get_params(ctx)}
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([records[name] for name in names.split()])
+
+
 @naming_flags
 def fit(
     data: table.Data,
     rules: rule_options.Rules,
     choice: table.Choice,
-    reward: table.Reward,
+    reward: table.Reward = None,
     subject: table.Subject = None,
     trial: table.Trial = None,
     sheet: table.Sheet = None,
@@ -57,6 +82,10 @@ def fit(
     actions_within: table.ActionsWithin = None,
     stimulus: table.Stimulus = None,
     episode: table.Episode = None,
+    second_choice: table.SecondChoice = None,
+    second_state: table.SecondState = None,
+    unscored: table.Unscored = None,
+    participants: table.Participants = None,
     seen: table.Seen = None,
     outcome: table.Outcome = None,
     inputs: table.Inputs = None,
@@ -68,7 +97,7 @@ def fit(
         ),
     ] = None,
     correct: design.Correct = None,
-    pays: design.Pays = None,
+    pays: table.Pays = None,
     fix: rule_options.Fix = None,
     bound: rule_options.Bound = None,
     pool: Annotated[bool, typer.Option("--pool", help="Use priors pooled over subjects.")] = False,
@@ -117,6 +146,11 @@ def fit(
         interleaved=interleaved,
         choice_value=table.choice_values(choice_value),
         inputs=table.inputs(inputs),
+        pays=design.columns_by_action(pays),
+        unscored=table.conditions(unscored, "--unscored"),
+        second_choice=second_choice,
+        second_state=second_state,
+        participants=participants,
     )
     print_line(f"Read {choices}")
     with progress_bar("Fitting", len(rules)) as bar:
@@ -136,7 +170,6 @@ def fit(
             progress=bar.advance,
             on_draw=partial(_show, bar),
             correct=correct,
-            pays=design.columns_by_action(pays),
         )
     result.info.update(file=", ".join(path.name for path in paths), task=task)
     save(result, summarise_fit, folder, force, csv, report=partial(_write_report, names=names))

@@ -16,7 +16,7 @@ def _option(metavar: str, meaning: str) -> Any:
 Data = Annotated[
     list[str],
     typer.Argument(
-        metavar="DATA...", help="Files of CSV, tab-separated text, xlsx or Parquet, or a folder."
+        metavar="DATA...", help="Text, Excel, Parquet, JSON, MATLAB or R files, or a folder."
     ),
 ]
 Subject = Annotated[
@@ -24,7 +24,24 @@ Subject = Annotated[
     _option("COL", "The column of who chose, or several. Without it, each file is a subject."),
 ]
 Choice = Annotated[str, _option("COL", "The column of what they chose.")]
-Reward = Annotated[list[str], _option("COL", "The column of what they got. Several are added up.")]
+Reward = Annotated[
+    list[str] | None, _option("COL", "The column of what they got. Several are added up.")
+]
+SecondChoice = Annotated[
+    str | None, _option("COL", "The second choice, where a row has both stages of two.")
+]
+SecondState = Annotated[str | None, _option("COL", "The state in which that choice was made.")]
+Unscored = Annotated[
+    list[str] | None,
+    _option("COL=VALUE", "Such rows, as of forced trials, teach but are not scored. Repeat it."),
+]
+Pays = Annotated[
+    list[str] | None,
+    _option("ACTION=COL...", "What each action would have paid. It may stand for --reward."),
+]
+Participants = Annotated[
+    Path | None, _option("FILE", "A table with a row for each subject, for --effects.")
+]
 Trial = Annotated[
     list[str] | None,
     _option("COL", "Orders each subject's rows. Repeat it, or give row for the file's order."),
@@ -52,7 +69,7 @@ Seen = Annotated[
 Missing = Annotated[
     list[str] | None, _option("VALUE", "A code for a missed trial, in the choice or the reward.")
 ]
-Sheet = Annotated[str | None, _option("NAME", "The sheet of a workbook.")]
+Sheet = Annotated[str | None, _option("NAME", "A workbook's sheet, or a file's variable.")]
 Columns = Annotated[str | None, _option("A,B,C", "The columns' names, for files with no header.")]
 Where = Annotated[
     list[str] | None,
@@ -78,7 +95,7 @@ Inputs = Annotated[
 ]
 ActionsWithin = Annotated[
     str | None,
-    _option("table|subject|block", "Only the actions that were chosen there are on offer."),
+    _option("UNIT", "table, subject or block: only actions chosen there are on offer."),
 ]
 
 
@@ -115,10 +132,10 @@ def _could_be_a_path(word: str) -> bool:
     return Path(word).exists() or bool(Path(word).suffix) or Path(word).name != word
 
 
-def conditions(texts: list[str] | None) -> dict[str, list[str]]:
-    """The values that --where allows in each column."""
+def conditions(texts: list[str] | None, flag: str = "--where") -> dict[str, list[str]]:
+    """The values that --where or --unscored names in each column."""
     allowed: dict[str, list[str]] = {}
-    for text in _with_equals(texts, "--where", "COL=VALUE, such as phase=main"):
+    for text in _with_equals(texts, flag, "COL=VALUE, such as phase=main"):
         column, _, value = text.partition("=")
         allowed.setdefault(column.strip(), []).append(value.strip())
     return allowed

@@ -19,7 +19,7 @@ def require_few_blank_rewards(rows: Rows, subjects: pd.Series, layout: Layout) -
     unexplained = MISSING - set(map(code_of, [*layout.missing, *layout.reward_value]))
     owners = subjects.to_numpy()[rows.chose]
     is_zero = pd.Series(rows.reward[rows.chose] == 0)
-    for name in layout.reward:
+    for name in layout.paid():
         column = rows.cells[name][rows.chose]
         is_blank = cells_matching(column, lambda cell: code_of(cell) in unexplained)
         blanks = pd.Series(is_blank).groupby(owners)
@@ -43,7 +43,7 @@ def require_few_blank_choices(rows: Rows, layout: Layout) -> None:
         return
     column = rows.cells[layout.choice]
     is_blank = cells_matching(column, lambda cell: key_of(cell) in MISSING) & ~rows.chose
-    for name in layout.reward if is_blank.mean() > _MANY else ():
+    for name in layout.paid() if is_blank.mean() > _MANY else ():
         rewards = map_cells(rows.cells[name], code_of)
         has_reward = is_blank & rewards.isin(rewards[rows.is_trial].unique()).to_numpy()
         share = has_reward.sum() / (has_reward | rows.chose).sum()

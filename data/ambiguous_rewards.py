@@ -27,7 +27,7 @@ def require_plain_rewards(choices: Choices, layout: Layout) -> None:
     values = layout.reward_value
     if any(plain_number(spelling_of(word)) == values[word] for word in values):
         return
-    column = f"column '{' + '.join(layout.reward)}'"
+    column = f"column '{' + '.join(layout.paid())}'"
     first = f"{choices.reward[0]:g}"
     if_right = f"If the rewards are right as they stand, give --reward-value {first}={first}."
     never_vary = len(choices.reward) >= _ENOUGH_TRIALS and not np.ptp(choices.reward)

@@ -30,12 +30,15 @@ from .numbers import read_numbers
 from .order import order_of, places_in_block, trial_numbers
 from .origin import Origin, places_of
 from .outcomes import assumed_outcomes, read_outcomes
-from .rows import Rows, read_rows, wanted_cells
+from .paid import notes_on_payoffs
+from .rows import Rows, read_rows, unscored_among, wanted_cells
+from .second_stage import in_two_stages
 from .seen import read_seen, require_others_choices
 from .shown import Shown, most_in_a_block
 from .stimuli import Known, episodes_of, read_stimuli, require_rewards_on_the_way
 from .subjects import notes_on_files, sequences_of
 from .table import Table
+from .wording import listed
 
 _NO_TASK = Repertoire(actions=(), outcomes=())
 _BYTES_PER_OFFER = 6  # for each trial and action: whether it was on offer, and how many chose it
@@ -75,8 +78,6 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
     else:
         outcomes = assumed_outcomes(rewards, of_task.outcomes)
     shown = _shown(rows, labels, cells.index, layout, table)
-    if shown:
-        _require_few_enough(shown, bounds, layout)
     repertoire = replace(
         of_task,
         actions=actions.names,
@@ -106,6 +107,9 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
         trials["stimulus"] = names_of(shown.names, shown.stimulus)
     if layout.episode:
         trials["episode"] = in_first_spelling(cells[layout.episode], label_of).to_numpy()
+    unscored = unscored_among(rows, layout)[in_order] if layout.unscored else None
+    if unscored is not None:
+        trials["scored"] = ~unscored
     names = {
         "subjects": sequences.subjects,
         "blocks": () if blocks is None else dict.fromkeys(map(numbering_of, blocks.unique())),
@@ -115,13 +119,17 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
     notes = [
         *notes_on_files(subjects[is_trial], layout, table),
         *rows.notes,
+        *notes_on_payoffs(rewards, layout),
         *notes_on_actions,
         *([] if layout.named_actions() or layout.side else notes_on_no_response(actions.names)),
         *_notes_on_numbers(names),
     ]
     choices = Choices(
         subjects=sequences.subjects,
-        repertoire=with_reward_range(repertoire, rewards),
+        # A first stage pays 0.
+        repertoire=with_reward_range(
+            repertoire, np.append(rewards, 0) if layout.second_choice else rewards
+        ),
         trials=pd.DataFrame(trials),
         bounds=bounds,
         owner=sequences.owner,
@@ -136,7 +144,9 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
         inputs=_inputs(cells, layout, table),
         origin=origin,
         skipped_for=tuple(rows.skipped_for.items()),
+        unscored=unscored,
     )
+    _require_something_scored(choices)
     counter = None if numbers is None else str(numbers.name)
     if not was_accepted:
         require_few_blank_rewards(rows, subjects, layout)
@@ -144,12 +154,25 @@ def assemble(origin: Origin, *, was_accepted: bool) -> Choices:
         require_few_blank_choices(rows, layout)
         require_plain_actions(choices, layout)
         require_plain_order(choices, layout, counter, in_order, cells.index)
-    return replace(choices, notes=(*notes, *notes_on_restarts(choices, layout, counter)))
+        if origin.participants:
+            origin.participants.rows_of(pd.Series(choices.subjects, dtype=object))
+    choices = replace(choices, notes=(*notes, *notes_on_restarts(choices, layout, counter)))
+    if layout.second_choice:
+        choices = in_two_stages(choices, cells, layout)
+    if choices.shown:
+        _require_few_enough(choices.shown, choices.bounds, layout)
+    return choices
 
 
 def with_reward_range(repertoire: Repertoire, rewards: Floats) -> Repertoire:
     """The repertoire, with the range of these rewards if it has none of its own."""
     return replace(repertoire, rewards=repertoire.rewards or (rewards.min(), rewards.max()))
+
+
+def _require_something_scored(choices: Choices) -> None:
+    if (has_none := choices.n_scored() == 0).any():
+        subjects = listed(np.array(choices.subjects, object)[has_none])
+        raise InputError(f"leaves no trial to score for {subjects}.", "--unscored")
 
 
 def _actions(cells: pd.DataFrame, layout: Layout, table: Table) -> Actions:
@@ -194,7 +217,7 @@ def _shown(
             within.append(blocks)
         episodes = episodes_of(rows.cells[layout.episode], within, trials)
         chose = rows.chose
-        rewards = rows.cells[layout.reward[0]][chose]
+        rewards = rows.cells[layout.paid()[0]][chose]
         places = [subjects[chose], stimuli[chose]]
         require_rewards_on_the_way(rewards, ~rows.is_trial[chose], places, episodes[chose])
     of_task = layout.of_task or _NO_TASK
@@ -208,8 +231,9 @@ def _shown(
 
 def _require_few_enough(shown: Shown, bounds: Array, layout: Layout) -> None:
     if len(shown.names) > limits.STIMULI and most_in_a_block(shown, bounds) > limits.STIMULI:
+        names = filter(None, [*layout.stimulus, layout.second_state])
         raise InputError(
-            f"column '{'/'.join(layout.stimulus)}' has more than {limits.STIMULI:,} different "
+            f"column '{'/'.join(names)}' has more than {limits.STIMULI:,} different "
             "stimuli in one block."
         )
 

@@ -17,14 +17,14 @@ def with_choice_values(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
         return cells
     others = [] if layout.side else [*layout.offered, *layout.seen]
     columns = {name: as_actions(cells[name], layout) for name in others}
-    return cells.assign(**columns, **{layout.choice: _recoded(cells[layout.choice], layout)})
+    return cells.assign(**columns, **{layout.choice: recoded(cells[layout.choice], layout)})
 
 
 def as_actions(column: pd.Series, layout: Layout) -> pd.Series:
     """A column that names actions as the choices do. In it, a blank still names none."""
     if layout.side or not layout.choice_value:
         return column
-    return column.where(map_cells(column, folded).isin(MISSING), _recoded(column, layout))
+    return column.where(map_cells(column, folded).isin(MISSING), recoded(column, layout))
 
 
 def notes_on_unused_words(choices: pd.Series, layout: Layout) -> list[str]:
@@ -37,6 +37,7 @@ def notes_on_unused_words(choices: pd.Series, layout: Layout) -> list[str]:
     return [note] if unused else []
 
 
-def _recoded(column: pd.Series, layout: Layout) -> pd.Series:
+def recoded(column: pd.Series, layout: Layout) -> pd.Series:
+    """A column of choices, with the actions that `choice_value` gives."""
     actions = {spelling_of(word): name or _MISSED for word, name in layout.choice_value.items()}
     return map_cells(column, lambda cell: actions.get(spelling_of(cell), cell))

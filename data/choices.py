@@ -27,7 +27,8 @@ class Choices(Saved):
         repertoire: What a rule is told of the task: its actions, outcomes and range of rewards.
         trials: `subject`, `block`, `trial` (the table's own number, if it has one),
             `trial_in_block` (from 1, counting missed trials), `row` (in the file), `choice`,
-            `reward`, and `file` if there are several.
+            `reward`, and `file` if there are several. Where the layout has them, also `stage`
+            and `scored`.
         bounds: Where each sequence begins in `trials`, and where the last one ends.
         owner: Each sequence's subject.
         action: Each trial's action, as an index.
@@ -45,6 +46,7 @@ class Choices(Saved):
         task: The one that the subjects faced, if it was given and any scenario can name it.
         inputs: The numbers that came with each trial, with shape (trials, the repertoire's inputs).
         forgone: What each action was shown to pay, with shape (trials, actions), and else NaN.
+        unscored: Whether each trial only teaches, as a forced one does. None if all are scored.
     """
 
     subjects: tuple[str, ...]
@@ -66,11 +68,12 @@ class Choices(Saved):
     task: Task | None = None
     inputs: Floats | None = None
     forgone: Floats | None = None
+    unscored: Array | None = None
 
     _saved = (
         *("subjects", "repertoire", "trials", "bounds", "owner", "action", "outcome", "reward"),
         *("offered", "outcome_basis", "skipped", "shown", "seen"),
-        *("origin", "skipped_for", "notes", "task", "inputs", "forgone"),
+        *("origin", "skipped_for", "notes", "task", "inputs", "forgone", "unscored"),
     )
 
     @property
@@ -92,6 +95,19 @@ class Choices(Saved):
     def sequence(self) -> Array:
         """Each trial's sequence."""
         return np.repeat(np.arange(len(self.owner)), self.lengths)
+
+    @property
+    def scored(self) -> Array:
+        """Whether each trial counts in the likelihood."""
+        return np.ones(len(self.action), bool) if self.unscored is None else ~self.unscored
+
+    def n_scored(self) -> Array:
+        """Each subject's number of scored trials."""
+        return self.by_subject(self.scored).astype(int)
+
+    def loss_by_chance(self) -> Floats:
+        """Each subject's negative log-likelihood, if it chose evenly among the actions on offer."""
+        return self.by_subject(np.log(self.options()) * self.scored)
 
     def by_subject(self, values: Array) -> Floats:
         """The sum of a value over each subject's trials."""
@@ -134,7 +150,7 @@ class Choices(Saved):
         """
         if self.origin is None:
             return None
-        return self.origin.table().categories(name) or None
+        return self.origin.categories(name) or None
 
     def place(self, trial: int) -> str:
         """Where one of the trials is in its table, for a message."""
@@ -143,7 +159,7 @@ class Choices(Saved):
         return f"{place} of {cells['file']}" if "file" in cells else place
 
     def __str__(self) -> str:
-        counts = np.bincount(self.subject)
+        counts = self.n_scored()
         n_files = len(self.origin.files) if self.origin else 0
         files = f", from {counted(n_files, 'file')}" if n_files else ""
         summary = (
@@ -151,14 +167,19 @@ class Choices(Saved):
             f"({counts.min():,} to {counts.max():,} each) in {counted(len(self.owner), 'block')}"
             f"{files}. Actions: {', '.join(self.actions)}. "
             f"Rewards from {self.reward.min():g} to {self.reward.max():g}. "
-            f"{self._about_skipped()}{self._about_seen()}{self._about_stimuli()}"
-            f"{self._about_outcomes()}"
+            f"{self._about_skipped()}{self._about_unscored()}{self._about_seen()}"
+            f"{self._about_stimuli()}{self._about_outcomes()}"
         )
         return "\n".join([summary, *self.notes])
 
     def _about_skipped(self) -> str:
         causes = ", ".join(f"{count:,} with {cause}" for cause, count in self.skipped_for)
         return f"Skipped {counted(self.skipped, 'row')}{': ' if causes else ''}{causes}. "
+
+    def _about_unscored(self) -> str:
+        if self.unscored is None:
+            return ""
+        return f"Learned from, but not scored: {counted(self.unscored.sum(), 'more trial')}. "
 
     def _about_seen(self) -> str:
         if self.seen is None:

@@ -50,9 +50,9 @@ def read_labels(cells: pd.DataFrame, is_trial: Array, layout: Layout, table: Tab
             in_first_spelling(map_cells(part, _as_one_element), label_of) for part in stimuli
         ]
     return Labels(
-        _joined(subjects) if subjects else _files(cells.index, table),
-        _joined(blocks) if blocks else None,
-        _joined(stimuli) if stimuli else None,
+        joined(subjects) if subjects else _files(cells.index, table),
+        joined(blocks) if blocks else None,
+        joined(stimuli) if stimuli else None,
     )
 
 
@@ -62,7 +62,7 @@ def in_first_spelling(column: pd.Series, spelling: Callable[[str], str]) -> pd.S
     return map_cells(column, lambda cell: first.setdefault(spelling(cell), cell))
 
 
-def _joined(parts: Sequence[pd.Series]) -> pd.Series:
+def joined(parts: Sequence[pd.Series]) -> pd.Series:
     """One name, such as control/7, which is empty if all its parts are."""
     if len(parts) == 1:
         return parts[0]

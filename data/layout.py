@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ ACTIONS_WITHIN = ("table", "subject", "block")
 FILE_ORDER = "row"  # in place of a column of `trial`
 # The options that name one column, or several for a name that is spread over them.
 _LABELS = ("subject", "block", "stimulus")
+_OF_ONE_CHOICE = ("episode", "outcome", "offered", "side", "seen", "pays")
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Layout:
     """
 
     choice: str
-    reward: tuple[str, ...]
+    reward: tuple[str, ...] = ()
     subject: tuple[str, ...] = ()
     block: tuple[str, ...] = ()
     outcome: str | None = None
@@ -49,13 +51,20 @@ class Layout:
     interleaved: bool = False
     choice_value: dict[str, str | None] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
+    pays: dict[str, str] = field(default_factory=dict)
+    unscored: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    second_choice: str | None = None
+    second_state: str | None = None
 
     @classmethod
     def of(cls, **options: Any) -> "Layout":
         """The layout of options as a user writes them, or as `to_data` gave them."""
         given = {name: value for name, value in options.items() if value is not None}
-        if "choice" not in given or not _texts(given.get("reward", ())):
-            raise InputError("name the columns of the choice and of the reward.")
+        if "choice" not in given or not (_texts(given.get("reward", ())) or given.get("pays")):
+            raise InputError(
+                "name the columns of the choice and of the reward, with --choice and --reward. "
+                "With a column of payoffs for each action, --pays may stand for --reward."
+            )
         return cls(**{name: _FORMS.get(name, str)(value) for name, value in given.items()})
 
     def to_data(self) -> dict[str, Any]:
@@ -71,10 +80,16 @@ class Layout:
         return list(dict.fromkeys(names))
 
     def labels(self) -> list[str]:
-        """The columns whose cells are names, even where they look like numbers."""
+        """The columns whose cells are read as text, even where they look like numbers."""
         names = [*self.subject, self.choice, *self.block, self.outcome, *self.stimulus]
-        names += [self.episode, *self.offers(), *self.seen, *self.where]
+        names += [self.episode, *self.offers(), *self.seen, *self.where, *self.unscored]
+        names += [self.second_choice, self.second_state]
+        names += [] if self.reward else self.pays.values()  # as text, so that they can be mixed
         return [name for name in names if name is not None]
+
+    def paid(self) -> tuple[str, ...]:
+        """The columns of the reward, or a name for the one that is gathered from `pays`."""
+        return self.reward or (f"the chosen one of {', '.join(self.pays.values())}",)
 
     def request(self) -> Request:
         """What a reader needs, to find the table in a file."""
@@ -93,13 +108,15 @@ class Layout:
         return self.actions or (self.of_task.actions if self.of_task else ())
 
     def __post_init__(self) -> None:
+        self._require_plain_stages()
         if self.episode and not self.stimulus:
             raise InputError(
                 "--episode needs --stimulus, which tells a rule where in an episode it is. If "
                 "every step looks the same, name a column that has one value."
             )
         task = self.of_task
-        if task and task.stimuli and not task.outcomes_are_stimuli and not self.stimulus:
+        has_stimuli = self.stimulus or self.second_choice
+        if task and task.stimuli and not task.outcomes_are_stimuli and not has_stimuli:
             raise InputError("the task shows stimuli, so give --stimulus, and perhaps --episode.")
         if self.actions_within not in (None, *ACTIONS_WITHIN):
             raise InputError(
@@ -114,6 +131,22 @@ class Layout:
         if self.actions_within in ("subject", "block") and self.offers():
             raise InputError(
                 "--offered or --side already says what was on offer, so leave out --actions-within."
+            )
+
+    def _require_plain_stages(self) -> None:
+        if self.second_state and not self.second_choice:
+            raise InputError("--second-state needs --second-choice COL.")
+        if not self.second_choice:
+            return
+        if folded(self.second_choice) == folded(self.choice):
+            raise InputError("--choice and --second-choice name the same column.")
+        given = [name for name in _OF_ONE_CHOICE if getattr(self, name) not in (None, (), {})]
+        if self.actions_within in ("subject", "block"):
+            given.append("actions-within")
+        if given:
+            raise InputError(
+                f"--{given[0]} is for a table with one choice in a row, so it cannot go with "
+                "--second-choice. Leave it out, or give each stage a row of its own."
             )
 
 
@@ -142,8 +175,12 @@ def _items(keyword: str, given: Any) -> list[tuple[str, Any]]:
     return [(_text(key), value) for key, value in given.items()]
 
 
-def _conditions(given: Any) -> dict[str, tuple[str, ...]]:
-    return {column: _texts(values) for column, values in _items("where", given)}
+def _conditions(keyword: str, given: Any) -> dict[str, tuple[str, ...]]:
+    return {column: _texts(values) for column, values in _items(keyword, given)}
+
+
+def _columns_by_name(keyword: str, given: Any) -> dict[str, str]:
+    return {name: str(column) for name, column in _items(keyword, given)}
 
 
 def _sides(given: Any) -> dict[str, str]:
@@ -207,14 +244,16 @@ def _with_tuples(value: Any) -> Any:
 # How each option that is not plain text is brought into its form.
 _FORMS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["reward", "offered", "seen", "missing", "actions"], _texts),
-    **dict.fromkeys(["outcome", "episode"], lambda name: str(name) or None),
+    **dict.fromkeys(
+        ["outcome", "episode", "second_choice", "second_state"], lambda name: str(name) or None
+    ),
     **dict.fromkeys([*_LABELS, "trial"], _columns),
     "interleaved": bool,
     "choice_value": _choice_values,
     "columns": _header,
-    "where": _conditions,
+    **{name: partial(_conditions, name) for name in ("where", "unscored")},
     "reward_value": _reward_values,
     "side": _sides,
-    "inputs": lambda given: {name: str(column) for name, column in _items("inputs", given)},
+    **{name: partial(_columns_by_name, name) for name in ("inputs", "pays")},
     "of_task": _repertoire,
 }

@@ -1,6 +1,5 @@
 """Where choices came from, so that the same table can be read again."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -12,7 +11,11 @@ import pandas as pd
 
 from ..core import InputError
 from ..core.saving import State, up_to_date, with_version
+from .cells import label_of, map_cells
+from .digests import digest_of, unchanged
 from .layout import Layout
+from .participants import Participants
+from .readers.headers import folded
 from .table import Table, read_table
 
 
@@ -25,18 +28,22 @@ class Origin:
         files: The absolute path of each file, in the order of reading.
         digests: The SHA-256 of each file. It is empty for a pipe, which cannot be read again.
         kept: The table as it was read, with all its columns. Pickles and `to_data` leave it out.
+        participants: A table with more columns, which has a row for each subject.
     """
 
     layout: Layout
     files: tuple[str, ...] = ()
     digests: tuple[str, ...] = ()
     kept: Table | None = field(default=None, compare=False, repr=False)
+    participants: Participants | None = None
 
     @classmethod
-    def of(cls, table: Table, layout: Layout) -> "Origin":
+    def of(cls, table: Table, layout: Layout, participants: Participants | None = None) -> "Origin":
         """The origin of a table that has just been read."""
         paths = _paths(table)
-        return cls(layout, tuple(map(str, paths)), tuple(map(_digest, paths)), table)
+        return cls(
+            layout, tuple(map(str, paths)), tuple(map(digest_of, paths)), table, participants
+        )
 
     def to_data(self) -> dict[str, Any]:
         """The origin, ready for JSON."""
@@ -44,7 +51,10 @@ class Origin:
             {"path": path, "sha256": digest}
             for path, digest in zip(self.files, self.digests, strict=True)
         ]
-        return {"files": files, "options": self.layout.to_data()}
+        data: dict[str, Any] = {"files": files, "options": self.layout.to_data()}
+        if joined := self.participants:
+            data["participants"] = {"key": joined.key, "path": joined.path, "sha256": joined.sha256}
+        return data
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Origin":
@@ -52,7 +62,8 @@ class Origin:
         try:
             files = tuple(str(file["path"]) for file in data["files"])
             digests = tuple(str(file["sha256"]) for file in data["files"])
-            return cls(Layout.of(**data["options"]), files, digests)
+            joined = Participants(**data["participants"]) if "participants" in data else None
+            return cls(Layout.of(**data["options"]), files, digests, participants=joined)
         except (AttributeError, KeyError, TypeError) as error:
             raise InputError(f"the record of how the table was read is damaged: {error}") from None
 
@@ -67,25 +78,47 @@ class Origin:
                 "these choices were read from a DataFrame, which is not stored with them. Read it "
                 "again with read_choices."
             )
-        paths = list(map(Path, self.files))
-        for path, digest in zip(paths, self.digests, strict=True):
-            now = _digest(path)
-            if not now or now != digest:
-                fate = "has changed" if now else "has gone"
-                raise InputError(
-                    f"{path} {fate} since the choices were read from it. Put it back as it was, or "
-                    "read and fit the table again."
-                )
-        return paths
+        return list(map(unchanged, self.files, self.digests))
 
     def table(self) -> Table:
         """The table. If it was not kept, as in a pickle, its files are read again once."""
-        table = self.kept or read_table(self.source(), self.layout.request())
+        table = self.kept or read_table(self.source(), self.layout.request(), keep_order=True)
         vars(self)["kept"] = table
         return table
 
     def columns(self, names: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
-        """The text of these columns at each of the trials, which have a `row` and any `file`."""
+        """The text of these columns at each of the trials, which have a `row` and any `file`.
+
+        Raises:
+            InputError: There is no such column, or the table and the participants' disagree on it.
+        """
+        if not self.participants:
+            return self._own_columns(names, trials)
+        columns = {}
+        for name in names:
+            if not self.participants.has(name):
+                columns[name] = self._own_columns([name], trials)[name]
+                continue
+            columns[name] = self.participants.column(name, trials["subject"])
+            if self._has(name):
+                own = self._own_columns([name], trials)[name]
+                if not map_cells(own, label_of).equals(map_cells(columns[name], label_of)):
+                    raise InputError(
+                        f"the trials and the participants both have a column '{name}', and the two "
+                        "differ. Rename one."
+                    )
+        return pd.DataFrame(columns, trials.index)
+
+    def categories(self, name: str) -> tuple[str, ...]:
+        """The values that a categorical column declares, in order. Other columns have none."""
+        if self.participants and self.participants.has(name):
+            return self.participants.table().categories(name)
+        return self.table().categories(name)
+
+    def _has(self, name: str) -> bool:
+        return all(folded(name) in map(folded, part.header) for part in self.table().parts)
+
+    def _own_columns(self, names: Sequence[str], trials: pd.DataFrame) -> pd.DataFrame:
         table = self.table()
         index = trials["row"].to_numpy()
         if len(table.parts) > 1:
@@ -121,14 +154,3 @@ def _names_in_common_folder(paths: Sequence[Path]) -> list[str]:
     levels = zip(*(path.parent.parts for path in paths), strict=False)
     depth = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     return [Path(*path.parts[depth:]).as_posix() for path in paths]
-
-
-def _digest(path: Path) -> str:
-    """Of a file, or of the files of a Parquet table that is a folder. Empty for anything else."""
-    if path.is_dir():
-        digests = "".join(_digest(file) for file in sorted(path.rglob("*")) if file.is_file())
-        return hashlib.sha256(digests.encode()).hexdigest()
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

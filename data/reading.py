@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pandas as pd
+
 from ..core import InputError, Task
 from ..core.registry import is_built_in
 from ..model import Scenario
@@ -14,6 +16,7 @@ from .cells import CellError
 from .choices import Choices
 from .layout import Layout
 from .origin import Origin
+from .participants import Participants
 from .table import Source, read_table
 
 __all__ = ["read_again", "read_as", "read_choices", "with_reward_range"]
@@ -26,6 +29,8 @@ _DICT_KEYWORDS = {
     "choice_value": '{"WORD": "ACTION"}',
     "side": '{"VALUE": "COL"}',
     "where": '{"COL": "VALUE"}',
+    "unscored": '{"COL": "VALUE"}',
+    "pays": '{"ACTION": "COL"}',
 }
 
 
@@ -54,12 +59,18 @@ def read_choices(
     interleaved: bool = False,
     choice_value: Mapping[Any, Any] | None = None,
     inputs: Mapping[str, str] | None = None,
+    pays: Mapping[Any, str] | None = None,
+    unscored: Mapping[str, Any] | None = None,
+    second_choice: str | None = None,
+    second_state: str | None = None,
+    participants: pd.DataFrame | str | Path | None = None,
 ) -> Choices:
     """Read a table with one row for each trial.
 
     Args:
-        source: A DataFrame; a CSV, tab-separated, xlsx or Parquet file; a folder of such
-            files; or a list of them, which are read as if they were joined in that order.
+        source: A DataFrame; a text, Excel, Parquet, JSON, MATLAB or R file; a folder of such
+            files; or a list of them, which are read as if they were joined in that order. Pairs
+            in a file's name, as in sub-01_run-2.tsv, are columns, and run-2 precedes run-10.
         subject: The column that says who chose, or several that say so together. Without it, the
             subject is the file's stem.
         choice: The column of what they chose.
@@ -84,7 +95,7 @@ def read_choices(
         seen: Columns that each hold what one other individual was seen to choose, before the
             subject chose on that row. An empty or missing cell means that nobody was seen. With
             them, `fit` estimates `copying` and `conformity`.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, or the variable of a JSON, MATLAB or R file.
         columns: The names of the columns, for a table that has no header.
         where: Keeps the rows that have a value, or one of a list, in each of these columns, as
             {"phase": "main", "day": [1, 2]}.
@@ -103,6 +114,16 @@ def read_choices(
         choice_value: The actions that cells of the choice stand for, as {"": "withhold"}. The key
             "" is a blank, and the value None marks a missed trial.
         inputs: The column of each number that a rule asks for on a trial, as {"set_size": "ns"}.
+        pays: The column of what each action paid or would have paid, as {"A": "pay_A"}. Without
+            `reward`, the reward is the chosen action's. `fit` takes it as its own `pays`.
+        unscored: Rows that have any of these values, as {"kind": "forced"}, are learned from but
+            not scored or counted.
+        second_choice: The column of the second choice, where a row holds both stages of a two-step
+            episode. It becomes two trials, or none if either choice was missed.
+        second_state: The column of the state in which the second choice was made. It may be left
+            out if those choices are 1 and 2 in one state, and 3 and 4 in the other.
+        participants: A table with a row for each subject, whose columns `effects` can name. It has
+            the column of `subject`, or BIDS's `participant_id`.
 
     Returns:
         The trials, for `fit`. Printing them says what was understood.
@@ -136,10 +157,15 @@ def read_choices(
         interleaved=interleaved,
         choice_value=choice_value,
         inputs=inputs,
+        pays=pays,
+        unscored=unscored,
+        second_choice=second_choice,
+        second_state=second_state,
         of_task=task.repertoire() if task else None,
     )
     try:
-        choices = read_as(source, layout, was_accepted=False)
+        joined = None if participants is None else Participants.read(participants, layout.subject)
+        choices = read_as(source, layout, joined, was_accepted=False)
     except InputError as error:
         _name_keywords(error)
         raise
@@ -171,13 +197,15 @@ def read_again(origin: Origin) -> Choices:
     return _choices_of(origin, was_accepted=True)
 
 
-def read_as(source: Source, layout: Layout, *, was_accepted: bool) -> Choices:
+def read_as(
+    source: Source, layout: Layout, participants: Participants | None = None, *, was_accepted: bool
+) -> Choices:
     """The choices in a table that is read with these options.
 
     If it `was_accepted` so before, nobody is asked again whether it means something else.
     """
     table = read_table(source, layout.request())
-    return _choices_of(Origin.of(table, layout), was_accepted=was_accepted)
+    return _choices_of(Origin.of(table, layout, participants), was_accepted=was_accepted)
 
 
 def _choices_of(origin: Origin, *, was_accepted: bool) -> Choices:

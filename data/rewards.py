@@ -64,8 +64,8 @@ def read_rewards(
     """
     names = [
         name
-        for place, name in enumerate(layout.reward)
-        if not any(are_one_column(rows, name, earlier) for earlier in layout.reward[:place])
+        for place, name in enumerate(layout.paid())
+        if not any(are_one_column(rows, name, earlier) for earlier in layout.paid()[:place])
     ]
     columns = [_read_column(rows[name], layout, table, used_codes) for name in names]
     notes = [note for column in columns for note in column.notes]

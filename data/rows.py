@@ -19,8 +19,9 @@ from .cells import (
     is_error,
     label_of,
 )
-from .choice_values import notes_on_unused_words, with_choice_values
+from .choice_values import notes_on_unused_words, recoded, with_choice_values
 from .layout import Layout
+from .paid import paid_cells
 from .readers.headers import folded
 from .rewards import Skip, read_rewards
 from .table import Table
@@ -81,15 +82,24 @@ def read_rows(cells: pd.DataFrame, table: Table, layout: Layout) -> Rows:
     headers = cells[is_header]
     cells, notes = _where(cells[is_filled & ~is_header], layout.where)
     notes += _notes_on_headers(headers, table)
-    notes += notes_on_unused_words(cells[layout.choice], layout)
+    stages = [layout.choice, *filter(None, [layout.second_choice])]
+    notes += notes_on_unused_words(pd.concat([cells[name] for name in stages]), layout)
     cells = with_choice_values(cells, layout)
 
     choices = cells[layout.choice]
     failed = cells_matching(choices, is_error)
     no_choice = missed_choices(choices, list(layout.side) or layout.named_actions(), layout.missing)
-    chose = ~no_choice & ~failed
+    no_second = np.zeros(len(cells), bool)
+    if layout.second_choice:
+        second = recoded(cells[layout.second_choice], layout)
+        failed = failed | cells_matching(second, is_error)
+        no_second = missed_choices(second, layout.named_actions(), layout.missing) & ~no_choice
+    chose = ~no_choice & ~no_second & ~failed
+    if not layout.reward:
+        paid = paid_cells(cells.loc[chose], layout).reindex(cells.index, fill_value="")
+        cells = cells.assign(**{layout.paid()[0]: paid})
     used_codes = {
-        code_of(cell) for name in (layout.choice, *layout.seen) for cell in cells[name].unique()
+        code_of(cell) for name in (*stages, *layout.seen) for cell in cells[name].unique()
     }
     rewards = read_rewards(cells.loc[chose], layout, table, used_codes)
     skip = np.zeros(len(cells), np.int8)
@@ -100,6 +110,7 @@ def read_rows(cells: pd.DataFrame, table: Table, layout: Layout) -> Rows:
 
     causes = {
         "no choice": no_choice & ~failed,
+        "no second choice": no_second & ~failed,
         "a blank reward": skip == Skip.BLANK,
         "a reward marked as missing": skip == Skip.MARKED,
     }
@@ -111,16 +122,25 @@ def read_rows(cells: pd.DataFrame, table: Table, layout: Layout) -> Rows:
     notes += _notes_on_short_rows(cells.index[chose], table)
     rows = Rows(cells, chose, reward, skipped_for, [*notes, *rewards.notes, *advice])
     if not rows.is_trial.any():
-        reward_names = "' and a '".join(layout.reward)
+        reward_names = "' and a '".join(layout.paid())
         problem = f"no row has both a '{layout.choice}' and a '{reward_names}'."
         raise InputError(" ".join([problem, *advice]))
     _require_no_errors(rows, layout)
     return rows
 
 
+def unscored_among(rows: Rows, layout: Layout) -> Array:
+    """Whether each row has any of the values that `unscored` names."""
+    meets = [
+        _has_one_of(rows.cells[name], values, "--unscored")
+        for name, values in layout.unscored.items()
+    ]
+    return np.asarray(np.any(meets, axis=0))
+
+
 def _repeats_header(cells: pd.DataFrame, layout: Layout) -> Array:
     """Whether each row is the header again, as it is where files have been joined."""
-    choice, reward = layout.choice, layout.reward[0]
+    choice, reward = layout.choice, [*layout.reward, *layout.pays.values()][0]
     is_header = cells_matching(cells[choice], lambda cell: folded(cell) == folded(choice))
     if is_header.any():
         is_header = is_header & cells_matching(
@@ -158,7 +178,9 @@ def _where(
     """The rows that have one of its values in each of these columns, and a note of the rest."""
     if not conditions:
         return cells, []
-    meets = {name: _has_one_of(cells[name], values) for name, values in conditions.items()}
+    meets = {
+        name: _has_one_of(cells[name], values, "--where") for name, values in conditions.items()
+    }
     failed = {name: cells_matching(cells[name], is_error) & ~meets[name] for name in conditions}
     might_meet = np.all([meets[name] | failed[name] for name in conditions], axis=0)
     for name in conditions:
@@ -175,7 +197,7 @@ def _where(
     return cells[might_meet], notes
 
 
-def _has_one_of(column: pd.Series, values: Sequence[str]) -> Array:
+def _has_one_of(column: pd.Series, values: Sequence[str], flag: str) -> Array:
     found = {label_of(cell): cell for cell in column.unique()}
     for value in values:
         if label_of(value) not in found:
@@ -183,7 +205,7 @@ def _has_one_of(column: pd.Series, values: Sequence[str]) -> Array:
             problem = (
                 f"no row has '{value}' in column '{column.name}', which has {there or 'none'}."
             )
-            raise InputError(problem, "--where")
+            raise InputError(problem, flag)
     labels = set(map(label_of, values))
     return cells_matching(column, lambda cell: label_of(cell) in labels)
 
@@ -191,7 +213,7 @@ def _has_one_of(column: pd.Series, values: Sequence[str]) -> Array:
 def _require_no_errors(rows: Rows, layout: Layout) -> None:
     """Refuse an error that would become a trial's subject, block, stimulus or the like."""
     labels = [*layout.subject, *layout.block, layout.outcome, *layout.stimulus, layout.episode]
-    for name in filter(None, [*labels, *layout.offers()]):
+    for name in filter(None, [*labels, layout.second_state, *layout.unscored, *layout.offers()]):
         column = rows.cells[name]
         failed = cells_matching(column, is_error) & rows.is_trial
         if name in layout.offers():  # where #N/A says that nothing was there

@@ -68,7 +68,7 @@ def losses(
         choices: The data.
         subjects: Each candidate's subject.
         scaled: Each candidate's point, with shape (candidates, free parameters).
-        counted: The trials that count. The rule learns from all.
+        counted: The trials that count, of those that are scored. The rule learns from all.
         observe: Is shown the rule's state before each choice.
         of_impossible: The loss of a choice whose probability is 0. The true one is infinite.
     """
@@ -87,7 +87,7 @@ class Likelihood:
         choices: The data.
         subjects: Each candidate's subject.
         conditions: Where traits change from one row to the next. By default they do not.
-        counted: The trials that count. The rule learns from all.
+        counted: The trials that count, of those that are scored. The rule learns from all.
         of_impossible: The loss of a choice whose probability is 0.
         threads: How many to use. The losses are the same with any number.
     """
@@ -106,7 +106,7 @@ class Likelihood:
         self._space = space
         self._choices = choices
         self._conditions = conditions or Conditions.one_each(choices)
-        self._counted = np.ones(len(choices.action), bool) if counted is None else counted
+        self._counted = choices.scored if counted is None else choices.scored & counted
         self._of_impossible = of_impossible
         self._threads = (threads or cores()) if space.rule.independent else 1
         self._task = (RecordedStimuli if space.shown else RecordedTask)(told=space.repertoire)

@@ -101,6 +101,7 @@ def _what_each_saw(choices: Choices) -> tuple[Array, Array]:
     """
     seen = choices.seen
     assert seen is not None
+    seen = seen * choices.scored[:, None]
     most = seen.max(axis=1, keepdims=True)
     has_minority = ((seen > 0) & (seen < most)).any(axis=1)
     return choices.by_subject(most[:, 0]) > 0, choices.by_subject(has_minority) > 0

@@ -44,10 +44,11 @@ def tree_of(hierarchy: Hierarchy, chains: Chains, threads: int | None) -> "DataT
         name: (("chain", "draw", *_AXES[name]), draws) for name, draws in chains.quantities.items()
     }
     notes = {"inference_library": "thorndike", "warning": as_text(chains.warnings)}
-    trial = {"trial": range(len(choices.action))}
+    rows = np.flatnonzero(choices.scored)
+    trial = {"trial": rows}
     groups = {
         "posterior": Dataset(variables, labels, notes),
-        "observed_data": Dataset({"choice": ("trial", choices.action)}, trial),
+        "observed_data": Dataset({"choice": ("trial", choices.action[rows])}, trial),
     }
     if len(choices.action) <= _MOST_SCORED_TRIALS:
         scored = np.arange(0, n_draws, math.ceil(n_draws / _SCORED_DRAWS))
@@ -56,8 +57,8 @@ def tree_of(hierarchy: Hierarchy, chains: Chains, threads: int | None) -> "DataT
             log_likelihoods(hierarchy, chains.draws.at((chain, scored)), everyone, threads)
             for chain in range(n_chains)
         ]
-        values = np.array(by_chain, np.float32)
-        _break_ties(values.reshape(-1, len(choices.action)))
+        values = np.array(by_chain, np.float32).take(rows, axis=-1)
+        _break_ties(values.reshape(-1, len(rows)))
         groups["log_likelihood"] = Dataset(
             {"choice": (("chain", "draw", "trial"), values)},
             {"chain": labels["chain"], "draw": scored, **trial},

@@ -98,7 +98,7 @@ def fits_table(hierarchy: Hierarchy, chains: Chains, traits: dict[str, Floats]) 
     columns: dict[str, Any] = {
         "subject": choices.subjects,
         "rule": space.label,
-        "n_trials": np.bincount(choices.subject),
+        "n_trials": choices.n_scored(),
         "nll": nll,
         "aic": np.nan,
         "bic": np.nan,
@@ -111,7 +111,7 @@ def fits_table(hierarchy: Hierarchy, chains: Chains, traits: dict[str, Floats]) 
     columns["r_hat"] = diagnostics.r_hat.max(axis=-1)
     columns["ess_bulk"] = diagnostics.ess_bulk.min(axis=-1)
     warnings = chains.warnings
-    warnings[FitWarning.of("chance")] = nll >= choices.by_subject(np.log(choices.options()))
+    warnings[FitWarning.of("chance")] = nll >= choices.loss_by_chance()
     warnings |= _pressed_bounds(hierarchy, chains)
     for name, is_inestimable in inestimable_by_subject(space.rule, space.bounds, choices).items():
         warnings[FitWarning.of("group_estimate", parameter=name)] = is_inestimable
@@ -127,7 +127,7 @@ def conditions_table(hierarchy: Hierarchy, chains: Chains) -> pd.DataFrame | Non
     columns: dict[str, Any] = {
         "subject": np.array(hierarchy.choices.subjects, object)[design.conditions.subject],
         "rule": hierarchy.space.label,
-        "n_trials": np.bincount(design.conditions.of_row),
+        "n_trials": np.bincount(design.conditions.of_row, hierarchy.choices.scored).astype(int),
     }
     values = hierarchy.free_values(chains.draws.pooled().spaced())
     for name, draws in zip(hierarchy.parameters, values, strict=True):

@@ -43,7 +43,7 @@ def warnings_of_estimates(
     space: ParameterSpace, choices: Choices, best: Estimate, aic: Floats
 ) -> dict[FitWarning, Array]:
     """The warnings about point estimates, each with a mask of the subjects for whom it holds."""
-    by_chance = choices.by_subject(np.log(choices.options()))
+    by_chance = choices.loss_by_chance()
     warnings = {FitWarning.of("chance"): aic / 2 >= by_chance - _ROUNDING}
     lows, highs = map(space.values, best.intervals)
     inestimable_for = inestimable_by_subject(space.rule, space.bounds, choices)

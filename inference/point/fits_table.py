@@ -21,7 +21,7 @@ def fits_table(
     """One rule's rows of fits.csv."""
     inestimable_for = inestimable_by_subject(space.rule, space.bounds, choices)
     n_free = len(space.bounds) - sum(inestimable_for.values())
-    n_trials = np.bincount(choices.subject)
+    n_trials = choices.n_scored()
     # Worked out afresh, since the loss of a pooled fit includes its prior.
     nll, infinite = true_losses(space, choices, space.values(best.scaled))
     columns: dict[str, Any] = {

@@ -34,30 +34,39 @@ def hold_out(choices: Choices) -> HeldOut:
 
     Those are every fifth block, or the last of under five. A lone short block leaves nothing.
     Episodes stand for trials where there are enough, since every fifth trial could be one link.
+    Only scored trials are counted.
     """
-    lengths = choices.lengths
-    n_blocks = np.bincount(choices.owner)
-    in_short_blocks = np.bincount(choices.owner, lengths * (lengths < SHORT_BLOCK))
-    is_short = in_short_blocks > np.bincount(choices.owner, lengths) / 2
+    rows = np.flatnonzero(choices.scored)
+    subject = choices.subject[rows]
+    blocks, starts, lengths = np.unique(
+        choices.sequence[rows], return_index=True, return_counts=True
+    )
+    owner = choices.owner[blocks]
+    n_blocks = np.bincount(owner)
+    in_short_blocks = np.bincount(owner, lengths * (lengths < SHORT_BLOCK))
+    is_short = in_short_blocks > np.bincount(owner, lengths) / 2
     ways = np.select([~is_short, n_blocks > 1], [TRIALS, BLOCKS], NOTHING)
 
-    in_fifth_episode = np.zeros(len(choices.action), bool)
+    in_fifth_episode = np.zeros(len(rows), bool)
     if choices.shown and choices.shown.leads_on:
-        ends = choices.shown.ends
-        n_episodes = choices.by_subject(ends).astype(int)
+        episode = choices.shown.ends.cumsum() - choices.shown.ends
+        ends = np.diff(episode[rows], append=len(episode)) > 0
+        n_episodes = np.bincount(subject, ends).astype(int)
         ways = np.where((ways == TRIALS) & (n_episodes >= SHORT_BLOCK), EPISODES, ways)
-        of_earlier_subjects = (n_episodes.cumsum() - n_episodes)[choices.subject]
+        of_earlier_subjects = (n_episodes.cumsum() - n_episodes)[subject]
         episode_number = ends.cumsum() - ends - of_earlier_subjects + 1
         in_fifth_episode = episode_number % _EVERY == 0
 
     first_block = n_blocks.cumsum() - n_blocks
-    block_number = np.arange(len(lengths)) - first_block[choices.owner] + 1
-    every = np.minimum(n_blocks, _EVERY)[choices.owner]
+    block_number = np.arange(len(lengths)) - first_block[owner] + 1
+    every = np.minimum(n_blocks, _EVERY)[owner]
     in_held_block = np.repeat(block_number % every == 0, lengths)
-    trial_number = np.arange(len(choices.action)) - np.repeat(choices.bounds[:-1], lengths) + 1
+    trial_number = np.arange(len(rows)) - np.repeat(starts, lengths) + 1
     is_fifth_trial = trial_number % _EVERY == 0
 
-    by_trials = (ways == TRIALS)[choices.subject] & is_fifth_trial
-    by_blocks = (ways == BLOCKS)[choices.subject] & in_held_block
-    by_episodes = (ways == EPISODES)[choices.subject] & in_fifth_episode
-    return HeldOut(by_trials | by_episodes | by_blocks, ways)
+    by_trials = (ways == TRIALS)[subject] & is_fifth_trial
+    by_blocks = (ways == BLOCKS)[subject] & in_held_block
+    by_episodes = (ways == EPISODES)[subject] & in_fifth_episode
+    is_held_out = np.zeros(len(choices.action), bool)
+    is_held_out[rows] = by_trials | by_episodes | by_blocks
+    return HeldOut(is_held_out, ways)

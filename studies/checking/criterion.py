@@ -34,11 +34,18 @@ class Criterion(NamedTuple):
     def __str__(self) -> str:
         return f"{self.right} right of the last {self.of}"
 
-    def met_on(self, is_right: Array, starts: Array, ends: Array) -> Floats:
-        """The trial on which it is first met in each stretch of rows, or infinity."""
-        total = np.r_[0, is_right.cumsum()]
+    def met_on(
+        self, is_right: Array, starts: Array, ends: Array, scored: Array | None = None
+    ) -> Floats:
+        """The trial on which it is first met in each stretch of rows, or infinity.
+
+        Rows that are not `scored` are in no window.
+        """
+        rows = np.arange(len(is_right)) if scored is None else np.flatnonzero(scored)
+        total = np.r_[0, is_right[rows].cumsum()]
         windows = np.flatnonzero(total[self.of :] - total[: -self.of] >= self.right)
-        last_row = np.r_[windows, math.inf][np.searchsorted(windows, starts)] + self.of
+        window_ends = np.r_[rows[windows + self.of - 1] + 1, math.inf]
+        last_row = window_ends[np.searchsorted(rows[windows], starts)]
         return np.where(last_row <= ends, last_row - starts, math.inf)
 
     def ended(self, met: Floats, phases: Phases) -> Array:

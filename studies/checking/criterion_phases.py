@@ -60,7 +60,8 @@ class CriterionPhases:
             rows, simulated = self._simulate(so_far, traits, chunk, seed)
             is_right = summary.is_right(simulated.action[0], simulated.reward[0], rows)
             ends = so_far.cumsum().reshape(so_far.shape)[:, now]
-            met = summary.criterion.met_on(is_right, ends - self._longest[now], ends)
+            scored = summary.choices.scored[rows]
+            met = summary.criterion.met_on(is_right, ends - self._longest[now], ends, scored)
             lengths[:, now] = np.minimum(met + self._overshoot[now], self._longest[now])
         return lengths
 

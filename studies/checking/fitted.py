@@ -181,7 +181,8 @@ def _require_same_loss(rule: FittedRule, result: Result, choices: Choices) -> No
     if isinstance(rule, Estimates):
         stored = result.fits.loc[result.fits["rule"] == label, "nll"].to_numpy(float)
     elif "log_likelihood" in rule.tree:
-        stored = -choices.by_subject(rule.tree["log_likelihood"]["choice"].to_numpy()[0, 0])
+        by_trial = rule.tree["log_likelihood"]["choice"][0, 0]
+        stored = -np.bincount(choices.subject[by_trial["trial"]], by_trial)
     else:
         return
     first_draw = rule.traits(np.zeros(1, int))

@@ -24,7 +24,8 @@ def choices_of(result: Result, data: Source | Choices | None) -> Choices:
     if data is None:
         return result.choices or _read_again(_origin_of(result.info))
     if not isinstance(data, Choices):
-        data = read_as(data, _origin_of(result.info).layout, was_accepted=True)
+        origin = _origin_of(result.info)
+        data = read_as(data, origin.layout, origin.participants, was_accepted=True)
     _require_same_trials(data, result)
     return data
 
@@ -63,7 +64,7 @@ def _require_same_trials(choices: Choices, result: Result) -> None:
     if len(scored) != len(choices.action):
         counts = f"it has {len(choices.action):,} trials, and the fit had {len(scored):,}"
         raise InputError(f"{problem}: {counts}.", "`data=`")
-    for name in scored.columns.intersection(["subject", "choice", "reward", "stimulus"]):
+    for name in scored.columns.intersection(["subject", "choice", "reward", "stimulus", "scored"]):
         differs = np.asarray(scored[name], object) != np.asarray(choices.trials.get(name), object)
         if differs.any():
             place = choices.place(int(differs.argmax()))

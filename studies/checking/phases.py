@@ -15,15 +15,16 @@ _STEADY_SHARE = 0.9
 
 
 def last_meetings(choices: Choices, shown: Shown | None) -> Array:
-    """For each row, the last of its block with the same stimulus and offers, or −1."""
+    """For each scored row, the last such of its block with the same stimulus and offers, or −1."""
     situation = np.repeat(np.arange(len(choices.owner)), choices.lengths)
     if shown:
         situation = situation * len(shown.names) + shown.stimulus
     for byte in np.packbits(choices.offered, axis=1).T if len(choices.offered) else ():
         situation = pd.factorize(situation)[0] * 256 + byte
     order = np.argsort(situation, kind="stable")
+    order = order[choices.scored[order]]
     is_same = np.diff(situation[order]) == 0
-    last = np.full(len(order), -1)
+    last = np.full(len(situation), -1)
     last[order[1:][is_same]] = order[:-1][is_same]
     return last
 

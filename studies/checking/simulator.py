@@ -164,7 +164,7 @@ class Simulator:
         self, block: Array, replicate: Array, traits: Mapping[str, Floats], key: Keys
     ) -> Batch:
         """Each column's place in the table, as the likelihood's steps read it."""
-        replay = replay_world(self.choices, block, counted=np.empty(0, bool))
+        replay = replay_world(self.choices, block, self.choices.scored)
         context_of(replay).key = key
         replay.trait_offset = replicate * len(self.conditions.subject)
         replay.row_offset = replicate * len(self.choices.action)

@@ -62,7 +62,7 @@ class SummaryStatistics:
         self.criterion = criterion
         self.phases = Phases.of(choices, best)
         self._last = last_meetings(choices, choices.shown)
-        self._mean_return = self._returns(choices.reward, choices.shown).mean()
+        self._mean_return = self._returns(choices.reward, choices.shown)[choices.scored].mean()
         self._has_choice = choices.options() > 1
         self.statistics = [Statistic(name, name) for name in (REWARD, *HABITS)]
         self._stages = self._stages_with_criterion()
@@ -112,7 +112,8 @@ class SummaryStatistics:
         totals = np.bincount(self._stretch, score, size)
         counts = np.bincount(self._stretch, minlength=size)
         curves = np.divide(totals, counts, out=np.full(size, np.nan), where=counts > 0)[1:]
-        return np.array([reward.mean(), *habits, *self._to_criterion(is_right), *curves])
+        mean_reward = reward[self.choices.scored].mean()
+        return np.array([mean_reward, *habits, *self._to_criterion(is_right), *curves])
 
     def tolerances(self, observed: Floats) -> Floats:
         """The greatest difference from each of the real statistics that is of no account."""
@@ -148,11 +149,16 @@ class SummaryStatistics:
 
     def _met(self, is_right: Array) -> Floats:
         bounds = self.phases.bounds
-        return self.criterion.met_on(is_right, bounds[:-1], bounds[1:])
+        return self.criterion.met_on(is_right, bounds[:-1], bounds[1:], self.choices.scored)
+
+    def _scored_in_first(self, trials: Array) -> Array:
+        """How many are scored, of so many first trials of each phase."""
+        total, starts = np.r_[0, self.choices.scored.cumsum()], self.phases.bounds[:-1]
+        return np.asarray(total[starts + trials.astype(int)] - total[starts])
 
     def _to_criterion(self, is_right: Array) -> list[float]:
         """A phase that never meets it counts as its length."""
-        trials = np.minimum(self._met(is_right), self.phases.lengths)
+        trials = self._scored_in_first(np.minimum(self._met(is_right), self.phases.lengths))
         return [trials[phases].mean() for phases in self._stages.values()]
 
     def _stages_with_criterion(self) -> dict[str, Array]:
@@ -161,7 +167,7 @@ class SummaryStatistics:
         is_win_right = len(np.unique(self.choices.reward)) == 2 and not (shown and shown.leads_on)
         if self.best is None and not is_win_right:
             return {}
-        is_long = self.phases.lengths >= self.criterion.of
+        is_long = self._scored_in_first(self.phases.lengths) >= self.criterion.of
         stages = {
             TO_CRITERION: is_long & ~self.phases.is_reversal,
             TO_CRITERION + AFTER_REVERSAL: is_long & self.phases.is_reversal,
@@ -173,6 +179,7 @@ class SummaryStatistics:
         counts = self._has_choice
         if self.best is not None:
             counts = np.asarray((self.choices.on_offer() & ~self.best).any(axis=1))
+        counts = counts & self.choices.scored
         is_later = np.repeat(self.phases.is_reversal, self.phases.lengths)
         return {CURVE: counts & ~is_later, CURVE + AFTER_REVERSAL: counts & is_later}
 

@@ -15,6 +15,8 @@ _PAY = 1
 
 def _choose_freely(
     on_offer: Array,
+    counted: Array,
+    actions: Ints,
     first_row: Array,
     length: Array,
     lapse: Floats,
@@ -23,11 +25,17 @@ def _choose_freely(
     probabilities: Floats,
     action: Ints,
 ) -> None:
-    """Draw each action from the chances that the likelihood scores: the rule's, with the lapse."""
+    """Draw each action from the chances that the likelihood scores: the rule's, with the lapse.
+
+    On a row that is not scored, the choice is the table's.
+    """
     for i in range(len(first_row)):
         if length[i] < trial:
             break
         row = np.uint64(first_row[i] + trial - 1)
+        if not counted[row]:
+            action[i] = actions[row]
+            continue
         options = 0
         for k in range(len(probabilities)):
             options += on_offer[row, k]

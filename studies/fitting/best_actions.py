@@ -13,7 +13,7 @@ from ...data.choices import Choices
 from ...data.more_columns import naming_rows
 from ..payoffs.correct import right_actions
 from ..payoffs.matched_task import means_of
-from ..payoffs.pays import payoffs_in_columns
+from ..payoffs.pays import forgone_in_columns, payoffs_in_columns
 
 BEST_ACTION = "best_action"  # a column of regressors.parquet
 
@@ -41,6 +41,17 @@ def _expected_rewards(
     choices: Choices, correct: str | None, pays: Mapping[str, str] | None
 ) -> Floats | None:
     """Numbers that rank the actions, with shape (trials, actions)."""
+    layout = choices.origin.layout if choices.origin else None
+    if layout and layout.second_choice and (correct is not None or pays):
+        raise InputError(
+            "`correct=` and `pays=` describe one choice in a row, and these rows have two. Leave "
+            "them out, or give each stage a row of its own."
+        )
+    if pays and layout and not layout.reward:  # they may be given for the reward alone
+        with within("`pays=`"), naming_rows(choices):
+            is_blank = np.isnan(forgone_in_columns(pays, choices)) & choices.on_offer()
+        is_free = choices.scored & (choices.options() > 1)
+        pays = None if correct is not None or is_blank[is_free].any() else pays
     if correct is not None and pays and choices.forgone is None:
         raise InputError("give only one of `correct=` and `pays=`.")
     if correct is not None:

@@ -84,6 +84,7 @@ def fit(
             learning curve then follows that action. It changes no estimate.
         pays: In its place, a column for each action of what that would have paid, as in `check`.
             A rule with `full_feedback` learns from those, and a blank is a payoff not shown.
+            By default, those that `read_choices` was given.
 
     Returns:
         The tables `fits`, `comparison` and `regressors`. Its `scenario` simulates the fitted
@@ -111,6 +112,7 @@ def fit(
         raise InputError("fitting needs a rule.")
     if pool and len(choices.subjects) < _FEWEST_TO_POOL:
         raise InputError("pooling needs three subjects or more.")
+    pays = pays or (choices.origin.layout.pays if choices.origin else None)
     choices = with_forgone(choices, pays, [variant.rule for variant in variants])
     best = best_actions(choices, correct, None if has_blanks(choices) else pays)
     spaces = spaces_of(variants, choices, fix or {}, bound or {})

@@ -24,7 +24,8 @@ def payoffs_in_columns(pays: Mapping[str, str], choices: Choices) -> Payoffs:
         InputError: An action on offer has no number, or the columns contradict the rewards.
     """
     amounts = _amounts(pays, choices)
-    offered = choices.on_offer()
+    could_be_chosen = choices.scored[:, None] | np.eye(amounts.shape[1], dtype=bool)[choices.action]
+    offered = choices.on_offer() & (could_be_chosen | ~np.isnan(amounts))
     for row, lacking in np.argwhere(offered & np.isnan(amounts))[:1]:
         raise InputError(
             f"nothing says what {choices.actions[lacking]} would have paid at "

@@ -30,7 +30,7 @@ def plot_fit(result: Result, subject: str | None = None, ax: Axes | None = None)
 
     It follows the best action, where the fit was told that by `correct`, `pays` or a task.
     Otherwise it follows the first action on offer. Trials with no choice to make or no one best
-    action are left out, and so are those that under a fifth of the blocks reach.
+    action are left out, and so are unscored ones and those that under a fifth of the blocks reach.
 
     Args:
         result: The result of `fit`.
@@ -88,7 +88,7 @@ def _learning_curve(trials: pd.DataFrame, stretch: int) -> pd.DataFrame:
     free_trials = trials.assign(
         observed=p.columns.get_indexer(trials["choice"]) == followed,
         p=p.to_numpy()[np.arange(len(p)), followed],
-    )[(offered.sum(axis=1) > 1) & (followed >= 0)]
+    )[(offered.sum(axis=1) > 1) & (followed >= 0) & trials.get("scored", True)]
     stretches = free_trials.groupby((free_trials["trial"].to_numpy() - 1) // stretch)
     common = stretches.size() > stretches.size().max() / _RARE
     return stretches[["trial", "observed", "p"]].mean()[common]

@@ -12,7 +12,10 @@ _DIGEST_SHOWN = 12  # characters, which are enough to tell versions of a file ap
 _OPTIONS = {
     "subject": "Column of subjects",
     "choice": "Column of choices",
+    "second_choice": "Column of second choices",
+    "second_state": "Column of second states",
     "reward": "Column of rewards",
+    "pays": "Column of each action's payoff",
     "block": "Column of blocks, each learned afresh",
     "interleaved": "Blocks alternate",
     "trial": "Rows ordered by",
@@ -26,6 +29,7 @@ _OPTIONS = {
     "sheet": "Sheet",
     "columns": "Names given to the columns",
     "where": "Rows kept",
+    "unscored": "Rows learned from, but not scored",
     "missing": "Codes of a missed trial",
     "choice_value": "Choices recoded",
     "reward_value": "Rewards recoded",
@@ -50,6 +54,7 @@ def reading_of(info: Mapping[str, Any]) -> dict[str, str]:
     ]
     rows = {"Files" if len(files) > 1 else "File": listed(files) or file_names(info)}
     rows |= {label: _as_text(options[key]) for key, label in _OPTIONS.items() if options.get(key)}
+    rows["Participants"] = PureWindowsPath(origin.get("participants", {}).get("path", "")).name
     rows["Task"] = PureWindowsPath(info.get("task") or "").name
     return {label: text for label, text in rows.items() if text}
 

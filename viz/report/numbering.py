@@ -121,5 +121,6 @@ def _hide_sources(info: dict[str, Any], names: _Names) -> None:
     options = _options(info)
     if options.get("sheet") and may_name(options["sheet"]):
         options["sheet"] = _NOT_SHOWN
-    for column in filter(names.is_subject_column, options.get("where") or ()):
-        options["where"][column] = _NOT_SHOWN
+    for conditions in (options.get("where") or {}, options.get("unscored") or {}):
+        for column in filter(names.is_subject_column, conditions):
+            conditions[column] = _NOT_SHOWN
