@@ -22,6 +22,8 @@ def softmax(values: Floats, beta: Any = 1.0) -> Floats:
     """
     columns = np.ascontiguousarray(values, np.float64).reshape(len(values), -1)
     betas = np.full(np.shape(values)[1:], beta, np.float64).ravel()
+    if betas.min(initial=0) < 0:  # the largest exponent is then not that of the largest value
+        columns, betas = columns * betas, np.ones_like(betas)
     p, exponents = np.empty((2, *columns.shape))
     fill_softmax(columns, betas, exponents, p, np.empty_like(betas))
     return np.asarray(p.reshape(np.shape(values)))
@@ -29,7 +31,7 @@ def softmax(values: Floats, beta: Any = 1.0) -> Floats:
 
 @inlined
 def fill_softmax(value: Floats, beta: Floats, exponents: Floats, p: Floats, room: Floats) -> None:
-    """Fill the softmax and its exponents, within a step. `room` is a row of working space."""
+    """Fill the softmax and its exponents, for beta >= 0. `room` is a row of working space."""
     top = room  # is taken off, so that no exponential overflows
     top[:] = -np.inf
     for k in range(len(value)):
