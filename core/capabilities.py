@@ -2,7 +2,12 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
+from .arrays import Array, aligned_copy
+from .batch import Batch
 from .declared import Declared
+from .errors import InputError
 
 
 class Capabilities(Declared):
@@ -34,6 +39,26 @@ class Capabilities(Declared):
             )
         cls.trusted = own.get("trusted", False)
         cls._has_frozen_lists = cls.trusted  # any other may edit its own lists
+
+    def prepare_for_compiling(self, batch: Batch) -> None:
+        """Make a newborn state one that compiled code can write in place.
+
+        Raises:
+            InputError: Two names stand for one array, which compiled code would not keep up.
+        """
+        if self.trusted or not self.compiled:
+            return
+        is_declared = "compiled" in vars(type(self))  # else it has promised nothing, and is parted
+        checked: dict[str, Array] = {}
+        for name, array in batch.arrays().items():
+            for other, earlier in checked.items():
+                if is_declared and array.flags.writeable and np.shares_memory(array, earlier):
+                    raise InputError(
+                        f"{type(self).__name__}.begin makes '{name}' and '{other}' one array. Give "
+                        "one a .copy()."
+                    )
+            checked[name] = array
+            vars(batch)[name] = aligned_copy(np.ascontiguousarray(array))
 
     @classmethod
     def is_traced(cls, method: str) -> bool:

@@ -256,8 +256,7 @@ class Rule(Capabilities):
         if self.sees_stimuli:
             begin_cues(batch)
         self.begin(batch)
-        if self.compiled and not self.trusted:
-            _give_each_its_own_array(batch, state)
+        self.prepare_for_compiling(batch)
         require_inputs(self, repertoire)
         for name in self.inputs:
             own[name] = filled(batch.size, np.nan)
@@ -274,13 +273,6 @@ class Rule(Capabilities):
             self, batch, {*state, *self.inputs, *(social.STATE if "copying" in optional else ())}
         )
         return batch
-
-
-def _give_each_its_own_array(batch: Batch, traits: Mapping[str, Any]) -> None:
-    """Compiled code writes in place, so no two names may stand for one array."""
-    for name, array in batch.arrays().items():
-        if name not in traits:
-            vars(batch)[name] = aligned_copy(np.ascontiguousarray(array))
 
 
 def require_inputs(rule: Rule, repertoire: Repertoire) -> None:

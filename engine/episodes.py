@@ -46,6 +46,7 @@ class Transition(NamedTuple):
 def begin_world(task: Task, world: Batch) -> None:
     """Let the task begin, and count its episodes if it has stimuli."""
     task.begin(world)
+    task.prepare_for_compiling(world)
     require_free_names(vars(world))
     repertoire = world.repertoire
     check_inputs(task, world)

@@ -15,6 +15,7 @@ from ..core.batch import Batch, context_of
 from ..core.errors import InputError
 from ..core.rule import BELOW_ZERO, OFF_ONE, Rule
 from ..core.steps import Step
+from ..core.stimuli import CUES, EPISODE_STATE
 from ..core.task import Task
 from .tracing.methods import method_of
 
@@ -47,7 +48,10 @@ def choose_of(rule: Rule) -> Choose:
     own_probabilities = method_of(rule, "probabilities")
 
     def draw(batch: Batch) -> Ints:
-        return batch.sample(own_probabilities(batch))
+        p = own_probabilities(batch)
+        if not rule.trusted and np.isnan(np.sum(p)):
+            raise InputError(f"the probabilities of {rule.label} are NaN on trial {batch.trial}.")
+        return batch.sample(p)
 
     method = draw if type(rule).choose is Rule.choose else method_of(rule, "choose")
     if rule.trusted:
@@ -67,8 +71,13 @@ def learn_of(rule: Rule) -> Learn:
     if rule.trusted:
         return method
 
+    of_trial = {*rule.inputs, *EPISODE_STATE, *(CUES if rule.sees_stimuli else ())}
+
     def learn(batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         method(batch, np.copy(action), np.copy(outcome), np.copy(reward))
+        # The engine writes these in place, and the rule may have kept one under another name.
+        for name in vars(batch).keys() & of_trial:
+            vars(batch)[name] = vars(batch)[name].copy()
 
     return learn
 

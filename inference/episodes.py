@@ -15,13 +15,16 @@ _ROUNDING = 1e-12
 def has_nothing_ahead(space: ParameterSpace, choices: Choices) -> bool:
     """Whether the rule looks beyond a trial, and yet every trial is an episode of its own."""
     leads_on = choices.shown is not None and choices.shown.leads_on
-    looks_ahead = space.rule.stimulus_handling().takes_observations and not space.rule.sees_stimuli
-    return looks_ahead and not leads_on
+    rule = space.rule
+    if rule.sees_stimuli:
+        names = getattr(getattr(type(rule).learn, "__code__", None), "co_names", ())
+        return not leads_on and any(name.startswith("next_") for name in names)
+    return rule.stimulus_handling().takes_observations and not leads_on
 
 
 def inestimable_with_nothing_ahead(space: ParameterSpace, choices: Choices) -> list[str]:
     """The free parameters that do nothing, since the rule has nothing ahead."""
-    if not has_nothing_ahead(space, choices):
+    if space.rule.sees_stimuli or not has_nothing_ahead(space, choices):
         return []
     everyone = np.arange(len(choices.subjects))
     here = np.full((len(everyone), len(space.bounds)), _HERE)

@@ -11,14 +11,18 @@ import numpy as np
 from ...core.arrays import Array
 from .expressions import KINDS, Kind, LeftToNumPyError, Trace, UnlikeRowsError, UntraceableError
 from .scalars import (
+    MASKED,
+    NO_VALUE,
     TYPES,
     Scalar,
     along_loop,
+    assigned_through,
     choose,
     converted,
     kind_of,
     kind_of_type,
     operate,
+    picked_by,
     read_at,
     reduced,
 )
@@ -52,7 +56,7 @@ class TracedArray(np.ndarray):
             result = _by_method(ufunc, method, [elements_of(each) for each in operands], options)
         if out is None or not isinstance(out[0], TracedArray):
             return traced(result)  # `+=` then gives the name of a plain array to this one
-        out[0][...] = result
+        np.asarray(out[0])[...] = elements_of(result)[()]
         return out[0]
 
     def __array_function__(self, function: Any, types: Any, given: Any, options: Any) -> Any:
@@ -68,8 +72,9 @@ class TracedArray(np.ndarray):
         if place is None:
             picked = self.view(np.ndarray)[parts]
             return traced(picked) if isinstance(picked, np.ndarray | Scalar) else picked
-        if parts[place].kind == "b":  # the elements outside the mask are never written back
-            return self[_without_mask(parts, place)].copy()
+        if parts[place].kind == "b":
+            whole, mask = _parted_from_mask(parts, place)
+            return elementwise(picked_by, mask, self[whole])
         matches, options = zip(*self._cases(parts, place), strict=True)
         stacked = np.stack([self[option] for option in options])
         if stacked.shape[1:] == parts[place].shape == (ORGANISMS,) and _is_read_in_loop(stacked):
@@ -80,11 +85,12 @@ class TracedArray(np.ndarray):
     def __setitem__(self, index: Any, value: Any) -> None:
         parts, place = _parts_of(index, self.ndim)
         if place is None:
-            self.view(np.ndarray)[parts] = elements_of(value)[()]
+            holds_floats = not self.size or kind_of(self.flat[0]) == "f"
+            held = traced(value).astype(float if holds_floats else TYPES[self.kind])
+            self.view(np.ndarray)[parts] = elements_of(held)[()]
         elif parts[place].kind == "b":
-            whole = _without_mask(parts, place)
-            later = sum(_is_slice(part) for part in parts[place + 1 :])
-            self[whole] = np.where(parts[place][(..., *[None] * later)], value, self[whole])
+            whole, mask = _parted_from_mask(parts, place)
+            self[whole] = elementwise(assigned_through, mask, value, self[whole])
         else:
             for matches, option in self._cases(parts, place):
                 self[option] = np.where(matches, value, self[option])
@@ -101,6 +107,11 @@ class TracedArray(np.ndarray):
             matches = (index == rows[k])[(..., *[None] * later)]
             option = (*parts[:place], np.full(index.shape, k), *parts[place + 1 :])
             yield np.broadcast_to(matches, np.shape(self[option])), option
+
+    def __bool__(self) -> bool:
+        if _has_symbols(self):
+            raise UntraceableError(NO_VALUE)
+        return bool(_as_numbers(self))
 
     def __iter__(self) -> Iterator[Any]:
         return (self[k] for k in range(len(self)))
@@ -254,16 +265,21 @@ def _is_slice(part: Any) -> bool:
     return part is None or isinstance(part, slice)
 
 
-def _without_mask(parts: tuple[Any, ...], place: int) -> tuple[Any, ...]:
+def _parted_from_mask(parts: tuple[Any, ...], place: int) -> tuple[tuple[Any, ...], Any]:
+    """The index with whole axes in place of its mask, and the mask along those axes."""
     if any(isinstance(part, np.ndarray) for part in (*parts[:place], *parts[place + 1 :])):
         raise UntraceableError("It has a mask beside another array as an index. Use np.where.")
-    return (*parts[:place], *[slice(None)] * parts[place].ndim, *parts[place + 1 :])
+    later = parts[place + 1 :]
+    whole = (*parts[:place], *[slice(None)] * parts[place].ndim, *later)
+    return whole, parts[place][(..., *[None] * sum(map(_is_slice, later)))]
 
 
 def _within(index: TracedArray, length: int) -> TracedArray:
     """An index from 0, which the compiled code checks unless it is known to fit."""
     if index.kind != "i":
         raise IndexError("arrays used as indices must be of integer (or boolean) type")
+    if any(getattr(each, "mask", None) for each in index.flat):
+        raise UntraceableError(MASKED)
     below = index.recording.below
     known = (
         below.get(each.expression) if isinstance(each, Scalar) else None for each in index.flat

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from ...core import Batch
 from ...core.batch import require_free_names
+from ...core.stimuli import PREDICTION_ERROR
 from .arrays import MOST_ELEMENTS, ORGANISMS, TracedArray, elements_of, row_numbers, traced
 from .expressions import (
     KINDS,
@@ -20,7 +21,7 @@ from .expressions import (
 )
 from .functions import Count
 from .outside import ABSENT, Outside, layout_of
-from .scalars import ACROSS_ORGANISMS, Scalar, along_loop, expression_of, kind_of_type
+from .scalars import ACROSS_ORGANISMS, MASKED, Scalar, along_loop, expression_of, kind_of_type
 
 STATE = "state_"  # and then its name, as a step's parameter
 
@@ -32,14 +33,12 @@ class Effects:
     Attributes:
         arrays: The traits and the state that it has used, as they are now.
         layouts: The shape of each for one organism, and its kind.
-        made: The names of those that were not on the batch before.
         draws: The distribution and the purpose of each random number.
         counts: What it has added to each of the events, for each organism.
     """
 
     arrays: dict[str, TracedArray] = field(default_factory=dict)
     layouts: dict[str, tuple[tuple[int, ...], Kind]] = field(default_factory=dict)
-    made: set[str] = field(default_factory=set)
     draws: list[tuple[str, int | None]] = field(default_factory=list)
     counts: dict[str, Any] = field(default_factory=dict)
 
@@ -49,7 +48,7 @@ class TracedBatch:
 
     def __init__(self, real: Batch, trace: Trace, outside: Outside, effects: Effects) -> None:
         vars(self).update(_real=real, _trace=trace, _outside=outside, _effects=effects)
-        vars(self).update(size=_Size(ORGANISMS), events=_Events(effects))
+        vars(self).update(size=ORGANISMS, events=_Events(effects))
         vars(self).update(trial=traced(Scalar(trace, trace.expression("trial", "i"), None)))
 
     def __getattr__(self, name: str) -> Any:
@@ -72,6 +71,9 @@ class TracedBatch:
             raise UntraceableError(f"'{name}' needs 64-bit floats.")
         effects.layouts[name] = value.shape[:-1], kind_of_type(value.dtype)
         effects.arrays[name] = symbols(self._trace, STATE + name, *effects.layouts[name])
+        declared = outside.declaration_of(name)
+        if declared and declared.low >= 0:
+            self._trace.not_negative.add(effects.arrays[name].flat[0].expression)
         if name == "stimulus_index":
             count = outside.read(("n_stimuli",), lambda _, b: len(b.repertoire.stimuli), False)
             self._trace.below[effects.arrays[name].flat[0].expression] = max(count, 1)
@@ -81,11 +83,13 @@ class TracedBatch:
         require_free_names([name])
         effects = self._effects
         array = traced(value)
-        if name not in vars(self._real) and name not in effects.arrays:
-            if array.shape[-1:] != (ORGANISMS,) or name in self._outside.reads.layouts:
-                raise UntraceableError(f"Make '{name}' in `begin`, with a value for each organism.")
-            effects.made.add(name)
-            effects.layouts[name] = array.shape[:-1], array.kind
+        if name == "payoffs" and name in vars(self):  # the engine's, for this trial alone
+            vars(self)[name] = array
+            return
+        if name == PREDICTION_ERROR and name not in effects.arrays:
+            effects.layouts[name] = (), "f"
+        elif name not in vars(self._real) and name not in effects.arrays:
+            raise UntraceableError(f"Make '{name}' in `begin`, with a value for each organism.")
         elif not isinstance(getattr(self, name), TracedArray):
             raise UntraceableError(
                 f"It changes '{name}', which all organisms share. Make that an array with a value "
@@ -125,18 +129,6 @@ class TracedBatch:
         draws = self._effects.draws
         draws.append((distribution, purpose))
         return symbols(self._trace, f"draw_{len(draws) - 1}", (), "f")
-
-
-def _refuse_size(*_: Any) -> NoReturn:
-    raise UntraceableError(
-        "It computes with batch.size, so an organism would depend on the others."
-    )
-
-
-class _Size(int):
-    """The number of organisms, which may only be the length of an array."""
-
-    __truediv__ = __rtruediv__ = _refuse_size
 
 
 class _Events:
@@ -208,6 +200,8 @@ def require_own_columns(array: TracedArray) -> None:
     """Refuse an array unless each organism's column is the same function of its own values."""
     for first, second in elements_of(array).reshape(-1, ORGANISMS):
         if isinstance(first, Scalar) and isinstance(second, Scalar):
+            if first.mask:
+                raise UntraceableError(MASKED)
             is_alike = first.expression is second.expression and first.row == second.row
             is_own = (first.organism, second.organism) in ((0, 1), (None, None))
         else:

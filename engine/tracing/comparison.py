@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Batch, streams
+from ...core import Batch, Rule, streams
 from ...core.batch import context_of
 from ...core.steps import BUFFERS, new_buffer
 from .traced_step import TracedStep
 
-_SIZE = 7
+_SIZE = 23
+_VARIED_STATES = 8
 _TOLERANCE = 1e-9  # a made-up state may be ill-conditioned
 
 
@@ -32,21 +33,34 @@ def difference_from_numpy(step: TracedStep, owner: Any, batch: Batch) -> str | N
     given = {
         "action": rng.integers(living.n_actions, size=_SIZE, dtype=np.int32),
         "outcome": rng.integers(len(repertoire.outcomes), size=_SIZE, dtype=np.int32),
-        "reward": rng.choice(np.array(ends, float), _SIZE),
+        "reward": rng.choice([*ends, *rng.uniform(*ends, 2)], _SIZE),
     }
     if getattr(owner, "full_feedback", False):
         living.payoffs = rng.uniform(*ends, (living.n_actions, _SIZE))
+    for name in owner.inputs if isinstance(owner, Rule) else ():
+        vars(living)[name] = np.nan_to_num(vars(living)[name], nan=3.0)
 
-    # Newborns are all alike, which would hide most mistakes. But a rule may refuse other states.
-    varied = _copy_of(living)
+    difference = _difference(step, owner, living, given)
+    for _ in range(_VARIED_STATES):
+        with suppress(IndexError, ValueError):  # a rule may refuse a state that cannot come about
+            difference = difference or _difference(step, owner, _varied(living, step, rng), given)
+    return difference
+
+
+def _varied(batch: Batch, step: TracedStep, rng: np.random.Generator) -> Batch:
+    """A copy on some other trial, in other states. Newborns are alike, which hides mistakes."""
+    varied = _copy_of(batch)
+    varied.trial = int(rng.integers(1, 100))
     for name in step.names.values():
         array = vars(varied)[name]
+        is_changed = rng.random(array.shape) < 0.7
         if array.dtype.kind == "f":
-            array[:] = (array + 0.1) * rng.uniform(0.5, 0.9, array.shape)
-    difference = _difference(step, owner, living, given)
-    with suppress(IndexError, ValueError):
-        return difference or _difference(step, owner, varied, given)
-    return difference
+            array[is_changed] = ((array + 0.1) * rng.uniform(0.5, 0.9, array.shape))[is_changed]
+        else:
+            array[:] = array ^ is_changed if array.dtype.kind == "b" else array + is_changed
+    if "payoffs" in step.parameters:
+        varied.payoffs[rng.random(varied.payoffs.shape) < 0.2] = np.nan
+    return varied
 
 
 def _difference(step: TracedStep, owner: Any, batch: Batch, given: dict[str, Any]) -> str | None:
@@ -62,7 +76,8 @@ def _difference(step: TracedStep, owner: Any, batch: Batch, given: dict[str, Any
         step.kernel(*arguments)
 
     pairs = [(name, expected[name], buffers[name]) for name in fills]
-    pairs += [(name, array, vars(compiled).get(name)) for name, array in in_numpy.arrays().items()]
+    state = {name: array for name, array in in_numpy.arrays().items() if name != "payoffs"}
+    pairs += [(name, array, vars(compiled).get(name)) for name, array in state.items()]
     for name, wanted, found in pairs:
         if found is None or (
             found.dtype.kind in "bif"

@@ -55,6 +55,7 @@ class Trace:
         numbers: The floats that the method used. They are arguments, so that another value needs
             no new code.
         below: For each expression that is known to be an index, the length that it is below.
+        not_negative: The traits that are declared to be 0 or more.
         requirements: What must be true of every organism, each with the message for when it is not.
     """
 
@@ -62,6 +63,7 @@ class Trace:
     rows: int | None = None
     numbers: list[float] = field(default_factory=list)
     below: dict[Expression, int] = field(default_factory=dict)
+    not_negative: set[Expression] = field(default_factory=set)
     requirements: dict[Expression, str] = field(default_factory=dict)
     _known: dict[object, Expression] = field(default_factory=dict)
 

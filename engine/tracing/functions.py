@@ -13,19 +13,23 @@ from .arrays import FUNCTIONS, TracedArray, elementwise, row_numbers, traced, tr
 from .expressions import UntraceableError
 from .scalars import ACROSS_ORGANISMS, LARGER, TYPES, Scalar, apply, choose
 
+OWN_DRAWS = "Draw from batch.uniform(), batch.normal() or batch.sample(p)."
+
 
 class Softmax(TracedArray):
     """Probabilities that keep their exponents, which a fit reads where they are too small."""
 
     exponents: TracedArray | None = None
+    total: Any = None
     as_made: tuple[Any, ...] = ()
 
 
 def exponents_in(probabilities: Any) -> TracedArray | None:
     """The exponents of probabilities that are a softmax, and have not been changed in place."""
-    if isinstance(probabilities, Softmax) and probabilities.as_made == tuple(probabilities.flat):
-        return probabilities.exponents
-    return None
+    if not isinstance(probabilities, Softmax):
+        return None
+    is_as_made = list(map(id, probabilities.as_made)) == list(map(id, probabilities.flat))
+    return probabilities.exponents if is_as_made else None
 
 
 @dataclass
@@ -44,12 +48,30 @@ class Count:
 @softmax.register
 def _softmax(values: TracedArray, beta: Any = 1.0) -> Any:
     """With the same operations as `fill_softmax`, so that no digit differs."""
+    if not all(map(_is_not_negative, traced(beta).flat)):
+        values, beta = beta * values, 1.0
     exponents = beta * (values - LARGER.reduce(values))  # a NaN shows in its own exponent
     weights = elementwise(_exp_of_exponent, np.maximum(exponents, LEAST_EXPONENT))
-    p = (weights * (1 / weights.sum(axis=0))).view(Softmax)
+    total = weights.sum(axis=0)
+    p = (weights * (1 / total)).view(Softmax)
+    p.total = total
     p.exponents = exponents
     p.as_made = tuple(p.flat)
     return p
+
+
+def _is_not_negative(x: Any) -> bool:
+    return bool(x.expression in x.trace.not_negative if isinstance(x, Scalar) else x >= 0)
+
+
+def _where(condition: Any, *options: Any) -> Any:
+    if not options:
+        raise UntraceableError("Give np.where its three arguments, so that no shape changes.")
+    return elementwise(choose, condition, *options)
+
+
+def _nansum(array: Any, axis: Any = None, **options: Any) -> Any:
+    return np.where(np.isnan(array), 0, array).sum(axis, **options)
 
 
 def _exp_of_exponent(x: Any) -> Any:
@@ -124,7 +146,14 @@ def _scipy_softmax(array: Any, axis: Any = None) -> Any:
 
 FUNCTIONS.update(
     {
-        np.where: partial(elementwise, choose),
+        np.where: _where,
+        np.nansum: _nansum,
+        np.nanmean: lambda a, axis=None, **o: _nansum(a, axis, **o) / (~np.isnan(a)).sum(axis, **o),
+        np.nanmax: lambda array, axis=None, **options: np.fmax.reduce(array, axis, **options),
+        np.nanmin: lambda array, axis=None, **options: np.fmin.reduce(array, axis, **options),
+        np.isin: lambda array, among: np.stack([array == each for each in np.ravel(among)]).any(
+            axis=0
+        ),
         np.select: _select,
         np.choose: lambda index, choices: _select(
             [index == k for k in range(len(choices))], choices
@@ -158,11 +187,13 @@ class TracedNumPy:
 
     def __getattr__(self, name: str) -> Any:
         if name == "random":
-            raise UntraceableError("Draw from batch.uniform(), batch.normal() or batch.sample(p).")
+            raise UntraceableError(OWN_DRAWS)
         member = getattr(np, name)
         if not callable(member) or isinstance(member, type | np.ufunc):
             return member
         return lambda *given, **options: traced_if_array(member(*given, **options))
+
+    take = staticmethod(_take)  # NumPy's looks only at the table for symbols
 
     def asarray(self, value: Any, dtype: Any = None) -> Any:
         """The array itself, unless it is of another kind."""

@@ -6,6 +6,7 @@ once it has changed.
 
 import inspect
 import pickle
+import random
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,11 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from ...core import Batch, Repertoire
+from ...core import Batch, Repertoire, Rule
 from ...core.capabilities import Capabilities
+from ...core.parameters import Parameter
 from .arrays import traced
 from .expressions import LeftToNumPyError, UntraceableError
-from .functions import FROM_SCIPY, TracedNumPy
+from .functions import FROM_SCIPY, OWN_DRAWS, TracedNumPy
 
 Getter = Callable[[Any, Batch], Any]
 """Finds a value, given the rule or the task and its batch."""
@@ -28,6 +30,7 @@ Noted = dict[tuple[Any, ...], tuple[Getter, Any]]
 
 ABSENT = object()
 _UNCHANGING = (int, bool, str, type(None), frozenset, object)
+_GLOBAL_GENERATORS = (random.Random, np.random.RandomState)
 _LIBRARIES = {*sys.stdlib_module_names, "thorndike", "numpy", "scipy", "numba", "pandas"}
 
 
@@ -79,7 +82,8 @@ def _snapshot(value: Any) -> Any:
         return value.hex()
     if type(value) is set:
         return frozenset(value)
-    if type(value) in _UNCHANGING or callable(value) or isinstance(value, ModuleType | Repertoire):
+    is_whole = type(value) in _UNCHANGING or isinstance(value, ModuleType | type | Repertoire)
+    if is_whole or inspect.isroutine(value):
         return value
     try:
         return pickle.dumps(value)
@@ -104,7 +108,16 @@ class Outside:
             self.reads.note(key, getter, value, can_change and not self._owner.trusted)
         return self._for_tracing(value, key, getter)
 
+    def declaration_of(self, name: str) -> Parameter | None:
+        """What the rule declares of a trait, or None if it has no such trait."""
+        owner = self._owner
+        return (
+            owner.parameters()[name] if isinstance(owner, Rule) and name in owner.traits() else None
+        )
+
     def _for_tracing(self, value: Any, key: tuple[Any, ...], getter: Getter) -> Any:
+        if value is random or isinstance(getattr(value, "__self__", None), _GLOBAL_GENERATORS):
+            raise UntraceableError(OWN_DRAWS)
         if value is np:
             return TracedNumPy()
         if isinstance(value, np.ndarray) and value.dtype.kind in "bif":
@@ -160,9 +173,31 @@ class _Globals(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         real = self._real
+        if name == "super":
+            return _super
         if name not in real:
             raise KeyError(name)
         return self._outside.read((id(real), name), lambda *_: real.get(name, ABSENT))
+
+
+def _super(*given: Any) -> Any:
+    """Stands for `super`, so that what a parent's method reads is noted too."""
+    frame = sys._getframe(1)
+    first = frame.f_code.co_varnames[0]
+    start, owner = given or (frame.f_locals["__class__"], frame.f_locals[first])
+    return _Parents(super(start, owner), owner) if type(owner) is _Owner else super(start, owner)
+
+
+class _Parents:
+    def __init__(self, parents: Any, owner: "_Owner") -> None:
+        self.__found = parents, owner
+
+    def __getattr__(self, name: str) -> Any:
+        parents, owner = self.__found
+        member = getattr(parents, name)
+        if isinstance(member, MethodType) and member.__self__ is owner:
+            return MethodType(owner._found[0].rebuilt(member.__func__), owner)
+        return member
 
 
 class _Namespace:

@@ -20,6 +20,10 @@ NO_VALUE = (
     "It needs an organism's value, which is not known until the trial. In place of `if`, `and`, "
     "`min` or `math.exp`, use np.where, &, np.minimum or np.exp."
 )
+MASKED = (
+    "What is picked by a mask can only be assigned back through that mask. Use np.where on whole "
+    "arrays."
+)
 TYPES: dict[Kind, type] = {"b": bool, "i": int, "f": float}
 
 LARGER = np.frompyfunc(max, 2, 1)
@@ -82,18 +86,23 @@ class Scalar:
     Attributes:
         organism: Whose number it is, 0 or 1. None if it is everyone's.
         row: Its place along the axis that is a loop, if it differs along that.
+        mask: If it was picked by a mask, that. It then stands for nothing where the mask is false.
     """
 
     trace: Trace
     expression: Expression
     organism: int | None
     row: int | None = None
+    mask: Expression | None = None
 
     def __bool__(self) -> bool:
         raise UntraceableError(NO_VALUE)
 
     def __lt__(self, other: Any) -> bool:
         raise UntraceableError(NO_VALUE)
+
+    __eq__ = __ne__ = __lt__
+    __hash__ = object.__hash__
 
     def __float__(self) -> float:
         raise UntraceableError(f"{NO_VALUE} For an array to write into, use np.zeros_like.")
@@ -142,12 +151,31 @@ def apply(template: str, kind: Kind, *operands: Any) -> Scalar:
     rows = {each.row for each in scalars} - {None}
     if len(organisms) > 1:
         raise UntraceableError(ACROSS_ORGANISMS)
+    masks = {each.mask for each in scalars} - {None}
+    if len(masks) > 1:
+        raise UntraceableError(MASKED)
     if len(rows) > 1:
         raise UnlikeRowsError
     trace = scalars[0].trace
     arguments = tuple(expression_of(each, trace) for each in operands)
     expression = trace.expression(template, kind, arguments, by_row=bool(rows))
-    return Scalar(trace, expression, next(iter(organisms), None), next(iter(rows), None))
+    return Scalar(trace, expression, *(next(iter(each), None) for each in (organisms, rows, masks)))  # type: ignore[arg-type]
+
+
+def picked_by(mask: Any, element: Any) -> Any:
+    """An element of `array[mask]`. It is kept whatever the mask's value, and is marked."""
+    if not isinstance(mask, Scalar) or mask.mask or getattr(element, "mask", None):
+        raise UntraceableError(MASKED)
+    if not isinstance(element, Scalar):
+        element = Scalar(mask.trace, expression_of(element, mask.trace), mask.organism)
+    return replace(element, mask=mask.expression)
+
+
+def assigned_through(mask: Any, new: Any, old: Any) -> Any:
+    """An element after `array[mask] = new`."""
+    if getattr(new, "mask", None) is getattr(mask, "expression", ...):
+        new = replace(new, mask=None)
+    return choose(mask, new, old)
 
 
 def converted(element: Any, kind: Kind) -> Any:
@@ -239,12 +267,12 @@ def reduced(ufunc: np.ufunc, elements: Sequence[Any] | Array) -> Any:
         "minimum": _LARGEST[kind],
         "maximum": "False" if kind == "b" else f"-{_LARGEST[kind]}",
     }
-    start = starts.get(name) or (ufunc.identity is not None and repr(ufunc.identity))
+    start = starts.get(name) or (ufunc.identity in (0, 1) and repr(ufunc.identity))
     if not start or len(elements) != first.trace.rows:
         raise UnlikeRowsError
     argument = along_loop(elements, first.trace)
     total = first.trace.expression(_template(name, kind, 2), kind, (argument,), start=start)
-    return Scalar(first.trace, total, first.organism)
+    return Scalar(first.trace, total, first.organism, mask=first.mask)
 
 
 def along_loop(elements: Sequence[Any] | Array, trace: Trace) -> Expression:

@@ -12,6 +12,7 @@ from ...core.arrays import filled
 from ...core.batch import context_of
 from ...core.rule import BELOW_ZERO, OFF_ONE
 from ...core.steps import BUFFERS, PHASES, Step
+from ...core.stimuli import PREDICTION_ERROR
 from .arrays import ORGANISMS, TracedArray, line_of_method, require, traced
 from .batch import STATE, Effects, TracedBatch, assignments, require_room, symbols
 from .expressions import (
@@ -23,7 +24,7 @@ from .expressions import (
 )
 from .functions import exponents_in
 from .outside import Outside, Reads
-from .scalars import TYPES, kind_of_type
+from .scalars import kind_of_type
 from .source import function_of, source_of
 
 
@@ -49,7 +50,7 @@ class TracedStep(Step):
         self.values = {"numbers": tuple(trace.numbers), "rows": trace.rows}
         self.reads = reads
         self._purposes = [purpose for _, purpose in effects.draws]
-        self._made = {state: effects.layouts[state] for state in effects.made}
+        self._reports_error = PREDICTION_ERROR in effects.layouts
 
     def _constants(self, owner: Any, batch: Batch) -> Mapping[str, Any]:
         if not self._purposes:
@@ -58,11 +59,9 @@ class TracedStep(Step):
         return {**self.values, "purposes": purposes}
 
     def make_room(self, batch: Batch) -> None:
-        """Give a batch the arrays that the method makes on its first trial."""
-        for name, (shape, kind) in self._made.items():
-            if name not in vars(batch):
-                unset = np.nan if kind == "f" else 0
-                vars(batch)[name] = filled((*shape, batch.size), unset, TYPES[kind])
+        """Give a batch the array for the prediction error, if the method reports one."""
+        if self._reports_error and PREDICTION_ERROR not in vars(batch):
+            batch.prediction_error = filled((batch.size,), np.nan, np.float64)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TracedStep) and (self.source, self.counts) == (
@@ -146,9 +145,15 @@ def _traced(owner: Any, name: str, real: Batch, trace: Trace, outside: Outside) 
         source = source_of(trace, wanted, next(iter(counts), None), distributions)
         return TracedStep(name, source, trace, effects, outside.reads)
 
+    exponents = exponents_in(returned) if name == "probabilities" else None
+    if exponents is None:
+        return step_for(stores)
+    # A fit takes a NaN as a loss, so that its search can go on.
+    with_exponents = step_for([*stores, *assignments(trace, "_exponents", exponents)])
+    if not owner.trusted:
+        require(returned.total > 0, f"the probabilities of {type(owner).__name__} are NaN.")
     step = step_for(stores)
-    if name == "probabilities" and (exponents := exponents_in(returned)) is not None:
-        step.with_exponents = step_for([*stores, *assignments(trace, "_exponents", exponents)])
+    step.with_exponents = with_exponents
     return step
 
 

@@ -1,6 +1,7 @@
 """A traced method gives what its own NumPy gives, or is refused with its line."""
 
 import math
+import random
 import re
 import types
 
@@ -87,7 +88,14 @@ class Base(Rule):
 
 def rule_that(*lines, **names):
     """A compiled rule whose `learn` is these lines."""
-    names |= {"np": np, "math": math, "special": scipy.special, "__name__": "a_users_file"}
+    names |= {
+        "np": np,
+        "math": math,
+        "special": scipy.special,
+        "softmax": softmax,
+        "random": random,
+        "__name__": "a_users_file",
+    }
     body = "\n    ".join(["cols = np.arange(b.size)", *lines])
     exec(f"def learn(self, b, action, outcome, reward):\n    {body}", names)
     rule = type("Mine", (Base,), {"compiled": True, "learn": names["learn"]})()
@@ -132,11 +140,19 @@ IDIOMS = {
         "b.q += np.select([b.q > 0.3, b.q > 0.1], [-0.1, 0.1], 0) + np.exp(-900 - b.q**2)",
     ],
     "softmax changed in place": ["p = self.probabilities(b)", "p[0] *= 2", "b.q += p / 9"],
+    "blanks and sets": [
+        "b.q *= ~np.isin(b.trial, [10, 20])",
+        "some = np.where(b.one_hot(action) > 0, np.nan, b.q + reward)",
+        "b.s = np.nanmax(some, axis=0) - np.nanmean(some, axis=0) + np.logaddexp.reduce(b.q) / 9",
+        "whole = np.zeros_like(action)",
+        "whole[:] = reward * 1.5",
+        "b.q += softmax(b.q * 900, -b.rate) * whole / 9",
+    ],
     "draws": [
         "b.s = b.uniform() / 9 + b.normal() / 9 - b.uniform(7) / 9",
         "b.q += b.one_hot(b.sample(self.probabilities(b))) / 5",
         "b.events['lucky'] += np.count_nonzero(b.s > 0)",
-        "b.late = reward * 2",
+        "b.prediction_error = reward * 2",
     ],
 }
 
@@ -202,7 +218,10 @@ def test_random_small_rules(first, second, n_actions):
         ("b.s = np.roll(reward, 1)", "different organisms"),
         ("b.s += reward[0]", "different organisms"),
         ("b.s = reward * cols", "different organisms"),
-        ("b.s += 1 / b.size", "batch.size"),
+        ("m = b.s < 5; b.q[action[m], cols[m]] += reward[m]", "picked by a mask"),
+        ("b.s += reward[reward > 0]", "picked by a mask"),
+        ("b.s += random.random() < 0.3", "batch.uniform"),
+        ("b.last = action", "Make 'last' in `begin`"),
         ("b.s += np.random.random(b.size)", "batch.uniform"),
         ("b.q = np.sort(b.q, axis=0)", "np.where"),
         ("b.q = b.q[:1]", "changes the shape of 'q'"),
@@ -223,7 +242,8 @@ def test_what_cannot_be_traced_is_refused_with_its_line(line, cause):
         ("b.s += reward / len(reward)", "another 's' than its NumPy"),
         ("b.s += RNG.random()", "changes 'RNG'"),
         ("LOG.append(1)", "changes 'LOG'"),
-        ("b.old = b.q", "one array"),
+        ("b.s += 1 / b.size", "another 's' than its NumPy"),
+        ("b.s = b.rate", "one array"),
     ],
 )
 def test_what_only_a_whole_trace_shows_is_refused(line, cause):
@@ -247,6 +267,39 @@ def test_an_index_out_of_bounds_and_bad_probabilities_are_found_when_they_happen
         lived(bandit(2), Swelling())
 
 
+class Caller:
+    step = 3.0
+
+    def __call__(self):
+        return self.step
+
+
+def test_what_a_parents_method_reads_is_watched_too():
+    parent, names = rule_that("b.s += STEP", STEP=3.0)
+
+    class Child(type(parent)):
+        compiled = True
+
+        def learn(self, batch, action, outcome, reward):
+            super().learn(batch, action, outcome, reward)
+
+    model = lived(bandit(2), Child(), 2)
+    names["STEP"] = 5.0
+    model.run(1)
+    assert set(model.organisms_table()["s"]) == {3 + 3 + 5}
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_passing_nan_is_not_taken_for_the_first_action(compiled):
+    rule, _ = rule_that("b.s = np.where(b.trial == 5, np.nan, np.zeros(b.size))")
+    with pytest.raises(InputError, match="are NaN"):
+        lived(bandit(2), rule if compiled else in_numpy(rule))
+
+
+def test_a_softmax_takes_a_negative_beta():
+    assert softmax(np.array([[0.0], [100.0]]), -10)[:, 0] == pytest.approx([1, 0])
+
+
 @pytest.mark.parametrize(
     ("term", "change"),
     [
@@ -254,11 +307,18 @@ def test_an_index_out_of_bounds_and_bad_probabilities_are_found_when_they_happen
         ("LIST[0]", lambda names: names["LIST"].insert(0, 5.0)),
         ("ARRAY[action]", lambda names: names["ARRAY"].fill(5.0)),
         ("CONFIG.step", lambda names: setattr(names["CONFIG"], "step", 5.0)),
+        ("Caller()", lambda names: setattr(names["Caller"], "step", 5.0)),
         ("helper()", lambda names: exec("def helper(): return 5.0", names)),
     ],
 )
 def test_a_value_from_outside_takes_effect_when_it_changes(term, change):
-    outside = {"STEP": 3.0, "LIST": [3.0], "ARRAY": np.full(2, 3.0), "helper": lambda: 3.0}
+    outside = {
+        "STEP": 3.0,
+        "LIST": [3.0],
+        "ARRAY": np.full(2, 3.0),
+        "helper": lambda: 3.0,
+        "Caller": Caller(),
+    }
     rule, names = rule_that(f"b.s += {term}", **outside, CONFIG=types.SimpleNamespace(step=3.0))
     model = lived(bandit(2), rule, 2)
     learner = Learner(mesa.Agent(mesa.Model()), rule, ["A", "B"])
@@ -358,6 +418,18 @@ def test_a_task_is_compiled_in_the_same_way():
     rule = RULES["a-learning"]()
     assert_same_lives(lived(Door(), rule), lived(in_numpy(Door()), rule))
     check_task(Door())
+
+
+def test_two_names_for_one_array_are_refused():
+    class Twins(Door):
+        compiled = True
+
+        def begin(self, world):
+            super().begin(world)
+            world.a = world.b = np.zeros(world.size)
+
+    with pytest.raises(InputError, match="'b' and 'a' one array"):
+        lived(Twins(), Delta())
 
 
 class MyDelta(Rule):
