@@ -11,6 +11,7 @@ from ...core import Batch, InputError, Rule, limits
 from ...core.arrays import Floats
 from ...core.errors import within
 from ...core.traits import is_function
+from ..operant.bayesian import Bayesian
 from ..operant.law_of_effect import CLIPPED
 
 
@@ -26,7 +27,8 @@ def checked_payoffs(payoffs: Any, n_actions: int, rule: Rule) -> Floats:
     if payoffs is None:
         problem = f"is required: {rule.label} learns from what every action would have paid."
         raise InputError(problem, "payoffs")
-    return checked_numbers(payoffs, n_actions, "payoffs", "action")[:, None]
+    may_be_unseen = not isinstance(rule, Bayesian)
+    return checked_numbers(payoffs, n_actions, "payoffs", "action", may_be_unseen)[:, None]
 
 
 def checked_inputs(inputs: Any, rule: Rule) -> tuple[float, ...]:
@@ -38,7 +40,9 @@ def checked_inputs(inputs: Any, rule: Rule) -> tuple[float, ...]:
     return tuple(checked_numbers(numbers, len(numbers), "inputs", "input")) if numbers else ()
 
 
-def checked_numbers(values: Any, count: int, key: str, each: str) -> Floats:
+def checked_numbers(
+    values: Any, count: int, key: str, each: str, may_be_nan: bool = False
+) -> Floats:
     """A copy of `values`, if it is one finite number for each of `count` things."""
     try:
         numbers = np.array(values)
@@ -46,7 +50,7 @@ def checked_numbers(values: Any, count: int, key: str, each: str) -> Floats:
         numbers = np.array(None)
     if numbers.shape != (count,) or numbers.dtype.kind not in "biuf":
         raise InputError(f"must be a list of {count:,} numbers, one for each {each}.", key)
-    is_wrong = ~(np.abs(numbers) <= limits.NUMBER)
+    is_wrong = ~(np.abs(numbers) <= limits.NUMBER) & ~(may_be_nan & np.isnan(numbers))
     if is_wrong.any():
         first = int(is_wrong.argmax())
         raise InputError(f"must be finite, but number {first + 1} is {numbers[first]}.", key)

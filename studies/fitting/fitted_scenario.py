@@ -122,7 +122,11 @@ def _stimuli_like(choices: Choices, shown: Shown) -> Stimuli:
             state[name] = _consequence(visits if len(visits) else at_stimulus, state_names)
         states[state_names[stimulus]] = state
     first = _shares(trials.loc[trials["opens"], "stimulus"], state_names)
-    return Stimuli(actions=actions, first=first, states=states)
+    task = Stimuli(actions=actions, first=first, states=states)
+    if choices.inputs is None:
+        return task
+    inputs = zip(choices.repertoire.inputs, choices.inputs[choices.bounds[longest]], strict=True)
+    return task.replace(inputs={name: float(value) for name, value in inputs})
 
 
 def _consequence(visits: pd.DataFrame, state_names: dict[int, str]) -> dict[str, Any]:

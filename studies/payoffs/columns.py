@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Ints
-from ...data.cells import MISSING, cells_matching, code_of, indices_in, map_cells
+from ...data.cells import MISSING, NUMBER, cells_matching, code_of, indices_in, map_cells
 from ...data.choice_values import as_actions
 from ...data.choices import Choices
 from ...data.more_columns import numbers_in
@@ -27,11 +27,18 @@ def actions_by_place(choices: Choices) -> dict[str, Ints]:
 
 
 def amounts_in(names: Sequence[str], choices: Choices) -> dict[str, Floats]:
-    """Some columns, read as the rewards were. An empty cell is NaN."""
+    """Some columns, read as the rewards were. An empty cell, or a code for a miss, is NaN."""
     cells = choices.columns(names)
     assert choices.origin
     layout = choices.origin.layout
-    worth = {code_of(word): value for word, value in layout.reward_value.items()}
+    real = set(np.unique(choices.reward).tolist())
+    codes = [
+        code
+        for code in map(code_of, layout.missing)
+        if not (NUMBER.fullmatch(code) and float(code) in real)
+    ]
+    worth: dict[str, float | None] = dict.fromkeys(codes)
+    worth |= {code_of(word): value for word, value in layout.reward_value.items()}
 
     def amounts_of(column: pd.Series) -> Floats:
         codes = map_cells(column, code_of)

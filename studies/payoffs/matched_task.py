@@ -5,15 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...core import InputError, Task
+from ...core import Batch, InputError, Task, streams
 from ...core.arrays import Floats, Ints
 from ...data.cells import indices_in
 from ...data.choices import Choices
 from ...data.reading import TaskLike
 from ...data.wording import counted, listed
+from ...engine.episodes import begin_world
+from ...engine.inputs import inputs_on
 from ...model import Scenario
 from ...model.tasks.phases import phases_of
 from .pays import unlike_rows
+
+_STARTS = 50  # organisms, to see whether a task starts them all alike
 
 
 class MatchedTask(NamedTuple):
@@ -44,6 +48,7 @@ class MatchedTask(NamedTuple):
         repertoire = task.repertoire_of(0)
         actions = _actions_in(task, choices)
         _require_same_sight(task, choices)
+        _require_same_inputs(task, choices)
         outcomes = _numbers_in(choices.repertoire.outcomes, repertoire.outcomes)
         words = f"Each block faces the task ({task.name or type(task).__name__}) from its start."
         if choices.skipped:
@@ -103,6 +108,25 @@ def _require_same_sight(task: Task, choices: Choices) -> None:
             "the task would show its own stimuli, to which the table's offers do not belong. Give "
             "`correct=` or `pays=`."
         )
+
+
+def _require_same_inputs(task: Task, choices: Choices) -> None:
+    """An input with which the task starts every organism must also start every block."""
+    names = choices.repertoire.inputs
+    if choices.inputs is None or not set(names) <= set(task.repertoire().inputs):
+        return
+    world = Batch(streams.keys(0, 0, _STARTS), task.repertoire())
+    begin_world(task, world)
+    firsts = choices.bounds[:-1]
+    for name, of_task, of_table in zip(
+        names, inputs_on(world, names).T, choices.inputs.T, strict=True
+    ):
+        for row in firsts[(of_table[firsts] != of_task[0]) & (np.ptp(of_task) == 0)][:1]:
+            raise InputError(
+                f"the task does not agree with the table. It starts with {name} = {of_task[0]:g}, "
+                f"and {choices.place(row)} with {of_table[row]:g}. A task without that input, "
+                "`correct=` and `pays=` all keep the table's."
+            )
 
 
 def _require_no_timetable(task: Task, choices: Choices) -> None:

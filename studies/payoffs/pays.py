@@ -30,7 +30,7 @@ def payoffs_in_columns(pays: Mapping[str, str], choices: Choices) -> Payoffs:
         raise InputError(
             f"nothing says what {choices.actions[lacking]} would have paid at "
             f"{choices.place(row)}. Each action needs a column, with a number wherever it was on "
-            "offer."
+            "offer. Or else give `task=`."
         )
     amounts = np.where(offered, amounts, choices.reward[:, None])  # any valid amount will do
     of_chosen = amounts[np.arange(len(amounts)), choices.action]
@@ -53,6 +53,13 @@ def forgone_in_columns(pays: Mapping[str, str], choices: Choices) -> Floats:
     Raises:
         InputError: The columns contradict the rewards.
     """
+    assert choices.origin
+    of_blank = choices.origin.layout.reward_value.get("")
+    if of_blank is not None and (choices.columns(list(pays.values())) == "").any(axis=None):
+        raise InputError(
+            "has blanks, which may be payoffs that were not shown or, by `reward_value=`, payoffs "
+            f"of {of_blank:g}. Write the number in the table, or NA where it was not shown."
+        )
     amounts = np.where(choices.on_offer(), _amounts(pays, choices), np.nan)
     chosen = np.arange(len(amounts)), choices.action
     of_chosen = amounts[chosen]

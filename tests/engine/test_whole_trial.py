@@ -331,3 +331,77 @@ def test_a_rule_with_forgone_payoffs_is_recovered_beside_one_without():
     scenario = Scenario(seed=1, trials=300, task=Bandit(means=[0.5, 0.4], sd=0.5), groups=[group])
     recovery = recover(scenario, [Counterfactual, "delta"]).recovery.query("rule != 'delta'")
     assert recovery["true"].corr(recovery["fitted"]) > 0.9
+
+
+def test_a_code_for_a_miss_is_a_payoff_that_was_not_shown():
+    def loss(table, **options):
+        choices = read_choices(table, "id", "key", "won", **options)
+        return fit(choices, Counterfactual, fix={"rate": 0.3}, pays={"A": "A", "B": "B"}).fits[
+            "nll"
+        ][0]
+
+    table = forgone_table(25)
+    assert loss(table.fillna(-99), missing=[-99]) == loss(table)
+    with pytest.raises(InputError, match="has blanks"):
+        loss(table, reward_value={"": 0})
+
+
+def test_a_rule_may_put_other_payoffs_in_place_of_the_engines():
+    class Filling(Counterfactual):
+        compiled = True
+
+        def learn(self, batch, action, outcome, reward):
+            batch.payoffs = np.where(np.isnan(batch.payoffs), batch.value, batch.payoffs)
+            batch.value += batch.rate * (batch.payoffs - batch.value)
+
+    choices = read_choices(forgone_table(25), "id", "key", "won")
+    fits = fit(
+        choices, [Counterfactual, Filling], fix={"rate": 0.3}, pays={"A": "A", "B": "B"}
+    ).fits
+    assert fits["nll"][0] == pytest.approx(fits["nll"][1], rel=1e-12)
+
+
+def test_a_fit_checks_a_trace_though_it_has_no_inputs_yet():
+    class Counting(Gambler):
+        compiled = True
+
+        def learn(self, batch, action, outcome, reward):
+            batch.prediction_error = batch.stake / len(reward)
+
+    with pytest.raises(InputError, match="than its NumPy"):
+        fit(as_choices(simulated(Stakes(), Gambler())), Counting)
+
+
+def test_a_task_with_other_inputs_than_the_table_is_refused(from_docs):
+    rule = from_docs("working_memory.py", "WorkingMemory")
+    result = fit(
+        as_choices(simulated(KEYS, rule)), rule, fix={"rate": 0.1, "decay": 0.1, "capacity": 2}
+    )
+    with pytest.raises(InputError, match="starts with set_size = 2, and row 1 with 5"):
+        check(result, task=KEYS.replace(inputs={"set_size": 2}))
+
+
+def test_a_plain_rule_may_keep_the_last_trials_stimuli():
+    class Noticing(Delta):
+        sees_stimuli = True
+
+        def begin(self, batch):
+            super().begin(batch)
+            batch.switches = np.zeros(batch.size)
+            batch.before = np.zeros_like(batch.stimuli)
+
+        def learn(self, batch, action, outcome, reward):
+            batch.switches += (batch.before != batch.stimuli).any(axis=0)
+            batch.before = batch.stimuli
+
+    model = simulated(KEYS, Noticing(), 1)
+    shown = model.trials_table()["stimulus"]
+    assert model.agents[0].values["switches"] == (shown != shown.shift()).sum()
+
+
+def test_a_rule_that_looks_ahead_says_when_there_is_nothing(from_docs):
+    trials = simulated(KEYS, Delta()).trials_table()
+    choices = read_choices(trials, "organism", "action", "reward", stimulus="stimulus")
+    rule = type("Plain", (type(from_docs("successor.py", "Successor")),), {"compiled": False})()
+    warning = fit(choices, rule, fix={"rate": 0.3, "beta": 2}).fits["warning"][0]
+    assert "nothing to look ahead to" in warning
