@@ -144,6 +144,15 @@ def every_reward(task: Task, world: Batch) -> Floats:
     return np.array(payoffs, dtype=np.float64)
 
 
+def require_no_overflow(rule: Rule, mean_probabilities: Floats) -> None:
+    """Refuse to record NaN, which the draw of an action would take for the first action."""
+    if np.isnan(mean_probabilities).any():
+        raise InputError(
+            f"the probabilities of {rule.label} have become NaN. That happens when its steps "
+            "overshoot, so that its values grow without end. Lower its rate, or the rewards."
+        )
+
+
 def checked_indices(values: Any, size: int, count: int, source: str) -> Ints:
     """`values` as `size` indices below `count`. One value stands for every organism."""
     array = _one_each(values, size, source)

@@ -17,7 +17,7 @@ LEAST_CURVATURE = 1e-9
 # The step of the finite differences.
 _STEP = 1e-4
 # Differences are clipped to this, so that dividing by the step cannot overflow.
-_LARGEST_DIFFERENCE = 1e100
+_LARGEST_LOSS = 1e100
 
 
 @dataclass
@@ -91,19 +91,16 @@ def quadratic_at(loss: Loss, subjects: Array, scaled: Floats) -> Optimum:
     points_each = points.shape[1]
     losses = loss(np.repeat(subjects, points_each), points.reshape(count * points_each, free))
     boundaries = np.cumsum([1, 1, free, free])
-    here, middle, up, down, both_up = np.split(losses.reshape(count, -1), boundaries, axis=1)
+    here = losses.reshape(count, -1)[:, 0]
+    finite = losses.clip(max=_LARGEST_LOSS).reshape(count, -1)  # some may be infinite
+    _, middle, up, down, both_up = np.split(finite, boundaries, axis=1)
 
     second_differences = (up - 2 * middle + down)[:, :, None] * identity
     for pair, (i, j) in enumerate(pairs):
         mixed = both_up[:, pair] - up[:, i] - up[:, j] + middle[:, 0]
         second_differences[:, i, j] = mixed
         second_differences[:, j, i] = mixed
-    hessian = _clipped(second_differences) / _STEP**2
-    gradient_at_centre = _clipped(up - down) / (2 * _STEP)
+    hessian = second_differences / _STEP**2
+    gradient_at_centre = (up - down) / (2 * _STEP)
     gradient = gradient_at_centre + np.einsum("sij,sj->si", hessian, scaled - centre)
-    return Optimum(scaled.copy(), here[:, 0], gradient, hessian, np.zeros(count, bool))
-
-
-def _clipped(differences: Floats) -> Floats:
-    """The differences, with any huge ones brought into range."""
-    return differences.clip(-_LARGEST_DIFFERENCE, _LARGEST_DIFFERENCE)
+    return Optimum(scaled.copy(), here, gradient, hessian, np.zeros(count, bool))

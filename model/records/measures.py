@@ -59,6 +59,7 @@ def group_row(cohort: Cohort, parts: Sequence[Sums], task: Task, age: int) -> di
 
     add("chose", means[_CHOICES] if age else means[_CHOICES] * math.nan)
     if _has_one_policy(cohort):
+        guards.require_no_overflow(cohort.rule, means[_P])
         add("p", means[_P])
         add("sd", np.sqrt(means[_DEVIATIONS]))
         # These probabilities are the rule's own, so with copying they do not say what is chosen.

@@ -42,7 +42,10 @@ def stimulus_rows(cohort: Cohort, task: Task, trial: int) -> StimulusRows | None
         means[stimulus] = [
             sum(part[name].sum() for part in parts) / cohort.size for name in columns
         ]
-    return StimulusRows(trial, columns, np.array([means[stimulus] for stimulus in like]))
+    rows = np.array([means[stimulus] for stimulus in like])
+    if cohort.rule.has_probabilities():
+        guards.require_no_overflow(cohort.rule, rows[:, 0])
+    return StimulusRows(trial, columns, rows)
 
 
 def measures_of(rule: Rule, batch: Batch) -> dict[str, Floats]:
