@@ -40,7 +40,7 @@ _RESERVED_FOR_PARAMETERS = frozenset(
 _RESERVED_FOR_STATE = ENGINE_NAMES | EPISODE_STATE
 
 # These optional traits need a state from birth. A rule can gain any other in the middle of a run.
-NEEDED_FROM_BIRTH = (*social.TRAITS, "kernel")
+NEEDED_FROM_BIRTH = (*social.TRAITS, "kernel", "counterfactual_rate")
 
 # How far rounding may take a probability below 0, and their sum from 1.
 BELOW_ZERO = 1e-9
@@ -256,7 +256,6 @@ class Rule(Capabilities):
         if self.sees_stimuli:
             begin_cues(batch)
         self.begin(batch)
-        self.prepare_for_compiling(batch)
         require_inputs(self, repertoire)
         for name in self.inputs:
             own[name] = filled(batch.size, np.nan)
@@ -267,6 +266,7 @@ class Rule(Capabilities):
                     f"{self.label} keeps a state of its own called '{name}', so it cannot have the "
                     "trait too. Give that state another name."
                 )
+        self.prepare_for_compiling(batch)
         if "copying" in optional:
             social.begin_copying(batch, has_conformity="conformity" in optional)
         begin_stimulus_state(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core import Batch
+from ..core import Batch, InputError
 from ..core.arrays import Array, Floats
 from ..core.machine import cores
 from ..core.stimulus_state import StimulusState
@@ -103,6 +103,11 @@ class Likelihood:
         of_impossible: float = math.inf,
         threads: int | None = None,
     ) -> None:
+        if space.rule.full_feedback and choices.forgone is None:
+            raise InputError(
+                f"{space.label} needs what every action would have paid. In a fit, give "
+                "`pays={ACTION: COL}` for each, with a blank where the subject was not shown that."
+            )
         self._space = space
         self._choices = choices
         self._conditions = conditions or Conditions.one_each(choices)

@@ -13,10 +13,12 @@ from .value_rule import ValueRule
 class Delta(ValueRule):
     """The chosen value moves by rate · δ, where δ = r − value, and p_k ∝ exp(beta · value_k).
 
-    Four traits give its usual variants, and have no effect unless they are given. `loss_rate` is
+    More traits give its usual variants, and have no effect unless they are given. `loss_rate` is
     the rate where δ < 0. With `forget`, each unchosen value moves by forget · (initial − value).
     With `kernel`, p_k ∝ exp(beta · value_k + kernel · c_k), where the choice trace c starts at 0
-    and moves by kernel_rate · (1 for the chosen action, else 0, − c).
+    and moves by kernel_rate · (1 for the chosen action, else 0, − c). `bias` is added to the first
+    action's exponent. With `counterfactual_rate`, each unchosen value moves at that rate toward its
+    own forgone payoff, where that is shown (Palminteri and others 2017).
 
     A stimulus's value is the sum of its elements', and each gets the whole step. That is
     Rescorla and Wagner's (1972) rule, so it shows blocking and overshadowing. Each stimulus has a
@@ -66,6 +68,29 @@ class Delta(ValueRule):
         fitted=False,
         optional=True,
     )
+    bias: Trait = parameter(
+        0.0,
+        "The pull toward the first action, such as a side.",
+        usual=(-5, 5),
+        live=True,
+        fitted=False,
+        optional=True,
+    )
+    counterfactual_rate: Trait = parameter(
+        0.0,
+        "The learning rate of the unchosen values, from their forgone payoffs.",
+        low=0,
+        high=1,
+        live=True,
+        fitted=False,
+        scale="log",
+        optional=True,
+    )
+
+    @property
+    def full_feedback(self) -> bool:  # type: ignore[override]
+        """Whether it learns from forgone payoffs."""
+        return self.has_trait("counterfactual_rate")
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -81,11 +106,16 @@ class Delta(ValueRule):
             batch.choice_trace = np.zeros_like(batch.value)
 
     def probabilities(self, batch: Batch) -> Floats:
-        """The softmax of the values, and of the choice trace."""
-        if not self.has_trait("kernel"):
+        """The softmax of the values, and of the choice trace and the bias."""
+        if not (self.has_trait("kernel") or self.has_trait("bias")):
             return softmax(batch.value, batch.beta)
-        below_best = batch.value - batch.value.max(axis=0)  # so a kernel of 0 changes no digit
-        return softmax(batch.beta * below_best + batch.kernel * batch.choice_trace)
+        # With the best value taken off, a kernel or a bias of 0 changes no digit.
+        pull = batch.beta * (batch.value - batch.value.max(axis=0))
+        if self.has_trait("kernel"):
+            pull += batch.kernel * batch.choice_trace
+        if self.has_trait("bias"):
+            pull += batch.bias * batch.one_hot(np.zeros(batch.size, np.int32))
+        return softmax(pull)
 
     def learn(self, batch: Batch, action: Ints, outcome: Ints, reward: Floats) -> None:
         """Move the chosen value toward the reward, and the others toward `initial`."""
@@ -95,6 +125,9 @@ class Delta(ValueRule):
         if self.has_trait("loss_rate"):
             rate = np.where(error < 0, batch.loss_rate, rate)
         batch.value[action, np.arange(batch.size)] += rate * error
+        if self.has_trait("counterfactual_rate"):
+            forgone_error = np.nan_to_num(batch.payoffs - batch.value)
+            batch.value += (1 - chosen) * batch.counterfactual_rate * forgone_error
         if self.has_trait("forget"):
             batch.value += (1 - chosen) * batch.forget * (batch.initial - batch.value)
         if self.has_trait("kernel"):

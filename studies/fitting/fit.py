@@ -113,9 +113,9 @@ def fit(
     if pool and len(choices.subjects) < _FEWEST_TO_POOL:
         raise InputError("pooling needs three subjects or more.")
     pays = pays or (choices.origin.layout.pays if choices.origin else None)
-    choices = with_forgone(choices, pays, [variant.rule for variant in variants])
-    best = best_actions(choices, correct, None if has_blanks(choices) else pays)
     spaces = spaces_of(variants, choices, fix or {}, bound or {})
+    choices = with_forgone(choices, pays, [space.rule for space in spaces])
+    best = best_actions(choices, correct, None if has_blanks(choices) else pays)
     for space in spaces:
         require_to_take_blanks(space, choices)
     design = Design.of(choices, method.effects, method.varying) if method else None

@@ -34,7 +34,9 @@ def has_blanks(choices: Choices) -> bool:
 
 def require_to_take_blanks(space: ParameterSpace, choices: Choices) -> None:
     """Refuse a rule that learns NaN from a payoff that was not shown."""
-    if not (space.rule.full_feedback and np.isnan(np.asarray(choices.forgone)).any()):
+    if not (
+        space.rule.full_feedback and choices.forgone is not None and np.isnan(choices.forgone).any()
+    ):
         return
     everyone = np.arange(len(choices.subjects))
 

@@ -134,8 +134,7 @@ def _recover(
         fix = {"lapse": _LAPSE, **fix}
     _require_recoverable(scenario)
 
-    needs_forgone = any(variant.rule.full_feedback for variant in given)
-    pilot = pilot_of(scenario, society, needs_forgone)
+    pilot = pilot_of(scenario, society)
     groups = groups_of(given, scenario.groups)
     listed = [
         as_fitted(variant, own[0]) if own else variant
@@ -143,6 +142,7 @@ def _recover(
     ]
 
     spaces = spaces_of(listed, pilot, fix, bound)
+    needs_forgone = any(space.rule.full_feedback for space in spaces)
     _require_memory(scenario, society, spaces)
 
     def studies_of(number: int) -> Iterator[SimulatedStudy]:

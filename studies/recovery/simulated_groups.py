@@ -63,10 +63,10 @@ def as_fitted(variant: Variant, group: Group) -> Variant:
     return Variant(rule, variant.free_traits, is_settled=True)
 
 
-def pilot_of(scenario: Scenario, society: Society | None, notes_forgone: bool = False) -> Choices:
+def pilot_of(scenario: Scenario, society: Society | None) -> Choices:
     """Random choosers, who show the rewards on which bounds depend. They need see nobody."""
     group = Group(Fixed(), min(_MOST_PILOTS, scenario.groups[0].size))
-    choices = simulate_group(scenario, None, group, scenario.seed or 0, notes_forgone).choices
+    choices = simulate_group(scenario, None, group, scenario.seed or 0, notes_forgone=False).choices
     if society is None:
         return choices
     return replace(choices, seen=np.zeros((len(choices.action), len(choices.actions)), np.int32))
