@@ -21,9 +21,10 @@ from .pairing import pair_up
 
 _MATCHINGS = ("pairs", "random", "grid", "graph", "directed", "neighbours")
 
-# The purposes of the draws. A game makes only one of them on any trial.
+# The purposes of the draws. No game makes both of the first two.
 _PAIRING = 0
 _NEIGHBOUR = 0
+_SLIP = 1
 
 
 class Game(AmongNeighbours):
@@ -63,6 +64,14 @@ class Game(AmongNeighbours):
     )
     self_play: bool = parameter(
         False, "Whether one who plays all its neighbours plays itself too.", optional=True
+    )
+    noise: float = parameter(
+        0.0,
+        "The chance that an action slips to another. A player learns about the one that it meant.",
+        low=0,
+        high=1,
+        live=True,
+        optional=True,
     )
 
     def __init__(self, /, **values: Any) -> None:
@@ -133,6 +142,15 @@ class Game(AmongNeighbours):
         for side, matrix in enumerate(self.matrices):
             rows, columns = matrix.shape
             table[side, :rows, :columns] = matrix
+        return table
+
+    @cached_property
+    def mean_table(self) -> Floats:
+        """`table` for the actions that are meant, averaged over both players' slips."""
+        table = np.zeros_like(self.table)
+        for side, matrix in enumerate(self.matrices):
+            own, others = (_slips(count, self.noise) for count in matrix.shape)
+            table[side, : len(own), : len(others)] = own @ matrix @ others
         return table
 
     def repertoire(self) -> Repertoire:
@@ -251,10 +269,19 @@ class Game(AmongNeighbours):
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
         """What each player's partner did, and the payoff of the two actions."""
+        if self.noise:
+            action = self._played(world, action)
         if self._plays_all_neighbours():
             others = neighbours_choices(world, action)
             return _pay_for_all(self.table[0], action, others, self.self_play)
         return _pay(self.table, world.side, action, self._partners(world))
+
+    def _played(self, world: Batch, meant: Ints) -> Ints:
+        """The actions after their slips, each to any other of its side's alike."""
+        n_actions = np.array([len(matrix) for matrix in self.matrices])[world.side]
+        luck = world.uniform(_SLIP) / self.noise  # is still uniform where it is below 1
+        other = (meant + 1 + (luck.clip(max=1) * (n_actions - 1)).astype(int)) % n_actions
+        return np.where(luck < 1, other, meant).astype(np.int32)
 
     def results(self, world: Batch) -> dict[str, Array]:
         """Each player's partner for life, numbered from 1 like organisms, or its node."""
@@ -280,6 +307,13 @@ def keys_of_space(space: Any) -> dict[str, Any]:
         if not degree:
             raise _nobody_to_play(repr(label_of(node)))
     return {"matching": "directed" if keys["directed"] else "graph", "edges": keys["edges"]}
+
+
+def _slips(n_actions: int, noise: float) -> Floats:
+    """[meant, played]: the chance of each action's being played."""
+    if n_actions == 1:
+        return np.ones((1, 1))
+    return np.where(np.eye(n_actions), 1 - noise, noise / (n_actions - 1))
 
 
 def _nobody_to_play(node: object) -> InputError:

@@ -59,7 +59,7 @@ def plot_replicator(result: Result, group: str | None = None, ax: Axes | None = 
 
     starts = [mean[:, 0] for mean in means]
     # A symmetric game has one table for all groups.
-    payoffs = [game.table[min(n, len(game.table) - 1)] for n in range(len(names))]
+    payoffs = [game.mean_table[min(n, len(game.table) - 1)] for n in range(len(names))]
     speeds = [learning_speed(result, each) for each in result.scenario.groups]
     path = game_paths(starts, payoffs, _meetings(result, game), trials, speeds)[index]
 

@@ -34,7 +34,7 @@ def _velocity(watch: Watch, p: Floats) -> Floats:
     if watch.anyone_copies():
         return np.zeros_like(p)
     if isinstance(task, Game) and not task.second_payoffs and not task._plays_all_neighbours():
-        return game_flow(p, task.payoffs)
+        return game_flow(p, task.mean_table[0])
     law = task.law(watch.age + 1)
     if law is None or not _follows(watch, watch.group):
         return np.zeros_like(p)
