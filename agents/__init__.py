@@ -9,15 +9,22 @@ from .operant.a_learning import ALearning
 from .operant.actor_critic import ActorCritic
 from .operant.aspiration import Aspiration
 from .operant.bayesian import Bayesian
+from .operant.daw import Daw
 from .operant.delta import Delta
 from .operant.expected_sarsa import ExpectedSarsa
 from .operant.fixed import Fixed
+from .operant.go_no_go import GoNoGo
 from .operant.harley import Harley
 from .operant.hybrid import Hybrid
+from .operant.kalman import Kalman
 from .operant.linear_operator import LinearOperator
+from .operant.orl import ORL
+from .operant.pearce_hall import PearceHall
 from .operant.probability_rule import ProbabilityRule
+from .operant.pvl_delta import PVLDelta
 from .operant.reward_comparison import RewardComparison
 from .operant.reward_penalty import RewardPenalty
+from .operant.rlwm import RLWM
 from .operant.roth_erev import RothErev
 from .operant.value_rule import ValueRule
 from .operant.win_stay_lose_shift import WinStayLoseShift
@@ -29,22 +36,29 @@ from .sequence.schema_planner import SchemaPlanner
 from .world_model import WorldModel
 
 __all__ = [
+    "ORL",
+    "RLWM",
     "ALearning",
     "ActorCritic",
     "AgentRule",
     "Aspiration",
     "Bayesian",
+    "Daw",
     "Delta",
     "ExpectedSarsa",
     "Fixed",
+    "GoNoGo",
     "Harley",
     "HistoryQ",
     "Hybrid",
+    "Kalman",
     "Learner",
     "Learners",
     "LinearOperator",
     "ObjectRule",
     "Organism",
+    "PVLDelta",
+    "PearceHall",
     "ProbabilityRule",
     "QLearning",
     "RewardComparison",

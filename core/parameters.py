@@ -11,7 +11,7 @@ from .errors import InputError, unknown
 from .values import numbers_in
 
 Scale = Literal["linear", "log"]
-Unit = Literal["reward", "1/reward", "spread", "1/spread", "1/sqrt(spread)"]
+Unit = Literal["reward", "1/reward", "spread", "1/spread", "1/sqrt(spread)", "spread^2"]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ def parameter(
             of "reward" is a starting value, or an aspiration if it is live, and lies between the
             least and the greatest reward. For the others, the default and the usual range are
             divided by the largest reward ("1/reward"), or scaled by a usual difference between
-            rewards ("spread", "1/spread" or "1/sqrt(spread)"). An inverse temperature is in
-            "1/spread".
+            rewards ("spread", "1/spread", "1/sqrt(spread)" or "spread^2"). An inverse temperature
+            is in "1/spread", and a variance in "spread^2".
         optional: Unless it is given, it stays out of saved scenarios, the tables and the batch.
 
     Returns:

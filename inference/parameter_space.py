@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents import Delta, Hybrid, LinearOperator
+from ..agents import Daw, Delta, Hybrid, LinearOperator
 from ..agents.operant.probability_rule import starts_listed, starts_spread
 from ..agents.operant.reward_range import RangedRule
 from ..core import InputError, Repertoire, Rule
@@ -21,6 +21,7 @@ from ..data.shown import Shown, numbered_by_block
 from ..engine.bound_steps import steps_of
 from .fit_warnings import FitWarning
 from .rewards import Rewards, is_aspiration, require_one_aspiration, rewards_as_learned, suited_to
+from .two_steps import as_two_steps
 from .variants import Variant, require_known, settings_by_variant
 
 Bounds = tuple[float, float]
@@ -211,11 +212,6 @@ def space_of(
     """One rule's space, from its own entries of `fix` and `bounds`."""
     rule, free_traits, is_settled = variant
     require_inputs(rule, choices.repertoire)
-    if rule.full_feedback and choices.forgone is None:
-        raise InputError(
-            "needs what every action would have paid. In a fit, give `pays={ACTION: COL}` for "
-            "each, with a blank where the subject was not shown that."
-        )
     for name in fix.keys() & free_traits:
         raise InputError(f"cannot be both fixed and free. Leave out +{name}, or its fix.", name)
     rule = rule.replace(**{name: value for name, value in fix.items() if name != "lapse"})
@@ -282,9 +278,11 @@ def _shown_to(rule: Rule, choices: Choices) -> Shown | None:
             "`actions_within=`. Code each choice as the first or the second of its stimulus's "
             "options, or use a-learning."
         )
+    if isinstance(rule, Daw) and not (choices.shown and choices.shown.resumed_at):
+        return as_two_steps(choices)
     if not choices.shown or not stimuli_for(rule, choices.repertoire):
         return None
-    follows_one_episode = isinstance(rule, Hybrid) or handling.learn
+    follows_one_episode = isinstance(rule, Hybrid | Daw) or handling.learn
     if follows_one_episode and choices.shown.resumed_at:
         raise InputError(
             f"follows one episode at a time, but at row {choices.shown.resumed_at} an episode goes "

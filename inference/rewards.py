@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..agents import Harley
+from ..agents import Harley, PVLDelta
 from ..agents.operant.reward_range import RangedRule
 from ..core import InputError, Rule
 from ..core.arrays import Floats
@@ -69,6 +69,7 @@ class Rewards(NamedTuple):
         sizes: dict[Unit | None, float] = {
             "1/reward": 1 / max(-self.low, self.high),
             "spread": self.spread,
+            "spread^2": self.spread**2,
             "1/spread": 1 / self.spread,
             "1/sqrt(spread)": 1 / math.sqrt(self.spread),
         }
@@ -120,6 +121,9 @@ def suited_to(rule: Rule, reward: Floats, stimuli: tuple[str, ...]) -> tuple[Rul
     has_compounds = sums_elements and elements_of(stimuli).counts.max() > 1
 
     values = {}
+    if isinstance(rule, PVLDelta) and not given & {"beta", "scale"}:
+        # Its beta has no unit of its own, since the size of a utility depends on the curvature.
+        values["scale"] = 10.0 ** round(math.log10(rewards.spread))
     unknown = []
     for name in dict.fromkeys([*rule.traits(), *optional_traits(type(rule))]):
         declared = rule.parameters()[name]

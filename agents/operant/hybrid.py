@@ -20,10 +20,11 @@ _KNOWN = 3  # how many different stimuli those led to
 class Hybrid(Rule):
     """p ∝ exp(beta · (weight · planned + (1 − weight) · q + stickiness · again)).
 
-    After Daw and others (2011). q is learned by SARSA(λ) for each whole stimulus, with no discount
-    and replacing traces. The planned value of (s, a) is the mean, over its visits, of the reward
-    plus the present max q of the stimulus that followed. A visit that ended the episode counts as
-    q(s, a), and so does having none. `again` is 1 for what opened the last episode.
+    q is learned by SARSA(λ) for each whole stimulus, with no discount and replacing traces. The
+    planned value of (s, a) is the mean, over its visits, of the reward plus the present max q of
+    the stimulus that followed. A visit that ended the episode counts as q(s, a), and so does having
+    none. `again` is 1 for what opened the last episode. It learns its transitions and has one beta,
+    so it suits any task, and is not the published model of the two-step task. That is `daw`.
     """
 
     name = "hybrid"

@@ -9,19 +9,19 @@ import mesa
 import numpy as np
 import pytest
 import scipy.special
+from built_in_rules import FOR_ANY_TASK
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from thorndike.agents import Delta, Learner, Learners, LinearOperator
 from thorndike.core import RULES, InputError, Repertoire, Rule, Task, Trait, parameter, softmax
-from thorndike.core.registry import is_built_in
 from thorndike.engine.tracing.methods import step_of
 from thorndike.model import Bandit, Chain, Group, Population, Record, check_rule, check_task
 from thorndike.studies import fit, read_choices
 
-COMPILED = [name for name in RULES if is_built_in(RULES[name]) and RULES[name].compiled]
-VARIANTS = {"loss_rate": 0.3, "forget": 0.1, "kernel": 0.7, "kernel_rate": 0.4}
+COMPILED = [name for name in FOR_ANY_TASK if RULES[name].compiled]
+VARIANTS = {"loss_rate": 0.3, "forget": 0.1, "kernel": 0.7, "kernel_rate": 0.4, "bias": 0.2}
 
 
 def bandit(n_actions):

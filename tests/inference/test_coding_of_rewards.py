@@ -5,22 +5,21 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from built_in_rules import FOR_ANY_TASK
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
 from thorndike.agents import Delta
 from thorndike.core import RULES, InputError, Rule, Trait, parameter
-from thorndike.core.registry import is_built_in
 from thorndike.studies import check, fit, load_result, read_choices
 
 FITTED_RULES = [
     name
-    for name in RULES
-    if is_built_in(RULES[name])
-    and RULES[name].has_probabilities()
-    and not RULES[name].full_feedback
+    for name in FOR_ANY_TASK
+    if RULES[name].has_probabilities() and not RULES[name]().full_feedback
 ]
+BY_SIGN = {"orl", "pvl-delta"}  # their theories part gains from losses
 
 
 def coin(rng, action):
@@ -72,7 +71,14 @@ def best_losses(kind, rule, factor=1.0, shift=0.0):
     return fitted(table.assign(reward=shift + factor * table["reward"]), rule).fits["nll"].tolist()
 
 
-@pytest.mark.parametrize("rule", FITTED_RULES)
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("factor", [0.001, 100])
+def test_pvl_delta_takes_its_scale_from_the_rewards(kind, factor):
+    expected = best_losses(kind, "pvl-delta")
+    assert best_losses(kind, "pvl-delta", factor) == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize("rule", [name for name in FITTED_RULES if name != "pvl-delta"])
 @pytest.mark.parametrize("kind", TABLES)
 @settings(max_examples=3, deadline=None)
 @given(power=st.floats(-3, 3))
@@ -80,7 +86,7 @@ def test_multiplying_the_rewards_changes_no_best_likelihood(kind, rule, power):
     assert best_losses(kind, rule, 10**power) == pytest.approx(best_losses(kind, rule), abs=2e-3)
 
 
-@pytest.mark.parametrize("rule", FITTED_RULES)
+@pytest.mark.parametrize("rule", [name for name in FITTED_RULES if name not in BY_SIGN])
 @settings(max_examples=5, deadline=None)
 @given(low=st.integers(-20, 20), gap=st.floats(0.01, 100))
 def test_recoding_two_rewards_changes_no_best_likelihood(rule, low, gap):

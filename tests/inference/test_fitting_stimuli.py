@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from built_in_rules import FOR_ANY_TASK
 from scipy import special
 
 from thorndike.agents import (
@@ -20,7 +21,6 @@ from thorndike.agents import (
     ProbabilityRule,
 )
 from thorndike.core import RULES, InputError, Trait, parameter
-from thorndike.core.registry import is_built_in
 from thorndike.engine import cycle
 from thorndike.inference import likelihood
 from thorndike.inference.parameter_space import spaces_of
@@ -54,7 +54,7 @@ class Habit(ProbabilityRule):
         batch.p = batch.p + batch.rate * (0.1 + reward / 2) * (batch.one_hot(action) - batch.p)
 
 
-BUILT_IN = [RULES[name]() for name in RULES if is_built_in(RULES[name])]
+BUILT_IN = [RULES[name]() for name in FOR_ANY_TASK if name != "kalman"]  # it refuses compounds
 FITTABLE = [
     *(rule for rule in BUILT_IN if rule.has_probabilities() and not rule.full_feedback),
     BY_EPISODE,

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from built_in_rules import FOR_ANY_TASK
 
 from thorndike.agents import Fixed
 from thorndike.core import RULES, InputError, Rule, Trait, parameter
-from thorndike.core.registry import is_built_in
 from thorndike.model import (
     AABB,
     Bandit,
@@ -22,11 +22,7 @@ from thorndike.model import (
 from thorndike.studies import fit, load_result, read_choices, recover
 
 TRIALS = 40
-FITTABLE = [
-    name
-    for name in RULES
-    if is_built_in(RULES[name]) and RULES[name].has_probabilities() and name != "bayesian"
-]
+FITTABLE = [name for name in FOR_ANY_TASK if RULES[name].has_probabilities() and name != "bayesian"]
 
 
 class ByNumber(Rule):

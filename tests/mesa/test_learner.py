@@ -9,11 +9,11 @@ import mesa
 import numpy as np
 import pandas as pd
 import pytest
+from built_in_rules import FOR_ANY_TASK
 
 from thorndike import agents
 from thorndike.agents import Delta, Learner, Learners, LinearOperator
 from thorndike.core import RULES, InputError, Rule, Trait, parameter, step
-from thorndike.core.registry import is_built_in
 from thorndike.model import AABB, Bandit, Group, Population, Stimuli
 
 ABC = ["A", "B", "C"]
@@ -45,7 +45,8 @@ class Jittery(Restless):
         batch.weight += batch.uniform()[None] * batch.one_hot(action)
 
 
-BUILT_IN = [RULES[name]() for name in RULES if is_built_in(RULES[name])]
+BUILT_IN = [RULES[name]() for name in FOR_ANY_TASK]
+WITH_COMPOUNDS = [rule for rule in BUILT_IN if rule.name != "kalman"]
 EVERY_RULE = [*BUILT_IN, Restless(), Jittery(), LinearOperator(rate=np.min)]
 FROM_REWARDS = [rule for rule in EVERY_RULE if not rule.full_feedback]
 
@@ -428,7 +429,7 @@ ROOMS = Stimuli(
 
 @each(
     [
-        *(r for r in BUILT_IN if r.has_probabilities() and not r.full_feedback),
+        *(r for r in WITH_COMPOUNDS if r.has_probabilities() and not r.full_feedback),
         LinearOperator(credit="episode"),
         agents.QLearning(order=0, explore=0.5),
         agents.SchemaPlanner(),
@@ -442,7 +443,8 @@ def test_shown_an_organisms_stimuli_it_learns_what_that_organism_did(rule):
     upcoming = model.organisms_table().iloc[0]
     stimuli = [*trials["stimulus"], upcoming["stimulus"]]
     episodes = [*trials["episode"], upcoming["episodes"] + 1]
-    learner = one(rule, rewards=(0, 0.5))
+    known = {"stimuli": ROOMS.repertoire().stimuli} if rule.sees_stimuli else {}
+    learner = one(rule, rewards=(0, 0.5), **known)
     for n, row in enumerate(trials.itertuples()):
         then = stimuli[n + 1] if episodes[n + 1] == episodes[n] else None
         if n % 2:

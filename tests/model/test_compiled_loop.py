@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
+from built_in_rules import FOR_ANY_TASK
 from pandas.testing import assert_frame_equal
 
 from thorndike.agents import Delta, LinearOperator, ProbabilityRule
 from thorndike.core import RULES, InputError, Rule, Trait, parameter, step
 from thorndike.core.arrays import BLOCK
-from thorndike.core.registry import is_built_in
 from thorndike.engine import cycle
 from thorndike.model import Bandit, Continuum, Group, Population, Record, Schedules, check_rule
 from thorndike.studies import fit, read_choices
 
-OPERANT = [name for name in RULES if is_built_in(RULES[name]) and RULES[name].has_probabilities()]
+OPERANT = [name for name in FOR_ANY_TASK if RULES[name].has_probabilities()]
 SIZE = 2 * BLOCK + 7
 BANDIT = Bandit(probabilities=[0.8, 0.5, 0.2], phases=[{"after": 9, "probabilities": [0, 1, 0.5]}])
 CRITERION = {"right": 3, "of": 4}

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from built_in_rules import FOR_ANY_TASK
 
 from thorndike.agents import Fixed
 from thorndike.core import RULES, TASKS, Repertoire, Task
@@ -16,7 +17,7 @@ REQUIRED = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in RULES if is_built_in(RULES[name])])
+@pytest.mark.parametrize("name", FOR_ANY_TASK)
 def test_built_in_rules(name):
     check_rule(RULES[name]())
 

@@ -3,12 +3,12 @@ import pickle
 import networkx as nx
 import numpy as np
 import pytest
+from built_in_rules import FOR_ANY_TASK
 from pandas.testing import assert_frame_equal
 
 from thorndike.agents import Delta, Fixed, LinearOperator, Schema
 from thorndike.core import RULES, Batch, InputError, Repertoire, Rule
 from thorndike.core.copying import with_copying
-from thorndike.core.registry import is_built_in
 from thorndike.model import (
     Bandit,
     Evolution,
@@ -25,7 +25,7 @@ from thorndike.model import (
 
 BANDIT = Bandit(probabilities=[0.7, 0.4, 0.2])
 RISKY = Bandit(means=[1, 1.5], sd=[0, 1])
-WITH_PROBABILITIES = [n for n in RULES if is_built_in(RULES[n]) and RULES[n].has_probabilities()]
+WITH_PROBABILITIES = [n for n in FOR_ANY_TASK if RULES[n].has_probabilities()]
 
 
 def run(task, groups, society, trials=20, threads=1, **options):

@@ -7,12 +7,12 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from built_in_rules import FOR_ANY_TASK
 from stimulus_runs import BY_EPISODE, KEYS, MAZE, PAYS, at_end, lives, run
 
 from thorndike import agents
 from thorndike.agents import ActorCritic, ALearning, Delta, ExpectedSarsa, Hybrid, LinearOperator
 from thorndike.core import RULES, InputError
-from thorndike.core.registry import is_built_in
 from thorndike.model import (
     POMDP,
     Chain,
@@ -27,7 +27,7 @@ from thorndike.model import (
 )
 
 EVERY_RULE = [
-    *(RULES[name]() for name in RULES if is_built_in(RULES[name]) and name != "bayesian"),
+    *(RULES[name]() for name in FOR_ANY_TASK if name not in ("bayesian", "kalman")),
     BY_EPISODE,
     agents.QLearning(order=0, explore=0.2),
 ]
