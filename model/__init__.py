@@ -13,9 +13,11 @@ from .society.society import Society
 from .tasks.bandit import Bandit
 from .tasks.chain import Chain
 from .tasks.continuum import Continuum
+from .tasks.drifting_bandit import DriftingBandit
 from .tasks.embodied import EmbodiedTask
 from .tasks.game import Game
 from .tasks.gymnasium_task import Gymnasium, as_gymnasium
+from .tasks.iowa import Iowa
 from .tasks.many_players import ManyPlayerTask, many_players
 from .tasks.patches import Patches
 from .tasks.pomdp import POMDP
@@ -24,6 +26,7 @@ from .tasks.program import embodied
 from .tasks.public_goods import PublicGoods
 from .tasks.runs import AABB, AB, Runs
 from .tasks.schedules import Schedules
+from .tasks.set_sizes import SetSizes
 from .tasks.small_loop import SmallLoop
 from .tasks.stimuli import Stimuli
 from .tasks.two_step import TwoStep
@@ -35,11 +38,13 @@ __all__ = [
     "Bandit",
     "Chain",
     "Continuum",
+    "DriftingBandit",
     "EmbodiedTask",
     "Evolution",
     "Game",
     "Group",
     "Gymnasium",
+    "Iowa",
     "ManyPlayerTask",
     "Patches",
     "Population",
@@ -50,6 +55,7 @@ __all__ = [
     "Scenario",
     "ScenarioModel",
     "Schedules",
+    "SetSizes",
     "SmallLoop",
     "Society",
     "Stimuli",

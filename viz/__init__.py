@@ -19,6 +19,7 @@ from .figures.memory import plot_hierarchy, plot_q_table, plot_states
 from .figures.organisms import plot_density, plot_flow, plot_paths, plot_snapshot
 from .figures.power import plot_power
 from .figures.predictions import plot_absorption_map, plot_prediction
+from .figures.published_tasks import plot_decks, plot_drifting_means, plot_set_sizes
 from .figures.recovery import plot_confusion, plot_inversion, plot_recovery
 from .figures.registration import figure_for
 from .figures.saving import figures_of, save_figures
@@ -45,7 +46,9 @@ __all__ = [
     "plot_copying",
     "plot_criterion",
     "plot_cumulative_record",
+    "plot_decks",
     "plot_density",
+    "plot_drifting_means",
     "plot_effects",
     "plot_expected_reward",
     "plot_fit",
@@ -69,6 +72,7 @@ __all__ = [
     "plot_reward",
     "plot_reward_bars",
     "plot_rolling_reward",
+    "plot_set_sizes",
     "plot_snapshot",
     "plot_states",
     "plot_stimulus_choices",

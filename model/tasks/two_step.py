@@ -7,10 +7,12 @@ import numpy as np
 from ...core import Batch, InputError, Repertoire, Task, parameter, step
 from ...core.arrays import Array, Floats, Ints, Keys, compiled
 from ...core.streams import fill_normal, fill_uniform
+from ...core.values import Name
+from .action_names import action_names
 
 STIMULI = ("start", "left", "right")
 START, LEFT, RIGHT = range(3)
-_ACTIONS = ("A", "B")
+_ACTIONS = 2
 _SECOND_ACTIONS = 4
 
 # The purposes of the draws.
@@ -35,15 +37,21 @@ class TwoStep(Task):
     drift: float = parameter(
         0.025, "The sd of each chance's normal step.", low=0, high=1, usual=(0, 0.2), live=True
     )
+    actions: list[Name] | None = parameter(
+        None, "The two actions' names. By default A and B.", optional=True
+    )
 
     def model_post_init(self, _: Any) -> None:
         """Refuse bounds that are no range."""
         if len(self.bounds) != 2 or self.bounds[0] > self.bounds[1]:
             raise InputError(f"must be [low, high], not {self.bounds}.", "bounds")
+        self.repertoire()
 
     def repertoire(self) -> Repertoire:
         """Two actions, three stimuli, and rewards of 0 and 1."""
-        return Repertoire(_ACTIONS, ("unpaid", "paid"), (0.0, 1.0), stimuli=STIMULI)
+        return Repertoire(
+            action_names(self.actions, _ACTIONS), ("unpaid", "paid"), (0.0, 1.0), stimuli=STIMULI
+        )
 
     def begin(self, world: Batch) -> None:
         """Draw each organism's chances: A and B on the left, and then on the right."""
@@ -79,7 +87,7 @@ class TwoStep(Task):
             reward[:] = 0.0
         else:
             for i in range(len(action)):
-                second = len(_ACTIONS) * (stimulus[i] - LEFT) + action[i]
+                second = _ACTIONS * (stimulus[i] - LEFT) + action[i]
                 reward[i] = luck[i] < chances[second, i]
             stimulus[:] = START
             z = scratch[1]

@@ -56,7 +56,9 @@ def stays(trials: pd.DataFrame) -> pd.DataFrame:
         & (next_first["trial"] == first["trial"] + 2)
         & (next_first["episode"] == first["episode"] + 1)  # and so of the same generation
     )
-    is_rare = (first["action"] == "A") != (second["stimulus"] == STIMULI[LEFT])
+    is_rare = (first["action"] == first["action"].cat.categories[0]) != (
+        second["stimulus"] == STIMULI[LEFT]
+    )
     is_unpaid = second["reward"] == 0
     columns = {
         "organism": first["organism"],

@@ -11,11 +11,14 @@ from ...model import (
     POMDP,
     Chain,
     Continuum,
+    DriftingBandit,
     EmbodiedTask,
     Game,
     Group,
+    Iowa,
     Patches,
     Schedules,
+    SetSizes,
     SmallLoop,
     TwoStep,
 )
@@ -33,6 +36,7 @@ from .grids import grid_figure, has_grid
 from .layouts import bars_figure, density_figure, paths_figure, snapshots_figure
 from .maze import plot_maze
 from .memory import memory_of, plot_hierarchy, plot_q_table, plot_states
+from .published_tasks import plot_decks, plot_drifting_means, plot_set_sizes
 from .registration import FIGURES, figure_for
 from .schedules import plot_criterion, plot_cumulative_record
 from .selection import MOST_GROUPS, actions_of, group_names, has_reward_law, rows_of
@@ -184,6 +188,11 @@ _add(Game, "replicator", _each(plot_replicator, width=6), has_replicator, _all_h
 figure_for(Task, "grid", when=has_grid, own_layout=True)(grid_figure)
 figure_for(Patches, "patches")(plot_patches)
 _add(Task, "copying", copying_figure, copiers)
+
+# The figures of published tasks.
+_add(DriftingBandit, "drifting-means", _each(plot_drifting_means, width=6, across=2), _has_trials)
+_add(Iowa, "decks", _each(plot_decks), _has_trials)
+_add(SetSizes, "set-sizes", _each(plot_set_sizes), _has_trials)
 
 # Stimulus by stimulus.
 for _task, _name, _panels in (
