@@ -66,7 +66,8 @@ class Group(Declared):
         if self.rule.full_feedback and not repertoire.full_feedback:
             raise InputError(
                 f"{self.rule.label} needs to know what every action would have paid, and this "
-                "task cannot say. Use a bandit or a continuum, or another rule.",
+                "task cannot say. Use a bandit or a continuum, or a rule or a variant that does "
+                "not learn from forgone payoffs.",
                 "rule",
             )
         traits = self.rule.draw_traits(self.size, seed)

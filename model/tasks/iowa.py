@@ -31,6 +31,8 @@ class Iowa(Task):
 
     def model_post_init(self, _: Any) -> None:
         """Refuse lists of different lengths."""
+        if not self.gains:
+            raise InputError("needs at least one deck.", "gains")
         for key in ("losses", "chances"):
             if len(getattr(self, key)) != len(self.gains):
                 raise InputError(f"needs one value for each of {len(self.gains)} decks.", key)

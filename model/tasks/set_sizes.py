@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
-from ...core import Batch, Repertoire, Task, limits, parameter
+from ...core import Batch, InputError, Repertoire, Task, limits, parameter
 from ...core.arrays import Floats, Ints
 from ...core.values import Name
 from .action_names import action_names
@@ -27,6 +28,11 @@ class SetSizes(Task):
     )
     rounds: int = parameter(12, "How often each stimulus is shown.", low=1, usual=(1, 20))
     actions: list[Name] = parameter(["A", "B", "C"], "The actions' names.")
+
+    def model_post_init(self, _: Any) -> None:
+        """Refuse a task with no blocks."""
+        if not self.sizes:
+            raise InputError("needs at least one block.", "sizes")
 
     def repertoire(self) -> Repertoire:
         """The actions, and each block's stimuli, named as "block 1 item 2"."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from thorndike.agents import Fixed
+from thorndike.core import InputError
 from thorndike.model import DriftingBandit, Game, Group, Iowa, Population, Record, SetSizes
 
 
@@ -59,3 +60,9 @@ def test_a_slip_changes_both_players_payoffs(matching):
     assert set(trials["action"]) == {"A"}
     assert shares[[3, 0, 5, 1]].tolist() == pytest.approx([0.81, 0.09, 0.09, 0.01], abs=0.01)
     assert game.mean_table[0, 0, 0] == pytest.approx(3 * 0.81 + 5 * 0.09 + 0.01)
+
+
+@pytest.mark.parametrize(("task", "key"), [(Iowa, "gains"), (SetSizes, "sizes")])
+def test_an_empty_list_is_refused(task, key):
+    with pytest.raises(InputError, match="needs at least one"):
+        task(**{key: []})
