@@ -1,17 +1,18 @@
 """The scenario that simulates a fit's subjects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ...agents import Daw, Delta
 from ...core import Rule, Task, limits
 from ...core.arrays import Array
 from ...core.stimuli import NOTHING, elements_in
 from ...data.choices import Choices
 from ...data.shown import Shown
-from ...model import Bandit, Group, Scenario, Society, Stimuli
+from ...model import Bandit, Group, Scenario, Society, Stimuli, TwoStep
 from ...model.tasks.state_tables import SHOWS
 
 
@@ -24,8 +25,10 @@ def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
         society["society"] = _society_like(choices, choices.seen.sum(axis=1), len(rules))
     task = choices.task
     if task is None or has_stand_in_task(choices):
-        task = _stand_in_task(choices)
+        task = _stand_in_task(choices, rules.values())
         title += ". The task is a stand-in until you replace it"
+    if any(isinstance(rule, Delta) and rule.has_trait("bias") for rule in rules.values()):
+        title += f". Keep {_as_name(choices.actions[0])} first, since the bias is toward it"
     return Scenario(
         title=title,
         trials=int(choices.lengths.max()),
@@ -47,8 +50,10 @@ def _offers_in_longest_block(choices: Choices) -> Array:
     return choices.on_offer()[choices.bounds[longest] : choices.bounds[longest + 1]]
 
 
-def _stand_in_task(choices: Choices) -> Task:
+def _stand_in_task(choices: Choices, rules: Iterable[Rule]) -> Task:
     """A task that is made up from the table."""
+    if any(isinstance(rule, Daw) for rule in rules):  # it can face no other
+        return TwoStep(actions=list(map(_as_name, choices.actions)))
     offered = _offers_in_longest_block(choices)
     if (offered != offered[0]).any() or (choices.shown and not offered.all()):
         return _bandit_like(choices, np.ones_like(offered[0])).replace(partly_offered=True)
