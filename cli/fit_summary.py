@@ -118,4 +118,6 @@ def _describe(settings: dict[str, Any]) -> str:
         parts.append(f"reward_range = {settings['reward_range']}")
     if "credit" in settings:
         parts.append(f"credit = {settings['credit']}")
+    if "bias_toward" in settings:
+        parts.append(f"with the bias toward '{settings['bias_toward']}'")
     return ", ".join(parts)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..agents import Daw, Delta, Hybrid, LinearOperator
+from ..agents import RLWM, Daw, Delta, Hybrid, LinearOperator
 from ..agents.operant.probability_rule import starts_listed, starts_spread
 from ..agents.operant.reward_range import RangedRule
 from ..core import InputError, Repertoire, Rule
@@ -21,6 +21,7 @@ from ..data.shown import Shown, numbered_by_block
 from ..engine.bound_steps import steps_of
 from .fit_warnings import FitWarning
 from .rewards import Rewards, is_aspiration, require_one_aspiration, rewards_as_learned, suited_to
+from .table_needs import require_one_first_action, require_set_sizes
 from .two_steps import as_two_steps
 from .variants import Variant, require_known, settings_by_variant
 
@@ -148,6 +149,8 @@ class ParameterSpace:
         }
         if self.credits_episodes:
             settings["credit"] = "episode"
+        if isinstance(self.rule, Delta) and self.rule.has_trait("bias"):
+            settings["bias_toward"] = self.repertoire.actions[0]
         if self.inestimable:
             settings["not_estimated"] = list(self.inestimable)
         return settings
@@ -245,6 +248,10 @@ def space_of(
             else:
                 fixed[name] = _one_number(fix.get(name, getattr(rule, name)), declared)
     repertoire = replace(choices.repertoire, rewards=_range_told(rule, choices, rewards))
+    if isinstance(rule, Delta) and "bias" in free:
+        require_one_first_action(choices)
+    if isinstance(rule, RLWM):
+        require_set_sizes(choices)
     space = ParameterSpace(rule, repertoire, free, fixed, free_traits=free_traits).on(choices)
     rule.check(space.repertoire, space.values(np.ones((1, len(free)))))
     return space

@@ -121,7 +121,8 @@ def suited_to(rule: Rule, reward: Floats, stimuli: tuple[str, ...]) -> tuple[Rul
     has_compounds = sums_elements and elements_of(stimuli).counts.max() > 1
 
     values = {}
-    if isinstance(rule, PVLDelta) and not given & {"beta", "scale"}:
+    is_estimated = any(rule.parameters()[name].fitted for name in set(rule.traits()) - given)
+    if isinstance(rule, PVLDelta) and is_estimated and "scale" not in given:
         # Its beta has no unit of its own, since the size of a utility depends on the curvature.
         values["scale"] = 10.0 ** round(math.log10(rewards.spread))
     unknown = []

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core import Batch, Rule, Trait, of_chosen, parameter, softmax
+from ...core import Batch, Rule, StimulusHandling, Trait, of_chosen, parameter, softmax
 from ...core.arrays import Floats, Ints
 
 
@@ -62,3 +62,6 @@ class ORL(Rule):
         target = np.where(chosen, sign, -sign / max(batch.n_actions - 1, 1))
         batch.frequency += np.where(chosen, a, b) * (target - batch.frequency)
         batch.choice_trace = np.where(chosen, 1, batch.choice_trace) * (1 - batch.decay)
+
+    def stimulus_handling(self) -> StimulusHandling:
+        return StimulusHandling(weighs_all_actions=True)

@@ -11,8 +11,8 @@ class PVLDelta(ValueRule):
     """The chosen value moves by rate · (u − value), from 0. Ahn and others (2008).
 
     The utility u is x^curvature, or −loss_aversion · |x|^curvature below 0, where x = r / scale.
-    Choice is p ∝ exp(beta · value). Where beta is fitted, `scale` is the power of ten nearest to a
-    usual difference between rewards: 100 for the Iowa task in dollars, and 1 in hundreds.
+    Choice is p ∝ exp(beta · value). Where any parameter is estimated, `scale` is the power of ten
+    nearest to the rewards' spread: 100 for the Iowa task in dollars, and 1 in hundreds.
     """
 
     name = "pvl-delta"

@@ -10,13 +10,14 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from thorndike.agents import RLWM, Daw, Delta, GoNoGo, Kalman, Learner, PearceHall
+from thorndike.agents import RLWM, Daw, Delta, GoNoGo, Kalman, Learner, PearceHall, PVLDelta
 from thorndike.core import RULES, InputError
 from thorndike.model import (
     Bandit,
     Chain,
     DriftingBandit,
     Group,
+    Iowa,
     Population,
     Record,
     Scenario,
@@ -153,11 +154,19 @@ def two_stages():
     return pd.DataFrame(columns | {"second": second["action"], "won": second["reward"]})
 
 
-def daw_losses(table):
+def daw_fit(table):
     choices = read_choices(
         table, "id", "first", "won", second_choice="second", second_state="state"
     )
-    return fit(choices, "daw", fix=Daw().model_dump(include=set(Daw().traits()))).fits["nll"]
+    return fit(choices, "daw", fix=Daw().model_dump(include=set(Daw().traits())))
+
+
+def daw_losses(table):
+    return daw_fit(table).fits["nll"]
+
+
+def test_the_subjects_of_a_daw_fit_can_be_run(two_stages):
+    assert len(simulate(daw_fit(two_stages).scenario).trials) == 2 * len(two_stages)
 
 
 def test_daw_takes_each_subjects_own_usual_transitions(two_stages):
@@ -179,3 +188,49 @@ def test_only_working_memory_learns_a_large_set_more_slowly(scenario, falls):
     trials = simulate(Scenario.load("set-sizes")).trials.query("group == @scenario")
     accuracy = trials.groupby("set_size")["reward"].mean()
     assert (accuracy[2] - accuracy[6] > 0.05) == falls
+
+
+@pytest.fixture(scope="module")
+def cards():
+    trials = lived(Iowa(), PVLDelta(), 100, size=2).trials_table()
+    return trials.assign(reward=100 * trials["reward"], action=trials["action"].astype(str))
+
+
+def read(table, **options):
+    return read_choices(table, "organism", "action", "reward", **options)
+
+
+def test_fixing_pvl_deltas_beta_at_its_estimate_changes_nothing(cards):
+    choices = read(cards[cards["organism"] == 1])
+    free = fit(choices, "pvl-delta").fits.iloc[0]
+    fixed = fit(choices, "pvl-delta", fix={"beta": free["beta"]}).fits.iloc[0]
+    assert (free["scale"], fixed["scale"]) == (100, 100)
+    assert fixed["nll"] == pytest.approx(free["nll"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("rule", "reason"), [("orl", "every action were on offer"), ("delta+bias", "not every subject")]
+)
+def test_actions_that_differ_between_subjects_are_refused_where_they_matter(cards, rule, reason):
+    own = cards.assign(action=cards["action"] + cards["organism"].astype(str))
+    with pytest.raises(InputError, match=reason):
+        fit(read(own, actions_within="subject"), rule)
+
+
+def test_a_bias_names_its_action_and_is_not_taken_for_a_side(cards):
+    table = cards.assign(
+        action=np.where(cards["action"] < "C", "left", "right"),
+        L=np.resize(["red", "blue"], len(cards)),
+        R=np.resize(["blue", "red"], len(cards)),
+    )
+    result = fit(read(table), "delta+bias", fix={"initial": 0})
+    assert result.info["rules"]["delta+bias"]["bias_toward"] == "left"
+    assert "Keep left first" in result.scenario.title
+    with pytest.raises(InputError, match="'blue', which here is not a side"):
+        fit(read(table, side={"left": "L", "right": "R"}), "delta+bias")
+
+
+@pytest.mark.parametrize(("size", "reason"), [(0, "1 or more"), (3, "Give `stimulus=`")])
+def test_rlwm_refuses_set_sizes_that_count_no_stimuli(cards, size, reason):
+    with pytest.raises(InputError, match=reason):
+        fit(read(cards.assign(size=size), inputs={"set_size": "size"}), "rlwm")

@@ -64,6 +64,8 @@ def _parameter_rows(settings: Mapping[str, Any], rule: Rule | None) -> list[list
         uses["reward_range"] = "Fixed at {:g} to {:g}".format(*settings["reward_range"])
     if "credit" in settings:
         uses["credit"] = f"Fixed at {settings['credit']}"
+    if "bias_toward" in settings:
+        uses["bias"] += f", toward {settings['bias_toward']}"
     declared = {} if rule is None else rule.parameters()
     meanings = {name: each.meaning.replace("`", "") for name, each in declared.items()}
     meanings["lapse"] = _LAPSE
