@@ -96,6 +96,7 @@ def scaling(table: pd.DataFrame) -> None:
         "As it is": table,
         "Subjects × 10": pd.concat(copies),
         "Trials × 10": pd.concat([table] * 10),
+        "× 10 and × 4": pd.concat(copies * 4),
     }
     print(f"\nA fit with {TIMED_DRAWS} draws: processor seconds, and seconds on all cores")
     for name, each in sizes.items():

@@ -159,14 +159,16 @@ class Likelihood:
                 return self._play_again(tile, traits, by_row)
             return self._play_through(*self._newborn(self._tiles[tile], traits, by_row), observe)
 
-        numbers = range(len(self._tiles))
-        if observe or min(self._threads, len(numbers)) == 1:
-            by_tile = list(map(of_tile, numbers))
-        else:
-            by_tile = list(self._pool.map(of_tile, numbers))
+        def fill(first: int) -> None:
+            for tile in range(first, len(self._tiles), n_threads):
+                by_column[self._tiles[tile]] = of_tile(tile)
+
         by_column = np.empty(len(self._sequence))
-        for columns, own in zip(self._tiles, by_tile, strict=True):
-            by_column[columns] = own
+        n_threads = 1 if observe else min(self._threads, len(self._tiles))
+        others = [self._pool.submit(fill, first) for first in range(1, n_threads)]
+        fill(0)  # here, since another thread would first have to wake
+        for other in others:
+            other.result()
         by_column[np.isnan(by_column)] = _LOSS_OF_NAN
         return np.asarray(np.bincount(self._candidate, by_column, self._n_candidates), np.float64)
 
