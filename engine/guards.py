@@ -4,6 +4,7 @@ Compiled code trusts its indices, so what a method returns is checked. And it ge
 the records hold, so that it may change them in place. A `trusted` class is called as it is.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -146,7 +147,7 @@ def every_reward(task: Task, world: Batch) -> Floats:
 
 def require_no_overflow(rule: Rule, mean_probabilities: Floats) -> None:
     """Refuse to record NaN, which the draw of an action would take for the first action."""
-    if np.isnan(mean_probabilities).any():
+    if any(map(math.isnan, mean_probabilities.tolist())):
         raise InputError(
             f"the probabilities of {rule.label} have become NaN. That happens when its steps "
             "overshoot, so that its values grow without end. Lower its rate, or the rewards."
