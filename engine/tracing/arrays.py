@@ -140,6 +140,16 @@ class TracedArray(np.ndarray):
         """The index of the first of the smallest."""
         return np.argmin(self, axis, keepdims=keepdims)
 
+    def var(self, axis: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:  # type: ignore[override]
+        """The variance. NumPy's own takes objects for complex numbers."""
+        squares = (self - self.mean(axis, keepdims=True)) ** 2
+        total = squares.sum(axis, keepdims=keepdims)
+        return total / (self.size // np.size(total) - ddof)
+
+    def std(self, axis: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        """The standard deviation."""
+        return np.sqrt(self.var(axis, **options))
+
 
 def elements_of(value: Any) -> Array:
     """A plain array of objects, with the elements of an array, a list or a number."""

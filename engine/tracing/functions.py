@@ -147,6 +147,8 @@ def _scipy_softmax(array: Any, axis: Any = None) -> Any:
 FUNCTIONS.update(
     {
         np.where: _where,
+        np.var: TracedArray.var,
+        np.std: TracedArray.std,
         np.nansum: _nansum,
         np.nanmean: lambda a, axis=None, **o: _nansum(a, axis, **o) / (~np.isnan(a)).sum(axis, **o),
         np.nanmax: lambda array, axis=None, **options: np.fmax.reduce(array, axis, **options),

@@ -125,6 +125,7 @@ IDIOMS = {
         "best = b.q.argmax(axis=0)",
         "b.n += b.one_hot(best).astype(int) * (b.q > 0.2).any(axis=0)",
         "b.s = b.q.std(axis=0) - b.q.cumsum(axis=0)[-1] / 9 + (b.q > 0).sum(axis=0) / 50",
+        "b.s += np.var(b.q, axis=0, ddof=1) - np.std(b.q, 0, keepdims=True)[0]",
         "b.q += (np.argmin(b.q, axis=0) == np.arange(b.n_actions)[:, None]) * reward / 5",
     ],
     "matrices": [
