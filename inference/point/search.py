@@ -25,7 +25,7 @@ _SEPARATION = 0.22
 # Newton's method: the trust region's radius, and when to stop.
 _FIRST_RADIUS = 0.15
 _LARGEST_RADIUS = 0.5
-_MOST_NEWTON_STEPS = 80
+_MOST_NEWTON_STEPS = 300  # a curved ridge takes many, as with orl where all rewards are gains
 _LEAST_GAIN = 1e-8
 # A start that would need more steps than this to reach its subject's best is given up.
 _STEPS_TO_CATCH_UP = 200
