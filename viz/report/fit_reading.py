@@ -22,6 +22,8 @@ _OPTIONS = {
     "outcome": "Column of outcomes",
     "stimulus": "Column of stimuli",
     "episode": "Column of episodes",
+    "inputs": "Column of each input",
+    "actions": "Actions, in order",
     "offered": "Columns of the actions on offer",
     "side": "Column of the action on each side",
     "actions_within": "On offer are the actions chosen within the",
