@@ -67,7 +67,7 @@ class CompiledTrial:
     def run(self, done: int, trials: int, lifetimes: Array | None = None) -> None:
         """Run `trials` trials after trial `done`.
 
-        With `lifetimes`, which fall, a block stops once its first organism has had that many.
+        With `lifetimes`, longest first, a block stops once its first organism has had that many.
         """
         end = done + trials
         while done < end:

@@ -268,7 +268,7 @@ class TrialCycle:
 def run_trials(cycle: TrialCycle, trials: int, lifetimes: Array | None = None) -> None:
     """Run some trials. Everyone chooses before anyone is paid.
 
-    With `lifetimes`, which fall, organisms that have had that many trials may be left out.
+    With `lifetimes`, longest first, organisms that have had that many trials may be left out.
     """
     if cycle.compiled and cycle.compiled.is_stale():
         cycle.compiled = _compiled_trial(cycle)

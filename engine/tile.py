@@ -22,7 +22,7 @@ np.empty(16_000_000, np.uint8)
 
 @dataclass(eq=False)
 class Tile(Saved):
-    """The state of some organisms that do not affect each other.
+    """The state of some organisms of one group.
 
     Attributes:
         organisms: Their rule's state.
@@ -82,11 +82,11 @@ class Tile(Saved):
         """The cycle is kept, since a run that records every trial comes back for each."""
         cycle = self._cycle
         if cycle is None or cycle.task is not task or cycle.runners[0].rule is not rule:
-            runners = RuleRunner(
+            runner = RuleRunner(
                 rule, self.organisms, recorder=TrialRecorder(self.tally, self.tracked)
             )
             cycle = self._cycle = TrialCycle(
-                task, self.world, [runners], 0, in_python=self.size == 1
+                task, self.world, [runner], 0, in_python=self.size == 1
             )
         return cycle
 

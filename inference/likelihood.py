@@ -79,7 +79,7 @@ def losses(
 class Likelihood:
     """The likelihood of some candidates, each of which is a subject, under any traits.
 
-    Each block of each candidate is one column of a batch, and all advance together. Traits are
+    Each block of each candidate is one column of a batch. Traits are
     given by name, with the lapse, for each candidate in turn and within that for each condition.
 
     Args:
@@ -214,10 +214,10 @@ class Likelihood:
 
     def _cycle(self, batch: Batch, world: Batch, done: int) -> TrialCycle:
         rule = self._space.rule
-        runners = RuleRunner(
+        runner = RuleRunner(
             rule, batch, replay=replay_of(rule, batch, world, self._changing, rule.inputs)
         )
-        return TrialCycle(self._task, world, [runners], done)
+        return TrialCycle(self._task, world, [runner], done)
 
     def _check_shapes(self, batch: Batch) -> None:
         """The compiled loop trusts the shape of a rule's probabilities."""
