@@ -234,3 +234,15 @@ def test_a_bias_names_its_action_and_is_not_taken_for_a_side(cards):
 def test_rlwm_refuses_set_sizes_that_count_no_stimuli(cards, size, reason):
     with pytest.raises(InputError, match=reason):
         fit(read(cards.assign(size=size), inputs={"set_size": "size"}), "rlwm")
+
+
+@pytest.mark.parametrize("name", [rule.name for rule, _ in ON_OWN_TASK])
+def test_multiplying_the_rewards_changes_no_best_likelihood(name):
+    trials, _ = STUDY["simulated"](DESIGNS[name]._replace(trials=120), 2)
+
+    def best(factor):
+        choices, _ = STUDY["as_choices"](trials.assign(reward=factor * trials["reward"]))
+        return fit(choices, name).fits["nll"].tolist()
+
+    assert best(0.003) == pytest.approx(best(1), abs=2e-3)
+    assert best(37) == pytest.approx(best(1), abs=2e-3)
