@@ -25,7 +25,8 @@ def check(
         str | None,
         typer.Option(
             metavar="RIGHT/OF",
-            help="For trials to criterion. By default the one that ended the phases, or 17/20.",
+            help="For trials to criterion. By default the one that ended the phases, the task's, "
+            "or 17/20.",
         ),
     ] = None,
     replicates: design.Replicates = None,

@@ -101,6 +101,14 @@ class Task(Capabilities):
         """The rewards on a trial, if they depend on nothing but the action. Theory reads this."""
         return None
 
+    def mean_rewards(self) -> Floats | None:
+        """Each action's mean reward, if it depends on nothing but the phase and the stimulus.
+
+        The shape is (phases, stimuli, actions), with 1 for what the task lacks. Fits and checks
+        learn the best action from this, where there is no `law`.
+        """
+        return None
+
     def results(self, world: Batch) -> dict[str, Array]:
         """More columns for organisms.parquet, each with a value for each organism."""
         return {}

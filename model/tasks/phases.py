@@ -43,6 +43,7 @@ class Timetable:
         phases: The later phases, each with its `after`.
         endings: The criterion that ends each phase, from phase 0 on. By default there are none.
         allow_ties: Whether two phases may have the same `after`. The later one then starts.
+        targets: The action that each phase's criterion counts as right. By default any that paid.
 
     Attributes:
         plan: The rows `AFTER`, `RIGHT` and `WINDOW`, for compiled code.
@@ -57,7 +58,9 @@ class Timetable:
         phases: Sequence[Any],
         endings: Sequence[RightOfLast | None] = (),
         allow_ties: bool = False,
+        targets: Array | None = None,
     ) -> None:
+        self._targets = targets
         endings = endings or [None] * (len(phases) + 1)
         # The trials after which a phase starts for everyone, and the phase before and after each.
         self._starts: list[int] = []
@@ -95,6 +98,26 @@ class Timetable:
         starts = zip(self._starts, self._phases[1:], strict=True)
         return [at for at, phase in starts if at <= last and not self.plan[WINDOW, phase - 1]]
 
+    @property
+    def has_earned_phases(self) -> bool:
+        """Whether meeting a criterion starts any phase."""
+        return bool(self.plan[WINDOW, :-1].any())
+
+    def phases_on(self, trial: Array, bounds: Array, action: Ints, reward: Floats) -> Ints:
+        """The phase of each of some organisms' trials, if each trial was an attempt.
+
+        The organisms' trials come one after another, and `bounds` says where each one's begin, and
+        where the last one's end.
+        """
+        due = np.array(self._phases, np.int32)[np.searchsorted(self._starts, trial)]
+        if not self.has_earned_phases:
+            return due
+        if self._targets is None:
+            return _phases_earned(
+                self.plan, due, bounds, np.ones_like(self.plan[0]), 1 * (reward > 0)
+            )
+        return _phases_earned(self.plan, due, bounds, self._targets, action.astype(np.int64))
+
     def begin(self, world: Batch, phase: int = 0) -> None:
         """Put on the world what `count_attempt` and `enter` need, with everyone in one phase."""
         world.phase = np.full(world.size, phase, np.int32)
@@ -111,6 +134,22 @@ def timetable_of(task: Task) -> Timetable:
     """The timetable that a task keeps as `_timetable`, or else that of any `phases` it has."""
     own = getattr(task, "_timetable", None)
     return own if isinstance(own, Timetable) else Timetable(phases_of(task), allow_ties=True)
+
+
+def mean_rewards_of(task: Task) -> Floats | None:
+    """A task's `mean_rewards`, if it has any.
+
+    Raises:
+        InputError: They are not of its phases, stimuli and actions.
+    """
+    means, repertoire = task.mean_rewards(), task.repertoire()
+    shape = timetable_of(task).plan.shape[1], len(repertoire.stimuli) or 1, len(repertoire.actions)
+    if means is not None and np.shape(means) != shape:
+        raise InputError(
+            f"`mean_rewards` must have the shape (phases, stimuli, actions), which is {shape}, "
+            f"not {np.shape(means)}."
+        )
+    return None if means is None else np.asarray(means, np.float64)
 
 
 def overriding_phase(task: Task, name: str, trial: int) -> int | None:
@@ -159,6 +198,22 @@ def enter(new: int, i: int, phase: Ints, recent: Array, spent: Array) -> bool:
     recent[i] = 0
     spent[i] = 0
     return True
+
+
+@compiled
+def _phases_earned(plan: Array, due: Ints, bounds: Array, targets: Array, attempts: Array) -> Ints:
+    """The phase of each attempt, which is right if it equals its phase's target."""
+    size = len(bounds) - 1
+    phase = np.zeros(size, np.int32)
+    recent, spent = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    took = np.full((plan.shape[1], size), np.nan)
+    phases = np.empty_like(due)
+    for i in range(size):
+        for row in range(bounds[i], bounds[i + 1]):
+            enter(due[row], i, phase, recent, spent)
+            phases[row] = phase[i]
+            count_attempt(attempts[row] == targets[phase[i]], plan, i, phase, recent, spent, took)
+    return phases
 
 
 @compiled

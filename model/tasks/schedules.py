@@ -14,7 +14,7 @@ from .action_names import action_names
 from .phases import Timetable
 from .schedule_phases import Criterion, SchedulePhase, ScheduleTables, judge, start_phase
 from .schedule_steps import advanced, is_random
-from .schedule_text import Schedule
+from .schedule_text import FI, RI, Schedule
 
 _ARMING = 0  # plus the action's index: the purpose of the draw that arms a random schedule
 _NEVER = 2.0**62  # a count that no run reaches
@@ -81,7 +81,7 @@ class Schedules(Task):
     @cached_property
     def _timetable(self) -> Timetable:
         endings = [self.criterion, *(phase.criterion for phase in self.phases)]
-        return Timetable(self.phases, endings, allow_ties=True)
+        return Timetable(self.phases, endings, allow_ties=True, targets=self.tables.target)
 
     def repertoire(self) -> Repertoire:
         """One action for each schedule, and rewards of 0 and 1."""
@@ -152,6 +152,12 @@ class Schedules(Task):
             judge(plan, target, action, phase, recent, spent, took, progress)
         for i in range(len(action)):
             reward[i] = outcome[i]
+
+    def mean_rewards(self) -> Floats | None:
+        """A ratio of n pays 1/n a response. What an interval pays depends on the choices before."""
+        if self.changeover_delay or np.isin(self.tables.kinds, (FI, RI)).any():
+            return None
+        return 1 / self.tables.sizes.T[:, None]
 
     def take_over(self, old: Task, world: Batch, columns: Array) -> None:
         """A schedule of another kind starts from zero: a count of responses is no armed reward."""

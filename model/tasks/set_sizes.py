@@ -58,10 +58,19 @@ class SetSizes(Task):
         self._show_next(world)
 
     def respond(self, world: Batch, action: Ints) -> tuple[Ints, Floats]:
-        """Pay for the right action. The stimuli take the actions in turn."""
-        is_right = action == world.stimulus % len(self.actions)
+        """Pay for the right action."""
+        is_right = action == self._right_action(world.stimulus)
         self._show_next(world)
         return is_right.astype(np.int32), is_right.astype(float)
+
+    def mean_rewards(self) -> Floats:
+        """1 for each stimulus's right action, and else 0."""
+        right = self._right_action(np.arange(sum(self.sizes), dtype=np.int32))
+        return np.eye(len(self.actions))[None, right]
+
+    def _right_action(self, stimulus: Ints) -> Ints:
+        """The stimuli take the actions in turn."""
+        return stimulus % len(self.actions)
 
     def _show_next(self, world: Batch) -> None:
         block = bisect_right(self._firsts, world.trial // self.rounds) - 1

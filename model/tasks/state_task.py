@@ -163,6 +163,21 @@ class StateTask(Task):
             fill_uniform(key, trial, _MOVING, draw)
         _move(runs, cuts, tickets, shows, lottery, draw, state, stimulus)
 
+    def mean_rewards(self) -> Floats | None:
+        """Where every trial is an episode: the mean over the states that show each stimulus."""
+        tables, n_phases = self.tables, self.plan.shape[1]
+        if (tables.leads >= n_phases).any():
+            return None
+        of_states = (tables.rewards * tables.chances).reshape(n_phases, len(tables.shows), -1)
+        means = np.zeros((n_phases, len(self._repertoire.stimuli), of_states.shape[-1]))
+        for phase, of_phase in enumerate(means):
+            chance = tables.chances_of(phase)
+            is_shown = np.bincount(tables.shows, chance)[tables.shows] > 0
+            weight = np.where(is_shown, chance, 1.0)
+            weight /= np.bincount(tables.shows, weight)[tables.shows]
+            np.add.at(of_phase, tables.shows, weight[:, None] * of_states[phase])
+        return means
+
     def stimuli_never_shown(self) -> set[int]:
         return self._out_of_reach
 

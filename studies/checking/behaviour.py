@@ -11,6 +11,7 @@ from ...core.arrays import Array, Floats, Ints
 from ...data.choices import Choices
 from ...data.shown import Shown
 from ...inference.two_steps import has_two_steps, transitions
+from ..payoffs.task_means import PhaseMeans, is_best
 from .phases import Phases, last_meetings
 from .rows import choices_along
 
@@ -36,6 +37,7 @@ class Schedule:
         phases: The stretches of rows in which the best action stays the same.
         source: The row of the real table that each row repeats.
         win: The return above which a choice counts as a win: the real table's mean.
+        by_phase: What tells `best` anew for each study, if that has its own stimuli or reversals.
     """
 
     choices: Choices
@@ -43,28 +45,38 @@ class Schedule:
     phases: Phases
     source: Array
     win: float
+    by_phase: PhaseMeans | None
 
     @classmethod
-    def of(cls, choices: Choices, best: Array | None) -> "Schedule":
+    def of(cls, choices: Choices, best: Array | None, by_phase: PhaseMeans | None) -> "Schedule":
         """The schedule of a real table."""
         win = _returns(choices.reward, choices.shown, choices.bounds)[choices.scored].mean()
-        return cls(choices, best, Phases.of(choices, best), np.arange(len(choices.action)), win)
+        phases = Phases.of(choices, best, by_phase)
+        return cls(choices, best, phases, np.arange(len(choices.action)), win, by_phase)
 
     def along(self, rows: Array, lengths: Array) -> "Schedule":
-        """The schedule of these rows of the real table, whose phases are this long."""
+        """The schedule of these rows of the real table, whose phases are this long.
+
+        Several replicates, each with its row of `lengths`, become one long table.
+        """
         bounds = np.r_[0, lengths.cumsum()]
-        blocks = bounds[np.append(~self.phases.is_reversal, True)]
+        is_reversal = np.resize(self.phases.is_reversal, lengths.size)
+        blocks = bounds[np.append(~is_reversal, True)]
         return replace(
             self,
             choices=choices_along(self.choices, rows, blocks),
             best=None if self.best is None else self.best[rows],
-            phases=self.phases._replace(bounds=bounds),
+            phases=self.phases._replace(bounds=bounds, is_reversal=is_reversal),
             source=rows,
         )
 
-    def is_right(self, action: Ints, reward: Floats, rows: Array) -> Array:
-        """Whether each choice, made on these rows, was the best action, or else was a win."""
-        return np.asarray(reward > self.win if self.best is None else self.best[rows, action])
+    def played(self, responses: Responses) -> "Behaviour":
+        """The study of simulated subjects who gave these responses."""
+        if not self.by_phase:
+            return Behaviour(self, responses)
+        phase = self.by_phase.phases_on(self.choices, responses.action, responses.reward)
+        means = self.by_phase.means[phase, responses.shown.stimulus if responses.shown else 0]
+        return Behaviour(replace(self, best=is_best(means, self.choices.on_offer())), responses)
 
     @cached_property
     def has_choice(self) -> Array:
@@ -127,8 +139,10 @@ class Behaviour:
     @cached_property
     def is_right(self) -> Array:
         """Whether each choice was the best action, or else was a win."""
-        action, reward = self.responses[:2]
-        return self.schedule.is_right(action, reward, np.arange(len(action)))
+        action, best = self.responses.action, self.schedule.best
+        if best is None:
+            return self.responses.reward > self.schedule.win
+        return np.asarray(best[np.arange(len(action)), action])
 
     @cached_property
     def usual_transition(self) -> Array:

@@ -69,7 +69,7 @@ def check(
             DataFrame in the table's own columns, which is the real study or a replicate.
         criterion: So many right of the last so many, for trials to criterion. It is a pair, or
             {"right": 17, "of": 20} as in a scenario. By default it is the one on which the real
-            phases stop, if there is one, and else 17 of 20.
+            phases stop, or else the task's own, or else 17 of 20.
         replicates: How often the whole study is simulated.
         seed: By default one is drawn and recorded.
         progress: Called with the number of replicates that have just been played, for each rule.
@@ -153,6 +153,6 @@ def _studies(
             yield from criterion_phases.studies(traits, chunk, simulation_seed)
         else:
             trials = simulator.simulate(traits, chunk, simulation_seed)
-            yield from (Behaviour(summary.schedule, trials.of(n)) for n in range(len(chunk)))
+            yield from (summary.schedule.played(trials.of(n)) for n in range(len(chunk)))
         if progress:
             progress(len(chunk))

@@ -23,6 +23,7 @@ from .measures import (
 
 REWARD = "reward"
 TO_CRITERION = "trials to criterion"
+OF_PAID = " of paid choices"  # where no action is known to be best
 AFTER_REVERSAL = " after a reversal"
 STAY = "stay probability"
 
@@ -68,7 +69,8 @@ class TrialsToCriterion(Measure):
         is_long = _scored_in_first(real.phases.lengths, real) >= criterion.of
         stages = np.unique(real.phases.is_reversal[is_long])
         self._stage = np.where(is_long, np.searchsorted(stages, real.phases.is_reversal), -1)
-        names = [TO_CRITERION + (AFTER_REVERSAL if is_later else "") for is_later in stages]
+        first = TO_CRITERION + (OF_PAID if real.best is None else "")
+        names = [first + (AFTER_REVERSAL if is_later else "") for is_later in stages]
         self.statistics = [Statistic(name, name) for name in names]
 
     def measure(self, study: Behaviour, levels: Levels) -> Floats:

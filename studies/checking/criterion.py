@@ -9,6 +9,8 @@ import numpy as np
 from ...core import InputError, limits
 from ...core.arrays import Array, Floats
 from ...core.values import whole_number
+from ...model.tasks.phases import RIGHT, WINDOW, timetable_of
+from ..payoffs.matched_task import MatchedTask
 from .phases import Phases
 
 # Phases were ended by the criterion if this share of them stop within a window of meeting it.
@@ -33,6 +35,14 @@ class Criterion(NamedTuple):
             raise InputError(f"must be a pair, such as (17, 20), not {given!r}.", "criterion")
         window = whole_number(given[1], "criterion", 1, limits.CRITERION_WINDOW)
         return cls(whole_number(given[0], "criterion", 1, window), window)
+
+    @classmethod
+    def of_task(cls, matched: MatchedTask | None) -> "Criterion | None":
+        """The criterion that ends a task's first phase, if one does."""
+        if matched is None:
+            return None
+        right, window = timetable_of(matched.task).plan[[RIGHT, WINDOW], 0].tolist()
+        return cls(right, window) if window else None
 
     @classmethod
     def that_ended(cls, phases: Phases, is_right: Array, scored: Array) -> "Criterion | None":

@@ -48,7 +48,7 @@ class CriterionPhases:
         for n, phase_lengths in enumerate(lengths):
             own = slice(edges[n], edges[n + 1])
             schedule = self._summary.schedule.along(rows[own], phase_lengths)
-            yield Behaviour(schedule, simulated.of(0, own))
+            yield schedule.played(simulated.of(0, own))
 
     def _lengths(self, traits: Mapping[str, Floats], chunk: range, seed: int) -> Array:
         """The phases' lengths in each replicate, found in turn. Each pass repeats the last."""
@@ -59,7 +59,7 @@ class CriterionPhases:
             lengths[:, now] = self._longest[now]
             so_far = lengths * (self._order <= order)
             rows, simulated = self._simulate(so_far, traits, chunk, seed)
-            is_right = summary.schedule.is_right(simulated.action[0], simulated.reward[0], rows)
+            is_right = summary.schedule.along(rows, so_far).played(simulated.of(0)).is_right
             ends = so_far.cumsum().reshape(so_far.shape)[:, now]
             scored = summary.schedule.choices.scored[rows]
             met = summary.criterion.met_on(is_right, ends - self._longest[now], ends, scored)

@@ -31,8 +31,8 @@ def notes_on(
         yield _about_criterion(summary)
         if summary.schedule.best is None and _has_criterion(summary):
             yield (
-                f"For {TO_CRITERION}, a choice counts as right if it was paid. Where rewards come "
-                "by chance, give `pays=` or `correct=` to count choices of the best action."
+                "The criterion counts paid choices. Where rewards come by chance, give `pays=` or "
+                "`correct=` to count choices of the best action."
             )
         yield from _about_lengths(design, summary)
     else:
@@ -86,13 +86,18 @@ def notes_on_own(names: Iterable[str], checks: pd.DataFrame) -> Iterator[str]:
 
 def _about_best(design: ObservedDesign, summary: SummaryStatistics) -> Iterator[str]:
     if summary.schedule.best is None:
-        yield f"The {CURVE} is of the mean reward, since the task names no best action."
+        yield f"The {CURVE} is of the mean reward, since no action is known to be best."
     elif summary.is_best_by_luck:
         yield (
             f"The columns look like draws, so the {CURVE} is of choosing the higher payoff of each "
             "row, which need not be the better action, and each block is one phase. With that luck "
             "held fixed, the ranges are narrower than under `task=`, and can show a fault that it "
             "does not. For accuracy and reversals, give columns of chances or of means."
+        )
+    elif design.by_phase and design.by_phase.timetable.has_earned_phases:
+        yield (
+            "Each subject earns its own reversals, and its best action follows them. Each block "
+            "counts as one phase. For statistics after a reversal, give `correct=` or `pays=`."
         )
     elif not summary.schedule.phases.are_known:
         yield "The best action changes too often to mark reversals, so each block is one phase."

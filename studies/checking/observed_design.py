@@ -20,6 +20,7 @@ from ..payoffs.correct import payoffs_by_correct
 from ..payoffs.matched_task import MatchedTask
 from ..payoffs.payoffs import Payoffs, payoffs_in_table
 from ..payoffs.pays import payoffs_in_columns
+from ..payoffs.task_means import PhaseMeans, is_best
 from .fitted import Fitted, FittedRule
 from .ratings import Rater
 from .simulator import Simulator
@@ -112,8 +113,12 @@ class ObservedDesign:
         """Whether each action pays most of those on offer, by row. None if that is not known."""
         if self.answers is None or self.answers.means is None:
             return None
-        means = np.where(self.choices.on_offer(), self.answers.means, -np.inf)
-        return np.asarray(means == means.max(axis=1, keepdims=True))
+        return is_best(self.answers.means, self.choices.on_offer())
+
+    @property
+    def by_phase(self) -> PhaseMeans | None:
+        """What tells a simulated subject's best actions, if they are not those of the table."""
+        return self.task.by_phase if self.task else None
 
     def words(self) -> list[str]:
         """The notes that tell the user how the design was simulated."""

@@ -8,6 +8,7 @@ import pandas as pd
 from ...core.arrays import Array
 from ...data.choices import Choices
 from ...data.shown import Shown
+from ..payoffs.task_means import PhaseMeans
 
 # A right action that seldom holds for this many meetings is a matter of luck, and marks no phase.
 _STEADY_MEETINGS = 3
@@ -43,11 +44,17 @@ class Phases(NamedTuple):
     are_known: bool
 
     @classmethod
-    def of(cls, choices: Choices, best: Array | None) -> "Phases":
-        """From whether each action is the best, with shape (rows, actions), if that is known."""
-        reversals = (
-            None if best is None else _reversals(best, last_meetings(choices, choices.shown))
-        )
+    def of(cls, choices: Choices, best: Array | None, by_phase: PhaseMeans | None) -> "Phases":
+        """From whether each action is the best, with shape (rows, actions), if that is known.
+
+        With `by_phase`, they must also suit subjects who meet other stimuli on these rows.
+        """
+        if by_phase:
+            reversals = _reversals_on_timetable(choices, by_phase)
+        elif best is not None:
+            reversals = _reversals(best, last_meetings(choices, choices.shown))
+        else:
+            reversals = None
         bounds = np.union1d(choices.bounds, np.array(reversals or [], int))
         return cls(bounds, ~np.isin(bounds[:-1], choices.bounds), reversals is not None)
 
@@ -66,6 +73,15 @@ class Phases(NamedTuple):
         return np.asarray(
             np.arange(self.bounds[-1]) - np.repeat(self.bounds[:-1], self.lengths) + 1
         )
+
+
+def _reversals_on_timetable(choices: Choices, by_phase: PhaseMeans) -> list[int] | None:
+    """The rows that begin one, at any stimulus. None if each subject earns its own."""
+    if by_phase.timetable.has_earned_phases:
+        return None
+    phase = by_phase.phases_on(choices, choices.action, choices.reward)
+    best = by_phase.best_in_phases()[phase]
+    return _reversals(best[:, None], last_meetings(choices, None))
 
 
 def _reversals(best: Array, last: Array) -> list[int] | None:

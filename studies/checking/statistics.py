@@ -26,7 +26,8 @@ class SummaryStatistics:
 
     Args:
         design: The real table, and what answers its choices.
-        criterion: That of `trials to criterion`. By default, one that ended the phases, or 17/20.
+        criterion: That of `trials to criterion`. By default one that ended the phases, the task's,
+            or 17/20.
         by: The columns that split the table.
         own: A user's statistics.
 
@@ -48,7 +49,7 @@ class SummaryStatistics:
         own: OwnStatistics | None = None,
     ) -> None:
         choices = design.choices
-        schedule = self.schedule = Schedule.of(choices, design.best())
+        schedule = self.schedule = Schedule.of(choices, design.best(), design.by_phase)
         responses = Responses(
             choices.action, choices.reward, rt=comparable_times(choices), response=choices.response
         )
@@ -142,7 +143,7 @@ class SummaryStatistics:
         can_end = self._knows_right and not has_episodes
         is_right, scored = self.real.is_right, choices.scored
         if can_end and not given:
-            given = Criterion.that_ended(phases, is_right, scored)
+            given = Criterion.that_ended(phases, is_right, scored) or Criterion.of_task(design.task)
         self.criterion = given or USUAL_CRITERION
         self.met = self.criterion.met_in(phases, is_right, scored)
         self.ends_at_criterion = self.criterion.ended(self.met, phases) & can_end

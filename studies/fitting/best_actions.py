@@ -12,8 +12,8 @@ from ...core.errors import within
 from ...data.choices import Choices
 from ...data.more_columns import naming_rows
 from ..payoffs.correct import right_actions
-from ..payoffs.matched_task import means_of
 from ..payoffs.pays import forgone_in_columns, payoffs_in_columns
+from ..payoffs.task_means import is_best, means_of
 
 BEST_ACTION = "best_action"  # a column of regressors.parquet
 
@@ -31,9 +31,8 @@ def best_actions(
     expected = _expected_rewards(choices, correct, pays)
     if expected is None:
         return None
-    expected = np.where(choices.on_offer(), expected, -np.inf)
-    is_best = expected == expected.max(axis=1, keepdims=True)
-    best = np.where(is_best.sum(axis=1) == 1, is_best.argmax(axis=1), -1)
+    pays_most = is_best(expected, choices.on_offer())
+    best = np.where(pays_most.sum(axis=1) == 1, pays_most.argmax(axis=1), -1)
     return pd.Categorical.from_codes(best, choices.actions) if (best >= 0).any() else None
 
 

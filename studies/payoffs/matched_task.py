@@ -3,21 +3,25 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ...core import Batch, InputError, Task, streams
 from ...core.arrays import Floats, Ints
-from ...data.cells import indices_in
 from ...data.choices import Choices
 from ...data.reading import TaskLike
-from ...data.wording import counted, listed
+from ...data.wording import counted
 from ...engine.episodes import begin_world
 from ...engine.inputs import inputs_on
 from ...model import Scenario
 from ...model.tasks.phases import phases_of
 from .luck import PARTLY_SHARED, Luck
+from .task_means import PhaseMeans, actions_in, means_of, numbers_in
 
 _STARTS = 50  # organisms, to see whether a task starts them all alike
+_ONLY_RULES = (
+    "Only its rules are held fixed: each simulated subject has new draws, and its own drift or "
+    "reversals where the task makes any."
+)
+_MAY_FLAG = "If it is not your design, a right rule will be flagged."
 
 
 class MatchedTask(NamedTuple):
@@ -27,7 +31,8 @@ class MatchedTask(NamedTuple):
         task: The task.
         actions: The task's number for each of the table's actions.
         outcomes: The table's number for each of the task's outcomes. None if it lacks some.
-        means: Each action's mean reward on each row, if it depends on nothing but the trial.
+        means: Each action's mean reward on each row, if the task tells it.
+        by_phase: What tells those of a simulated subject, if they are not the table's.
         words: What the user is told of it.
     """
 
@@ -35,6 +40,7 @@ class MatchedTask(NamedTuple):
     actions: Ints
     outcomes: Ints | None
     means: Floats | None
+    by_phase: PhaseMeans | None
     words: str
 
     @classmethod
@@ -46,10 +52,10 @@ class MatchedTask(NamedTuple):
         """
         task = task_in(source)
         repertoire = task.repertoire_of(0)
-        actions = _actions_in(task, choices)
+        actions = actions_in(task, choices)
         _require_same_sight(task, choices)
         _require_same_inputs(task, choices)
-        outcomes = _numbers_in(choices.repertoire.outcomes, repertoire.outcomes)
+        outcomes = numbers_in(choices.repertoire.outcomes, repertoire.outcomes)
         words = f"Each block faces the task ({task.name or type(task).__name__}) from its start."
         if choices.skipped:
             _require_no_timetable(task, choices)
@@ -57,24 +63,37 @@ class MatchedTask(NamedTuple):
         law = task.law(1)
         if law is None or law.sure or law.binary:  # the range leaves normal noise aside
             _require_possible_rewards(repertoire.rewards, choices)
+        means, about_means = _compared(task, choices)
+        by_phase = None if means is None else PhaseMeans.of(task, choices)
+        known_outcomes = outcomes if (outcomes >= 0).all() else None
+        return cls(task, actions, known_outcomes, means, by_phase, f"{words} {about_means}")
+
+
+def _compared(task: Task, choices: Choices) -> tuple[Floats | None, str]:
+    """The task's means on the table's rows, if they are known, and what is held fixed of them.
+
+    A task with no `law` is not refused, since a counterbalanced table may rightly differ from it.
+    """
+    if task.law(1) is not None:
         means = means_of(task, choices)
-        words += _about_means(means, choices)
-        return cls(task, actions, outcomes if (outcomes >= 0).all() else None, means, words)
+        assert means is not None
+        return means, _about_draws(means, choices)
+    try:
+        means = means_of(task, choices)
+    except InputError as error:
+        return None, f"{_ONLY_RULES} Take care: {error} {_MAY_FLAG}"
+    if means is None:
+        doubt = "what this task pays cannot be compared with the table row by row."
+        return None, f"{_ONLY_RULES} Take care: {doubt} {_MAY_FLAG}"
+    return means, f"{_ONLY_RULES} Its mean rewards agree with the table, and name the best action."
 
 
-def _about_means(means: Floats | None, choices: Choices) -> str:
-    """What is held fixed of a task's rewards.
+def _about_draws(means: Floats, choices: Choices) -> str:
+    """What is held fixed of a task's `law`.
 
     Raises:
         InputError: One schedule of draws paid all the subjects.
     """
-    if means is None:
-        return (
-            " Only its rules are held fixed: each simulated subject has new draws, and its own "
-            "drift or reversals where the task makes any. Take care: what this task pays cannot be "
-            "compared with the table row by row. If it is not your design, a right rule will be "
-            "flagged."
-        )
     luck = Luck.of(choices, means)
     if luck.is_shared:
         raise InputError(
@@ -82,7 +101,7 @@ def _about_means(means: Floats | None, choices: Choices) -> str:
             "draws served them all, where the task would draw anew for each. Give `pays=`, with "
             "columns of the payoffs, their chances or their means."
         )
-    words = " Its mean rewards are held fixed, and any draws are new for each simulated subject."
+    words = "Its mean rewards are held fixed, and any draws are new for each simulated subject."
     return f"{words} {PARTLY_SHARED}" if luck.is_partly_shared else words
 
 
@@ -96,22 +115,6 @@ def task_in(source: TaskLike) -> Task:
     if source.together:
         raise InputError("needs subjects that earn on their own, with no game or yoking.")
     return source
-
-
-def _numbers_in(names: tuple[str, ...], words: tuple[str, ...]) -> Ints:
-    return indices_in(names, pd.Series(words, dtype=object))
-
-
-def _actions_in(task: Task, choices: Choices) -> Ints:
-    """The task's number for each of the table's actions."""
-    names = task.repertoire_of(0).actions
-    actions = _numbers_in(names, choices.actions)
-    if (actions < 0).any():
-        raise InputError(
-            f"the task's actions are {listed(names)}, but the table's are "
-            f"{listed(choices.actions)}. Name them alike, with the task's key `actions`."
-        )
-    return actions
 
 
 def _require_same_sight(task: Task, choices: Choices) -> None:
@@ -168,38 +171,3 @@ def _require_possible_rewards(rewards: tuple[float, float] | None, choices: Choi
             f"the task does not agree with the table. It pays from {low:g} to {high:g}, and the "
             f"reward at {choices.place(row)} is {choices.reward[row]:g}."
         )
-
-
-def means_of(task: Task, choices: Choices) -> Floats | None:
-    """Each action's mean reward on each row, if the task's rewards depend on the trial alone.
-
-    Raises:
-        InputError: The table's rewards are unlike the task's.
-    """
-    if task.law(1) is None:
-        return None
-    actions = _actions_in(task, choices)
-    done = choices.trials["trial_in_block"].to_numpy() - 1
-    spans, laws = zip(*task.spans(0, int(done.max()) + 1), strict=True)
-    law = np.repeat(np.arange(len(laws)), spans)[done]
-    means: Floats = np.array([each.means[actions] for each in laws])[law]
-    expected = means[np.arange(len(law)), choices.action]
-    variances = np.array([each.sds[actions] for each in laws])[law, choices.action] ** 2
-    group = law * len(actions) + choices.action
-    luck = Luck.of(choices, means)
-    for rows in luck.unlike_rows(choices.reward, expected, variances, group):
-        raise InputError(
-            f"the task does not agree with the table. From trial {done[rows].min() + 1:,} to "
-            f"{done[rows].max() + 1:,}, {choices.actions[choices.action[rows[0]]]} paid "
-            f"{choices.reward[rows].mean():.3g} on average, and in the task it pays "
-            f"{expected[rows[0]]:.3g}."
-        )
-    # Few subjects have too few rewards on any one trial to show that the means drifted otherwise.
-    surplus = choices.reward - expected
-    if not laws[0].binary and luck.has_other_spread(surplus, variances):
-        raise InputError(
-            "the task does not agree with the table. The rewards have a standard deviation of "
-            f"{np.sqrt(np.mean(surplus**2)):.3g} about its means, where its own have "
-            f"{np.sqrt(variances.mean()):.3g}."
-        )
-    return means
