@@ -102,10 +102,10 @@ class Task(Capabilities):
         return None
 
     def mean_rewards(self) -> Floats | None:
-        """Each action's mean reward, if it depends on nothing but the phase and the stimulus.
+        """The mean rewards, with shape (phases, stimuli, actions), if they depend on nothing else.
 
-        The shape is (phases, stimuli, actions), with 1 for what the task lacks. Fits and checks
-        learn the best action from this, where there is no `law`.
+        An axis that the task lacks has length 1. Fits and checks learn the best action from this,
+        where there is no `law`.
         """
         return None
 

@@ -187,7 +187,7 @@ def test_a_users_task_may_mean_something_else_by_phases():
 
 
 def test_a_task_that_cannot_be_compared_with_the_table_is_said_to_be(held):
-    notes = check(held, task="reversal-criterion", seed=1, replicates=100).info["notes"]
+    notes = check(held, task="matching", seed=1, replicates=100).info["notes"]
     assert any("cannot be compared with the table" in sentence for sentence in notes)
     doubled = fit(read(study().eval("reward = 2 * reward")), "delta", fix=HELD)
     with pytest.raises(InputError, match="pays from 0 to 1"):
