@@ -14,7 +14,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from pins import FORMAT_1, PICKLES, resume, tables_of, write_pins
+import mesa
+from pins import FORMAT_1, PICKLES, forage, resume, tables_of, write_pins
 
 from thorndike import studies
 from thorndike.core import RULES, InputError
@@ -169,6 +170,24 @@ def streams():
 
 def store(name, thing, folder=PICKLES):
     (folder / f"{name}.pickle.xz").write_bytes(lzma.compress(pickle.dumps(thing)))
+
+
+def store_families(families, folder, new_learner):
+    """A model of each family and a plain one with learners, and how each then goes on."""
+    folder.mkdir(exist_ok=True)
+    resumed = {}
+    for name, keys in families.items():
+        model = ScenarioModel(Scenario(**scenario_of(keys)))
+        model.run(11)
+        store(name, model, folder)
+        resumed[name] = resume(model)
+    own = mesa.Model(rng=5)
+    for agent in mesa.Agent.create_agents(own, 3):
+        agent.learner = new_learner(agent)
+    forage(own)
+    store("learners", own, folder)
+    resumed["learners"] = forage(own)
+    write_pins(folder.with_name("resumed.json.xz"), resumed)
 
 
 def pickles():

@@ -9,13 +9,12 @@ import os
 import sys
 
 import make_format_1 as first
-import mesa
-from make_format_1 import CRITERION, DILEMMA, EVOLUTION, pinned_run, scenario_of, store
-from pins import FORMAT_1, PICKLES_0_2, VERSION_0_2, forage, read_pins, resume, write_pins
+from make_format_1 import CRITERION, DILEMMA, EVOLUTION, pinned_run, scenario_of
+from pins import FORMAT_1, PICKLES_0_2, VERSION_0_2, read_pins, write_pins
 
 from thorndike import studies
 from thorndike.agents import ALearning, Learner
-from thorndike.model import Scenario, ScenarioModel
+from thorndike.model import Scenario
 
 KEYS = {
     "kind": "stimuli",
@@ -79,20 +78,10 @@ def streams():
 
 
 def pickles():
-    PICKLES_0_2.mkdir(exist_ok=True)
-    resumed = {}
-    for name, keys in FAMILIES.items():
-        model = ScenarioModel(Scenario(**scenario_of(keys)))
-        model.run(11)
-        store(name, model, PICKLES_0_2)
-        resumed[name] = resume(model)
-    own = mesa.Model(rng=5)
-    for agent in mesa.Agent.create_agents(own, 3):
-        agent.learner = Learner(agent, ALearning(copying=0.2), ["stay", "move"])
-    forage(own)
-    store("learners", own, PICKLES_0_2)
-    resumed["learners"] = forage(own)
-    write_pins(VERSION_0_2 / "resumed.json.xz", resumed)
+    rule = ALearning(copying=0.2)
+    first.store_families(
+        FAMILIES, PICKLES_0_2, lambda agent: Learner(agent, rule, ["stay", "move"])
+    )
 
 
 def folders():

@@ -11,24 +11,21 @@ import sys
 from contextlib import suppress
 
 import make_format_1 as first
-import mesa
 import numpy as np
-from make_format_1 import SPREAD, pinned_run, scenario_of, store
+from make_format_1 import SPREAD, pinned_run, scenario_of
 from pins import (
     FORMAT_1,
     PICKLES_0_3,
     VERSION_0_2,
     VERSION_0_3,
-    forage,
     read_pins,
-    resume,
     write_pins,
 )
 
 from thorndike import studies
 from thorndike.agents import Learner, PearceHall
 from thorndike.core import InputError
-from thorndike.model import Scenario, ScenarioModel
+from thorndike.model import Scenario
 
 PAIRS = [{"left": f"VI {a}", "right": f"VI {b}"} for a, b in ((2, 6), (3, 3), (6, 2))]
 CONDITIONING = {
@@ -104,21 +101,11 @@ def streams():
 
 
 def pickles():
-    PICKLES_0_3.mkdir(exist_ok=True)
-    resumed = {}
-    for name, keys in FAMILIES.items():
-        model = ScenarioModel(Scenario(**scenario_of(keys)))
-        model.run(11)
-        store(name, model, PICKLES_0_3)
-        resumed[name] = resume(model)
-    own = mesa.Model(rng=5)
-    for agent in mesa.Agent.create_agents(own, 3):
+    def new_learner(agent):
         rule = PearceHall(copying=0.2, boundary=1)
-        agent.learner = Learner(agent, rule, ["stay", "move"], stimuli=["tone", "light"])
-    forage(own)
-    store("learners", own, PICKLES_0_3)
-    resumed["learners"] = forage(own)
-    write_pins(VERSION_0_3 / "resumed.json.xz", resumed)
+        return Learner(agent, rule, ["stay", "move"], stimuli=["tone", "light"])
+
+    first.store_families(FAMILIES, PICKLES_0_3, new_learner)
 
 
 def write_design(name, keys):

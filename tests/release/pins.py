@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import pickle
 import re
 from pathlib import Path
 
@@ -42,6 +43,10 @@ def write_pins(path, pins):
 
 def read_pins(path):
     return json.loads(lzma.decompress(path.read_bytes()))
+
+
+def unpickled(folder, name):
+    return pickle.loads(lzma.decompress((folder / f"{name}.pickle.xz").read_bytes()))
 
 
 def tables_of(model):

@@ -1,10 +1,9 @@
 """What format 1's release pickled loads, and goes on with the same stream."""
 
-import lzma
 import pickle
 
 import pytest
-from pins import FORMAT_1, PICKLES, as_pin, assert_as_pinned, read_pins, resume
+from pins import FORMAT_1, PICKLES, as_pin, assert_as_pinned, read_pins, resume, unpickled
 
 from thorndike.model import Population
 from thorndike.studies import fit, simulate
@@ -15,7 +14,7 @@ pytestmark = pytest.mark.skipif(not PICKLES.exists(), reason="no pickles from th
 
 
 def load(name):
-    return pickle.loads(lzma.decompress((PICKLES / f"{name}.pickle.xz").read_bytes()))
+    return unpickled(PICKLES, name)
 
 
 @pytest.mark.parametrize("saved_again", [False, True])

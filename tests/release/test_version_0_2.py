@@ -1,7 +1,5 @@
 """What version 0.2 added still repeats, opens and resumes."""
 
-import lzma
-import pickle
 import shutil
 
 import pytest
@@ -15,6 +13,7 @@ from pins import (
     forage,
     read_pins,
     resume,
+    unpickled,
 )
 from test_stored_folders import assert_same_tables
 from test_streams_repeat import assert_repeats
@@ -46,13 +45,13 @@ def test_a_seeded_run_repeats(name):
 @pytest.mark.skipif(not PICKLES_0_2.exists(), reason="no pickles from this version of Mesa")
 @pytest.mark.parametrize("name", RESUMED)
 def test_a_model_resumes(name):
-    model = pickle.loads(lzma.decompress((PICKLES_0_2 / f"{name}.pickle.xz").read_bytes()))
+    model = unpickled(PICKLES_0_2, name)
     assert_as_pinned((forage if name == "learners" else resume)(model), RESUMED[name])
 
 
 @pytest.mark.skipif(not PICKLES_0_2.exists(), reason="no pickles from this version of Mesa")
 def test_a_model_remembers_what_was_done_to_it_by_hand():
-    model = pickle.loads(lzma.decompress((PICKLES_0_2 / "variants.pickle.xz").read_bytes()))
+    model = unpickled(PICKLES_0_2, "variants")
     vars(model)["_departures"].obstacle = "its seed was changed by hand"
     vars(model)["_can_step_alone"] = {0}
     assert nearest_scenario(model).obstacle == "its seed was changed by hand"
@@ -79,6 +78,8 @@ def test_stored_draws_give_the_same_check():
     played = {"task": VERSION_0_2 / "scenario.toml", "data": VERSION_0_2 / "choices.csv"}
     again = check(VERSION_0_2 / "posterior", **played, replicates=100, seed=1)
     stored = load_result(VERSION_0_2 / "check").checks
+    renamed = {"trials to criterion": "trials to criterion of paid choices"}  # see CHANGELOG.md
+    stored = stored.replace(renamed)
     now = again.checks[list(stored)].astype(stored.dtypes)
     assert_frame_equal(now, stored, rtol=1e-9, atol=1e-9)
 

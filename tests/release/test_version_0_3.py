@@ -1,10 +1,16 @@
 """What version 0.3 added still repeats, opens and resumes."""
 
-import lzma
-import pickle
-
 import pytest
-from pins import PICKLES_0_3, TOLERANCE, VERSION_0_3, assert_as_pinned, forage, read_pins, resume
+from pins import (
+    PICKLES_0_3,
+    TOLERANCE,
+    VERSION_0_3,
+    assert_as_pinned,
+    forage,
+    read_pins,
+    resume,
+    unpickled,
+)
 from test_stored_folders import SOLVER_TOLERANCE, assert_same_tables
 from test_streams_repeat import assert_repeats
 
@@ -40,7 +46,7 @@ def test_a_seeded_run_repeats(name):
 @pytest.mark.skipif(not PICKLES_0_3.exists(), reason="no pickles from this version of Mesa")
 @pytest.mark.parametrize("name", RESUMED)
 def test_a_model_resumes(name):
-    model = pickle.loads(lzma.decompress((PICKLES_0_3 / f"{name}.pickle.xz").read_bytes()))
+    model = unpickled(PICKLES_0_3, name)
     assert_as_pinned((forage if name == "learners" else resume)(model), RESUMED[name])
 
 
