@@ -93,7 +93,7 @@ def power(
             figures=save_figures,
             progress=partial(_show, bar, folder),
         )
-    if result.scenario.title and not any(key.lower().startswith("task") for key in keys):
+    if result.scenario.title:
         print_line(result.scenario.title)
     failures = failed_studies(result)
     print_summary(result, but=failures)

@@ -15,13 +15,11 @@ from ...core.arrays import Array
 from ...core.stimuli import NOTHING, elements_in, elements_of
 from ...data.choices import Choices
 from ...data.shown import Shown
-from ...inference.rewards import Rewards
 from ...model import Bandit, Conditioning, Group, Scenario, Society, Stimuli, TwoStep
 from ...model.tasks.state_tables import SHOWS
+from ..payoffs.units import are_in_other_units, declared_rewards
 
-_SDS_OF_NOISE = 2.5  # how far a table's rewards reach beyond a task's means
-_MARGIN = 0.4  # of the task's range, by which they may pass it
-_LEAST_SHARE_OF_RANGE = 1 / 6  # Iowa's rewards without its rare loss span a fifth
+STAND_IN = ". The task is a stand-in until you replace it"  # in the title
 
 
 def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
@@ -36,7 +34,7 @@ def fitted_scenario(choices: Choices, rules: Mapping[str, Rule]) -> Scenario:
     task = choices.task
     if task is None or has_stand_in_task(choices):
         task = _stand_in_task(choices, rules.values())
-        title += ". The task is a stand-in until you replace it"
+        title += STAND_IN
     if choices.task and _pays_in_other_units(choices.task, choices):
         warnings.warn(
             "The task pays in other units than the table, so the fit's scenario has a stand-in. "
@@ -65,26 +63,8 @@ def has_stand_in_task(choices: Choices) -> bool:
 
 
 def _pays_in_other_units(task: Task, choices: Choices) -> bool:
-    """Whether the table's rewards go beyond the task's, or span only a small part of them."""
-    ends = _range_of_rewards(task, int(choices.lengths.max()))
-    span = np.ptp(choices.reward)
-    if ends is None or not span:
-        return False
-    table, (low, high) = Rewards.of(choices.reward), ends
-    margin = _MARGIN * (high - low)
-    if table.low < low - margin or table.high > high + margin:
-        return True
-    return bool(span < _LEAST_SHARE_OF_RANGE * (high - low))
-
-
-def _range_of_rewards(task: Task, trials: int) -> tuple[float, float] | None:
-    """About the least and the most that a task pays in so many trials, if that is known."""
-    first = task.law(1)
-    if first is None or first.binary:
-        return task.repertoire().rewards
-    laws = [law for _, law in task.spans(0, trials)]
-    ends = [law.means + side * _SDS_OF_NOISE * law.sds for law in laws for side in (-1, 1)]
-    return float(np.min(ends)), float(np.max(ends))
+    of_task = declared_rewards(task, int(choices.lengths.max()))
+    return of_task is not None and are_in_other_units(choices.reward, of_task)
 
 
 def _offers_in_longest_block(choices: Choices) -> Array:

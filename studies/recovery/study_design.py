@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...core import InputError
 from ...core.arrays import Floats
 from ...inference.rewards import Rewards
 from ...inference.variants import Variant, settings_by_variant
 from ...model import Scenario
+from ..fitting.fitted_scenario import STAND_IN
+from ..payoffs.units import are_in_other_units, declared_rewards
 from ..results.folders import make_readable
 from ..results.manifest import MANIFEST, read_manifest
 from ..results.result import Result, load_result
@@ -19,7 +19,6 @@ from .simulated_groups import pilot_of
 
 # Subjects who had on average a smaller share of the scenario's trials are not like its subjects.
 _LEAST_SHARE_OF_TRIALS = 0.8
-_LEAST_SHARE_OF_RANGE = 0.25  # of two ranges of rewards in the same units
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,7 @@ class StudyDesign:
                 f"{gets:,}. Say how many to simulate, with `set={{'trials': N}}`.{other_ways}"
             )
         if not self.scenario.task.together:
-            of_table = self.fit.regressors["reward"].to_numpy()
-            _require_same_units(of_table, pilot_of(self.scenario, None).reward)
+            _require_same_units(self.fit.regressors["reward"].to_numpy(), self.scenario)
 
 
 def _has_stand_in_task(fit: Result) -> bool:
@@ -69,18 +67,13 @@ def _has_stand_in_task(fit: Result) -> bool:
     return as_saved.task.to_data() == fit.scenario.task.to_data()
 
 
-def _require_same_units(of_table: Floats, of_task: Floats) -> None:
+def _require_same_units(of_table: Floats, scenario: Scenario) -> None:
     """The fit's estimates, bounds and fixed values are in the units of its table's rewards."""
-    table, task = Rewards.of(of_table), Rewards.of(of_task)
-    if table.are_two and task.are_two:
-        are_alike = np.allclose([table.low, table.high], [task.low, task.high])
-    elif np.isin(of_table, of_task).all():  # however rarely the subjects met some
-        are_alike = True
-    else:
-        lesser, greater = sorted([table.high - table.low, task.high - task.low])
-        overlap = min(table.high, task.high) - max(table.low, task.low)
-        are_alike = overlap > 0 and lesser > _LEAST_SHARE_OF_RANGE * greater
-    if not are_alike:
+    of_task = declared_rewards(scenario.task, scenario.trials)
+    if of_task is None:
+        of_task = pilot_of(scenario, None).reward
+    if are_in_other_units(of_table, of_task):
+        table, task = Rewards.of(of_table), Rewards.of(of_task)
         raise InputError(
             f"the task pays from {task.low:g} to {task.high:g}, but the fit's values are for its "
             f"table's rewards, from {table.low:g} to {table.high:g}. Give a task that pays those, "
@@ -111,6 +104,8 @@ def design_in(source: Source, keys: Mapping[str, Any]) -> StudyDesign:
         make_readable(Path(source))
     scenario = Scenario.load(source.scenario if isinstance(source, Result) else source, keys)
     changed = frozenset(key.partition(".")[0].lower() for key in keys)
+    if "task" in changed and STAND_IN in scenario.title:
+        scenario = scenario.replace(title=scenario.title.replace(STAND_IN, ""))
     return StudyDesign(scenario, fit_behind(source), changed)
 
 

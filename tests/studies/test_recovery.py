@@ -24,6 +24,7 @@ from thorndike.model import (
 )
 from thorndike.model.cohorts import cohort
 from thorndike.studies import Result, fit, load_result, power, read_choices, recover, simulate
+from thorndike.studies.recovery.study_design import design_in
 from thorndike.studies.recovery.subjects import simulate_subjects
 from thorndike.viz import plot_recovery
 
@@ -216,11 +217,20 @@ def test_a_task_is_kept_though_its_greatest_rewards_were_seldom_or_never_met(tas
     assert len(recover(fitted, ["delta"], seed=1).recovery)
 
 
-def test_the_user_is_told_of_a_task_in_other_units():
-    table = pd.DataFrame({"key": [*"AB"] * 10, "points": [1, -1, -1, 1] * 5})
+@pytest.mark.parametrize(("task", "loss"), [(COIN, -1), (COIN, 0.5), (Bandit(means=[1, -1]), 0)])
+def test_a_fit_and_a_recovery_agree_that_a_task_is_in_other_units(task, loss):
+    table = pd.DataFrame({"key": [*"AB"] * 10, "points": [1, loss, loss, 1] * 5})
     with pytest.warns(UserWarning) as told:
-        fit(read_choices(table.assign(who=1), "who", "key", "points", task=COIN), "delta")
+        fitted = fit(read_choices(table.assign(who=1), "who", "key", "points", task=task), "delta")
     assert any("other units" in str(each.message) for each in told)
+    with pytest.raises(InputError, match=f"table's rewards, from {loss} to 1"):
+        recover(fitted, ["delta"], task=task)
+
+
+def test_a_title_does_not_call_the_users_task_a_stand_in():
+    fitted = fit_of()
+    assert "stand-in" in design_in(fitted, {"trials": 9}).scenario.title
+    assert "stand-in" not in design_in(fitted, {"task": COIN}).scenario.title
 
 
 def test_subjects_do_not_get_the_longest_ones_trials_unasked(command, no_figures):
