@@ -17,7 +17,7 @@ from ...data.choices import Choices
 from ...data.shown import Shown
 from ...model import Bandit, Conditioning, Group, Scenario, Society, Stimuli, TwoStep
 from ...model.tasks.state_tables import SHOWS
-from ..payoffs.units import are_in_other_units, declared_rewards
+from ..payoffs.units import pays_in_other_units
 
 STAND_IN = ". The task is a stand-in until you replace it"  # in the title
 
@@ -63,8 +63,7 @@ def has_stand_in_task(choices: Choices) -> bool:
 
 
 def _pays_in_other_units(task: Task, choices: Choices) -> bool:
-    of_task = declared_rewards(task, int(choices.lengths.max()))
-    return of_task is not None and are_in_other_units(choices.reward, of_task)
+    return pays_in_other_units(task, int(choices.lengths.max()), choices.reward)
 
 
 def _offers_in_longest_block(choices: Choices) -> Array:

@@ -11,7 +11,7 @@ from ...inference.rewards import Rewards
 from ...inference.variants import Variant, settings_by_variant
 from ...model import Scenario
 from ..fitting.fitted_scenario import STAND_IN
-from ..payoffs.units import are_in_other_units, declared_rewards
+from ..payoffs.units import pays_in_other_units
 from ..results.folders import make_readable
 from ..results.manifest import MANIFEST, read_manifest
 from ..results.result import Result, load_result
@@ -69,10 +69,8 @@ def _has_stand_in_task(fit: Result) -> bool:
 
 def _require_same_units(of_table: Floats, scenario: Scenario) -> None:
     """The fit's estimates, bounds and fixed values are in the units of its table's rewards."""
-    of_task = declared_rewards(scenario.task, scenario.trials)
-    if of_task is None:
-        of_task = pilot_of(scenario, None).reward
-    if are_in_other_units(of_table, of_task):
+    of_task = pilot_of(scenario, None).reward
+    if pays_in_other_units(scenario.task, scenario.trials, of_table, of_task):
         table, task = Rewards.of(of_table), Rewards.of(of_task)
         raise InputError(
             f"the task pays from {task.low:g} to {task.high:g}, but the fit's values are for its "

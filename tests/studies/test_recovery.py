@@ -227,6 +227,18 @@ def test_a_fit_and_a_recovery_agree_that_a_task_is_in_other_units(task, loss):
         recover(fitted, ["delta"], task=task)
 
 
+def test_a_rare_third_reward_does_not_put_a_task_in_other_units():
+    pays = {"A": {"reward": 1, "chance": 0.7}, "B": {"reward": 5, "chance": 0.02}}
+    task = Stimuli(actions=["A", "B"], states={"tone": pays})
+    table = simulate(Scenario(seed=1, trials=100, task=task, groups=[Group(Delta(), 4)])).trials
+    assert 0 < (table["reward"] == 5).sum() <= 4
+    fitted = fit(
+        read_choices(table, "organism", "action", "reward", stimulus="stimulus", task=task), "delta"
+    )
+    assert fitted.scenario.task == task
+    design_in(fitted, {}).require_like_the_study()
+
+
 def test_a_title_does_not_call_the_users_task_a_stand_in():
     fitted = fit_of()
     assert "stand-in" in design_in(fitted, {"trials": 9}).scenario.title
