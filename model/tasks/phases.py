@@ -103,7 +103,12 @@ class Timetable:
         """Whether meeting a criterion starts any phase."""
         return bool(self.plan[WINDOW, :-1].any())
 
-    def phases_on(self, trial: Array, bounds: Array, action: Ints, reward: Floats) -> Ints:
+    @property
+    def counts_rewards(self) -> bool:
+        """Whether it has a criterion that goes by what was paid, and not by what was chosen."""
+        return bool(self.with_criteria) and self._targets is None
+
+    def replayed(self, trial: Array, bounds: Array, action: Ints, reward: Floats) -> Ints:
         """The phase of each of some organisms' trials, if each trial was an attempt.
 
         The organisms' trials come one after another, and `bounds` says where each one's begin, and

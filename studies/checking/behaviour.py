@@ -145,6 +145,26 @@ class Behaviour:
         return np.asarray(best[np.arange(len(action)), action])
 
     @cached_property
+    def is_success(self) -> Array:
+        """Whether each choice counts toward a criterion. A task's own may go by the reward."""
+        by_phase = self.schedule.by_phase
+        if by_phase and by_phase.timetable.counts_rewards:
+            return self.responses.reward > 0
+        return self.is_right
+
+    @cached_property
+    def can_end_phase(self) -> Array:
+        """Whether each row counts toward a criterion that ends its phase.
+
+        A block with earned reversals is one phase here, which only the task's last can end.
+        """
+        by_phase, choices = self.schedule.by_phase, self.schedule.choices
+        if not (by_phase and by_phase.timetable.has_earned_phases):
+            return choices.scored
+        phase = by_phase.phases_on(choices, self.responses.action, self.responses.reward)
+        return np.asarray(phase == len(by_phase.means) - 1)
+
+    @cached_property
     def usual_transition(self) -> Array:
         """In a two-step task, the one of `transitions` that each row's subject met most, or 0."""
         assert self.shown

@@ -23,7 +23,7 @@ from .measures import (
 
 REWARD = "reward"
 TO_CRITERION = "trials to criterion"
-OF_PAID = " of paid choices"  # where no action is known to be best
+OF_PAID = " of paid choices"
 AFTER_REVERSAL = " after a reversal"
 STAY = "stay probability"
 
@@ -59,23 +59,27 @@ class Habits(Means):
 class TrialsToCriterion(Measure):
     """In first phases and in later ones, as far as the real ones are long enough to meet it.
 
-    A phase that never meets it counts as its length. One that spans several levels is in none.
+    A phase that never meets it counts as its length. One that spans several levels is in none, and
+    so is one in which no choice can be wrong.
     """
 
     relative_tolerance = TOLERANCE_OF_TRIALS
 
-    def __init__(self, real: Schedule, criterion: Criterion) -> None:
+    def __init__(self, real: Behaviour, criterion: Criterion) -> None:
         self._criterion = criterion
-        is_long = _scored_in_first(real.phases.lengths, real) >= criterion.of
-        stages = np.unique(real.phases.is_reversal[is_long])
-        self._stage = np.where(is_long, np.searchsorted(stages, real.phases.is_reversal), -1)
-        first = TO_CRITERION + (OF_PAID if real.best is None else "")
+        schedule, phases = real.schedule, real.schedule.phases
+        counts = _scored_in_first(phases.lengths, schedule) >= criterion.of
+        counts &= np.logical_or.reduceat(schedule.can_be_wrong, phases.bounds[:-1])
+        stages = np.unique(phases.is_reversal[counts])
+        self._stage = np.where(counts, np.searchsorted(stages, phases.is_reversal), -1)
+        is_of_best = schedule.best is not None and np.array_equal(real.is_success, real.is_right)
+        first = TO_CRITERION + ("" if is_of_best else OF_PAID)
         names = [first + (AFTER_REVERSAL if is_later else "") for is_later in stages]
         self.statistics = [Statistic(name, name) for name in names]
 
     def measure(self, study: Behaviour, levels: Levels) -> Floats:
         schedule, n_stages = study.schedule, len(self.statistics)
-        met = self._criterion.met_in(schedule.phases, study.is_right, schedule.choices.scored)
+        met = self._criterion.met_in(schedule.phases, study.is_success, schedule.choices.scored)
         trials = _scored_in_first(np.minimum(met, schedule.phases.lengths), schedule)
         starts = schedule.phases.bounds[:-1]
         low, high = (f.reduceat(levels.of_row, starts) for f in (np.minimum, np.maximum))

@@ -9,8 +9,8 @@ import numpy as np
 from ...core import InputError, limits
 from ...core.arrays import Array, Floats
 from ...core.values import whole_number
-from ...model.tasks.phases import RIGHT, WINDOW, timetable_of
-from ..payoffs.matched_task import MatchedTask
+from ...model.tasks.phases import RIGHT, WINDOW
+from ..payoffs.task_means import PhaseMeans
 from .phases import Phases
 
 # Phases were ended by the criterion if this share of them stop within a window of meeting it.
@@ -37,11 +37,11 @@ class Criterion(NamedTuple):
         return cls(whole_number(given[0], "criterion", 1, window), window)
 
     @classmethod
-    def of_task(cls, matched: MatchedTask | None) -> "Criterion | None":
+    def of_task(cls, by_phase: PhaseMeans | None) -> "Criterion | None":
         """The criterion that ends a task's first phase, if one does."""
-        if matched is None:
+        if by_phase is None:
             return None
-        right, window = timetable_of(matched.task).plan[[RIGHT, WINDOW], 0].tolist()
+        right, window = by_phase.timetable.plan[[RIGHT, WINDOW], 0].tolist()
         return cls(right, window) if window else None
 
     @classmethod

@@ -59,10 +59,10 @@ class CriterionPhases:
             lengths[:, now] = self._longest[now]
             so_far = lengths * (self._order <= order)
             rows, simulated = self._simulate(so_far, traits, chunk, seed)
-            is_right = summary.schedule.along(rows, so_far).played(simulated.of(0)).is_right
+            study = summary.schedule.along(rows, so_far).played(simulated.of(0))
             ends = so_far.cumsum().reshape(so_far.shape)[:, now]
-            scored = summary.schedule.choices.scored[rows]
-            met = summary.criterion.met_on(is_right, ends - self._longest[now], ends, scored)
+            starts = ends - self._longest[now]
+            met = summary.criterion.met_on(study.is_success, starts, ends, study.can_end_phase)
             lengths[:, now] = np.minimum(met + self._overshoot[now], self._longest[now])
         return lengths
 

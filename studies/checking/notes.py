@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...data.wording import counted
-from .choice_statistics import STAY, TO_CRITERION
+from .choice_statistics import OF_PAID, STAY, TO_CRITERION
 from .curves import BY_PRESENTATION, CURVE
 from .fitted import Fitted
 from .observed_design import ObservedDesign
@@ -29,7 +29,7 @@ def notes_on(
     if fitted.choices.response is None:
         yield from _about_best(design, summary)
         yield _about_criterion(summary)
-        if summary.schedule.best is None and _has_criterion(summary):
+        if any(each.kind.startswith(TO_CRITERION + OF_PAID) for each in summary.statistics):
             yield (
                 "The criterion counts paid choices. Where rewards come by chance, give `pays=` or "
                 "`correct=` to count choices of the best action."

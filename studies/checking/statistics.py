@@ -113,7 +113,7 @@ class SummaryStatistics:
         yield Reward(choices)
         yield Habits()
         if self._knows_right:
-            yield TrialsToCriterion(self.schedule, self.criterion)
+            yield TrialsToCriterion(self.real, self.criterion)
         if self.schedule.has_two_steps:
             yield Stays()
         if own:
@@ -141,11 +141,12 @@ class SummaryStatistics:
         knows_best = self.schedule.best is not None
         self._knows_right = not self.is_best_by_luck and (knows_best or is_win_right)
         can_end = self._knows_right and not has_episodes
-        is_right, scored = self.real.is_right, choices.scored
+        is_success, counts = self.real.is_success, self.real.can_end_phase
         if can_end and not given:
-            given = Criterion.that_ended(phases, is_right, scored) or Criterion.of_task(design.task)
+            given = Criterion.that_ended(phases, is_success, counts)
+            given = given or Criterion.of_task(design.by_phase)
         self.criterion = given or USUAL_CRITERION
-        self.met = self.criterion.met_in(phases, is_right, scored)
+        self.met = self.criterion.met_in(phases, is_success, counts)
         self.ends_at_criterion = self.criterion.ended(self.met, phases) & can_end
         if design.task:  # whose clock makes the reversals, so that no criterion can move them
             self.ends_at_criterion &= phases.ends_block

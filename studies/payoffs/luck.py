@@ -79,6 +79,13 @@ class Luck(NamedTuple):
         is_unlike = np.abs(surplus) > _BEYOND_CHANCE * spread + np.ptp(rewards)
         return [np.flatnonzero(group == each) for each in np.flatnonzero(is_unlike)]
 
+    def favours_worse_actions(self, surplus: Floats, variances: Floats, lead: Floats) -> bool:
+        """Whether actions with a lead over the rest paid under their means, and the others over."""
+        rows = self.distinct[variances[self.distinct] > 0]
+        z = np.sign(lead[rows]) * surplus[rows] / np.sqrt(variances[rows])
+        # The worst row is left out, since one rare reward makes the normal approximation poor.
+        return bool(z.sum() - z.min(initial=0) < -_BEYOND_CHANCE * np.sqrt(len(rows)))
+
     def has_other_spread(self, surplus: Floats, variances: Floats) -> bool:
         """Whether normal rewards lie clearly further from their means than stated, or nearer."""
         rows = self.distinct[variances[self.distinct] > 0]

@@ -22,6 +22,7 @@ _ONLY_RULES = (
     "reversals where the task makes any."
 )
 _MAY_FLAG = "If it is not your design, a right rule will be flagged."
+_IF_COUNTERBALANCED = "If subjects had different right actions, give `correct=`."
 
 
 class MatchedTask(NamedTuple):
@@ -81,11 +82,12 @@ def _compared(task: Task, choices: Choices) -> tuple[Floats | None, str]:
     try:
         means = means_of(task, choices)
     except InputError as error:
-        return None, f"{_ONLY_RULES} Take care: {error} {_MAY_FLAG}"
+        return None, f"{_ONLY_RULES} Take care: {error} {_MAY_FLAG} {_IF_COUNTERBALANCED}"
     if means is None:
         doubt = "what this task pays cannot be compared with the table row by row."
         return None, f"{_ONLY_RULES} Take care: {doubt} {_MAY_FLAG}"
-    return means, f"{_ONLY_RULES} Its mean rewards agree with the table, and name the best action."
+    basis = "The best action follows from its mean rewards, which the table does not contradict."
+    return means, f"{_ONLY_RULES} {basis} {_IF_COUNTERBALANCED}"
 
 
 def _about_draws(means: Floats, choices: Choices) -> str:
@@ -130,6 +132,12 @@ def _require_same_sight(task: Task, choices: Choices) -> None:
         raise InputError(
             "the task would show its own stimuli, to which the table's offers do not belong. Give "
             "`correct=` or `pays=`."
+        )
+    has_several = choices.shown and len(repertoire.stimuli) > 1 and not choices.shown.leads_on
+    if has_several and not choices.scored.all():
+        raise InputError(
+            "the task would show its own stimuli, to which the table's unscored choices do not "
+            "belong. Give `correct=` or `pays=`."
         )
 
 

@@ -9,7 +9,7 @@ from ...core import InputError, Task
 from ...core.arrays import Array, Floats, Ints
 from ...data.cells import indices_in
 from ...data.choices import Choices
-from ...data.wording import listed
+from ...data.wording import counted, listed
 from ...model.tasks.phases import Timetable, mean_rewards_of, timetable_of
 from .luck import Luck
 
@@ -62,10 +62,13 @@ class PhaseMeans(NamedTuple):
         actions = actions_in(task, choices)
         return cls(means[..., actions], actions, timetable_of(task))
 
-    def phases_on(self, design: Choices, action: Ints, reward: Floats) -> Ints:
-        """The task's phase on each row of a design, for subjects who missed no trial."""
-        trial = np.arange(len(action)) - design.bounds[design.sequence] + 1
-        return self.timetable.phases_on(trial, design.bounds, self.actions[action], reward)
+    def phases_on(
+        self, design: Choices, action: Ints, reward: Floats, trial: Array | None = None
+    ) -> Ints:
+        """The task's phase on each row of a design. Without `trial`, none was missed."""
+        if trial is None:
+            trial = np.arange(len(action)) - design.bounds[design.sequence] + 1
+        return self.timetable.replayed(trial, design.bounds, self.actions[action], reward)
 
     def best_in_phases(self) -> Array:
         """A number for each phase, shared by those with the same best actions at every stimulus."""
@@ -77,12 +80,12 @@ def means_of(task: Task, choices: Choices) -> Floats | None:
     """Each action's mean reward on each row, if the task tells them.
 
     Raises:
-        InputError: The table's stimuli or rewards are unlike the task's.
+        InputError: The table's stimuli or rewards are unlike the task's, or its phases unknown.
     """
     if task.law(1) is not None:
         return _by_law(task, choices)
     by_phase = PhaseMeans.of(task, choices)
-    return None if by_phase is None else _by_phase(task, by_phase, choices)
+    return None if by_phase is None else _in_phases(task, by_phase, choices)
 
 
 def _by_law(task: Task, choices: Choices) -> Floats:
@@ -105,19 +108,34 @@ def _by_law(task: Task, choices: Choices) -> Floats:
     return means
 
 
-def _by_phase(task: Task, by_phase: PhaseMeans, choices: Choices) -> Floats:
+def _in_phases(task: Task, by_phase: PhaseMeans, choices: Choices) -> Floats:
+    n_unsure = choices.skipped + int(np.count_nonzero(~choices.scored))
+    if n_unsure and by_phase.timetable.has_earned_phases:
+        raise InputError(
+            "the task's phases start at a criterion, and nothing says how that counted the table's "
+            f"{counted(n_unsure, 'missed or unscored trial')}."
+        )
     trial = choices.trials["trial_in_block"].to_numpy()
-    action = by_phase.actions[choices.action]
-    phase = by_phase.timetable.phases_on(trial, choices.bounds, action, choices.reward)
+    phase = by_phase.phases_on(choices, choices.action, choices.reward, trial)
     n_stimuli = by_phase.means.shape[1]
     stimulus = _stimuli_in(task, choices) if n_stimuli > 1 else 0
     means: Floats = by_phase.means[phase, stimulus]
-    expected = _of_chosen(means, choices)
-    low, high = task.repertoire().rewards or (choices.reward.min(), choices.reward.max())
-    most_variance = np.abs((high - expected) * (expected - low))  # Bhatia and Davis's bound
-    luck = Luck.of(choices, means)
-    _require_alike(choices, luck, means, most_variance, phase * n_stimuli + stimulus)
+    situation = phase * n_stimuli + stimulus
+    variances = _most_variance(task, choices, _of_chosen(means, choices), situation)
+    _require_alike(choices, Luck.of(choices, means), means, variances, situation)
     return means
+
+
+def _most_variance(task: Task, choices: Choices, expected: Floats, situation: Array) -> Floats:
+    """Bhatia and Davis's bound, (high − mean)(mean − low), which is exact for two rewards.
+
+    Those are the least and the most that the action paid there, or else that the task can pay.
+    """
+    paid = pd.Series(choices.reward).groupby([situation, choices.action])
+    least, most = paid.transform("min"), paid.transform("max")
+    lowest, highest = task.repertoire().rewards or (least.min(), most.max())
+    low, high = least.where(least <= expected, lowest), most.where(most >= expected, highest)
+    return np.asarray(np.abs((high - expected) * (expected - low)), float)
 
 
 def _stimuli_in(task: Task, choices: Choices) -> Ints:
@@ -150,4 +168,10 @@ def _require_alike(
             f"{trials.max():,}, {choices.actions[choices.action[rows[0]]]} paid "
             f"{choices.reward[rows].mean():.3g} on average{where}, and in the task it pays "
             f"{expected[rows[0]]:.3g}."
+        )
+    lead = expected - means.mean(axis=1)
+    if luck.favours_worse_actions(choices.reward - expected, variances, lead):
+        raise InputError(
+            "the task does not agree with the table. Its better actions paid less than it says, "
+            "and its worse ones more, as they do if they were counterbalanced."
         )

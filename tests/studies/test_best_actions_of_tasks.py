@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from thorndike.agents import Delta, Fixed
-from thorndike.core import Repertoire, Task
-from thorndike.model import Chain, Group, Population, Record, Schedules, SetSizes, Stimuli
+from thorndike.core import InputError, Repertoire, Task
+from thorndike.model import Bandit, Chain, Group, Population, Record, Schedules, SetSizes, Stimuli
 from thorndike.studies import check, fit, read_choices
 
 HELD = {"rate": 0.3, "beta": 5}
@@ -117,6 +117,70 @@ def test_blocks_that_ended_at_a_criterion_end_at_a_simulated_subjects_own():
     subjects = is_right.groupby([again["replicate"], again["organism"]])
     assert subjects.agg(to_criterion).tolist() == subjects.size().tolist()
     assert subjects.size().nunique() > 5 and not result.checks["flagged"].any()
+
+
+def test_a_criterion_of_rewards_takes_as_long_as_it_did_in_the_task():
+    task = colours(criterion=CRITERION)
+    model = run(task)
+    checks = check(fitted(model.trials_table()), task=task, **QUICK).checks.set_index("statistic")
+    took = model.organisms_table()["episodes_to_criterion_1"].fillna(120).mean()
+    assert checks.loc[f"{TO_CRITERION} of paid choices", "observed"] == pytest.approx(took)
+
+
+def test_a_block_that_ended_at_its_reversals_criterion_ends_so_for_a_simulated_subject():
+    def trials_to_both(actions):
+        first = to_criterion(actions == "A", **CRITERION)
+        return first + to_criterion(actions[first:] == "B", **CRITERION)
+
+    table = run(EARNED).trials_table()
+    table = table[
+        table["trial"]
+        <= table["action"].groupby(table["organism"]).transform(trials_to_both).astype(int)
+    ]
+    result = check(fitted(table), task=EARNED, **QUICK)
+    subjects = result.replicated.groupby(["replicate", "organism"])["action"]
+    assert subjects.agg(trials_to_both).tolist() == subjects.size().tolist()
+    assert not result.checks["flagged"].any()
+
+
+def test_earned_phases_are_not_guessed_across_a_missed_trial():
+    table = run(EARNED).trials_table()
+    table.loc[40, "action"] = None
+    with pytest.warns(UserWarning, match="how that counted the table's 1 missed"):
+        assert "best_action" not in fitted(table, task=EARNED).regressors
+
+
+def test_forced_choices_are_not_played_at_other_stimuli():
+    table = run(TIMED, size=3).trials_table().eval("forced = trial % 3 * 1")
+    with pytest.raises(InputError, match="unscored choices do not belong"):
+        check(fitted(table, unscored={"forced": "0"}), task=TIMED)
+
+
+def test_extinction_has_no_trials_to_criterion():
+    task = Schedules(schedules=["FR 1", "EXT"], phases=[{"after": 60, "schedules": ["EXT", "EXT"]}])
+    kinds = check(fitted(run(task).trials_table()), task=task, **QUICK).checks["kind"]
+    assert kinds[kinds.str.startswith(TO_CRITERION)].tolist() == [TO_CRITERION]
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        TIMED.replace(
+            phases=[],
+            states={"red": pays(0.6, 0.4), "green": pays(0.4, 0.6), "blue": pays(0.6, 0.4)},
+        ),
+        TIMED.replace(phases=[], states=TIMED.states | {"blue": {"left": {"reward": 10}}}),
+        Bandit(actions=["left", "right"], probabilities=[0.6, 0.4]),
+    ],
+    ids=["close", "one large reward", "bandit"],
+)
+def test_counterbalanced_actions_name_no_best_one(task):
+    table = run(task, size=12, rule=Fixed()).trials_table().astype({"action": str})
+    assert "best_action" in fitted(table, task=task).regressors
+    is_swapped = (table["organism"] % 2 == 1) & (table["reward"] < 10)
+    swapped = table["action"].replace({"left": "right", "right": "left"})
+    with pytest.warns(UserWarning, match="does not agree with the table"):
+        fitted(table.assign(action=swapped.where(is_swapped, table["action"])), task=task)
 
 
 HIDDEN = Stimuli(
