@@ -101,7 +101,7 @@ class Task(Capabilities):
         """The rewards on a trial, if they depend on nothing but the action. Theory reads this."""
         return None
 
-    def mean_rewards(self) -> Floats | None:
+    def means_by_phase(self) -> Floats | None:
         """The mean rewards, with shape (phases, stimuli, actions), if they depend on nothing else.
 
         An axis that the task lacks has length 1. Fits and checks learn the best action from this,

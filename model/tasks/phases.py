@@ -141,17 +141,17 @@ def timetable_of(task: Task) -> Timetable:
     return own if isinstance(own, Timetable) else Timetable(phases_of(task), allow_ties=True)
 
 
-def mean_rewards_of(task: Task) -> Floats | None:
-    """A task's `mean_rewards`, if it has any.
+def means_by_phase_of(task: Task) -> Floats | None:
+    """A task's `means_by_phase`, if it has any.
 
     Raises:
         InputError: They are not of its phases, stimuli and actions.
     """
-    means, repertoire = task.mean_rewards(), task.repertoire()
+    means, repertoire = task.means_by_phase(), task.repertoire()
     shape = timetable_of(task).plan.shape[1], len(repertoire.stimuli) or 1, len(repertoire.actions)
     if means is not None and np.shape(means) != shape:
         raise InputError(
-            f"`mean_rewards` must have the shape (phases, stimuli, actions), which is {shape}, "
+            f"`means_by_phase` must have the shape (phases, stimuli, actions), which is {shape}, "
             f"not {np.shape(means)}."
         )
     return None if means is None else np.asarray(means, np.float64)

@@ -153,7 +153,7 @@ class Schedules(Task):
         for i in range(len(action)):
             reward[i] = outcome[i]
 
-    def mean_rewards(self) -> Floats | None:
+    def means_by_phase(self) -> Floats | None:
         """A ratio of n pays 1/n a response. What an interval pays depends on the choices before."""
         if self.changeover_delay or np.isin(self.tables.kinds, (FI, RI)).any():
             return None

@@ -63,7 +63,7 @@ class SetSizes(Task):
         self._show_next(world)
         return is_right.astype(np.int32), is_right.astype(float)
 
-    def mean_rewards(self) -> Floats:
+    def means_by_phase(self) -> Floats:
         """1 for each stimulus's right action, and else 0."""
         right = self._right_action(np.arange(sum(self.sizes), dtype=np.int32))
         return np.eye(len(self.actions))[None, right]

@@ -163,7 +163,7 @@ class StateTask(Task):
             fill_uniform(key, trial, _MOVING, draw)
         _move(runs, cuts, tickets, shows, lottery, draw, state, stimulus)
 
-    def mean_rewards(self) -> Floats | None:
+    def means_by_phase(self) -> Floats | None:
         """Where every trial is an episode: the mean over the states that show each stimulus."""
         tables, n_phases = self.tables, self.plan.shape[1]
         if (tables.leads >= n_phases).any():

@@ -10,7 +10,7 @@ from ...core.arrays import Array, Floats, Ints
 from ...data.cells import indices_in
 from ...data.choices import Choices
 from ...data.wording import counted, listed
-from ...model.tasks.phases import Timetable, mean_rewards_of, timetable_of
+from ...model.tasks.phases import Timetable, means_by_phase_of, timetable_of
 from .luck import Luck
 
 _ROUNDING = 1e-12  # so that 2 × 0.3 ties with 3 × 0.2
@@ -41,7 +41,7 @@ def actions_in(task: Task, choices: Choices) -> Ints:
 
 
 class PhaseMeans(NamedTuple):
-    """A task's `mean_rewards`, for subjects who each have their own stimuli and phases.
+    """A task's `means_by_phase`, for subjects who each have their own stimuli and phases.
 
     Attributes:
         means: Of shape (the task's phases, its stimuli, the table's actions).
@@ -56,7 +56,7 @@ class PhaseMeans(NamedTuple):
     @classmethod
     def of(cls, task: Task, choices: Choices) -> "PhaseMeans | None":
         """None if the task has no such means, or has a `law`, which holds for everyone."""
-        means = mean_rewards_of(task) if task.law(1) is None else None
+        means = means_by_phase_of(task) if task.law(1) is None else None
         if means is None or (means.shape[1] > 1 and not choices.shown):
             return None
         actions = actions_in(task, choices)

@@ -202,7 +202,7 @@ def test_the_means_are_what_random_choosers_earn(task):
     names = task.repertoire()
     paid = table.groupby([table.get("stimulus", np.zeros(len(table))), "action"], observed=True)
     means = paid["reward"].mean().unstack().loc[list(names.stimuli) or [0], list(names.actions)]
-    assert task.mean_rewards()[0] == pytest.approx(means.to_numpy(), abs=0.02)
+    assert task.means_by_phase()[0] == pytest.approx(means.to_numpy(), abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_the_means_are_what_random_choosers_earn(task):
     ],
 )
 def test_rewards_that_depend_on_earlier_choices_have_no_means(task):
-    assert task.mean_rewards() is None
+    assert task.means_by_phase() is None
 
 
 @pytest.mark.parametrize(
@@ -242,12 +242,12 @@ class Levers(Task):
         is_paid = world.uniform() < np.where(action, 0.7, 0.3)
         return is_paid.astype(np.int32), 1.0 * is_paid
 
-    def mean_rewards(self):
+    def means_by_phase(self):
         return [[[0.3, 0.7]]]
 
 
 class Misshapen(Levers):
-    def mean_rewards(self):
+    def means_by_phase(self):
         return [0.3, 0.7]
 
 
