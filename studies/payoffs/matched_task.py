@@ -14,7 +14,14 @@ from ...engine.inputs import inputs_on
 from ...model import Scenario
 from ...model.tasks.phases import phases_of
 from .luck import PARTLY_SHARED, Luck
-from .task_means import PhaseMeans, actions_in, means_of, numbers_in
+from .task_means import (
+    IF_COUNTERBALANCED,
+    IncomparableError,
+    PhaseMeans,
+    actions_in,
+    means_of,
+    numbers_in,
+)
 
 _STARTS = 50  # organisms, to see whether a task starts them all alike
 _ONLY_RULES = (
@@ -22,7 +29,6 @@ _ONLY_RULES = (
     "reversals where the task makes any."
 )
 _MAY_FLAG = "If it is not your design, a right rule will be flagged."
-_IF_COUNTERBALANCED = "If subjects had different right actions, give `correct=`."
 
 
 class MatchedTask(NamedTuple):
@@ -71,23 +77,18 @@ class MatchedTask(NamedTuple):
 
 
 def _compared(task: Task, choices: Choices) -> tuple[Floats | None, str]:
-    """The task's means on the table's rows, if they are known, and what is held fixed of them.
-
-    A task with no `law` is not refused, since a counterbalanced table may rightly differ from it.
-    """
-    if task.law(1) is not None:
-        means = means_of(task, choices)
-        assert means is not None
-        return means, _about_draws(means, choices)
+    """The task's means on the table's rows, if they are known, and what is held fixed of them."""
+    doubt = "what this task pays cannot be compared with the table row by row."
     try:
         means = means_of(task, choices)
-    except InputError as error:
-        return None, f"{_ONLY_RULES} Take care: {error} {_MAY_FLAG} {_IF_COUNTERBALANCED}"
+    except IncomparableError as error:
+        means, doubt = None, str(error)
     if means is None:
-        doubt = "what this task pays cannot be compared with the table row by row."
         return None, f"{_ONLY_RULES} Take care: {doubt} {_MAY_FLAG}"
+    if task.law(1) is not None:
+        return means, _about_draws(means, choices)
     basis = "The best action follows from its mean rewards, which the table does not contradict."
-    return means, f"{_ONLY_RULES} {basis} {_IF_COUNTERBALANCED}"
+    return means, f"{_ONLY_RULES} {basis} {IF_COUNTERBALANCED}"
 
 
 def _about_draws(means: Floats, choices: Choices) -> str:

@@ -13,7 +13,13 @@ from ...data.wording import counted, listed
 from ...model.tasks.phases import Timetable, means_by_phase_of, timetable_of
 from .luck import Luck
 
+IF_COUNTERBALANCED = "If the right actions were counterbalanced, give `correct=`."
+
 _ROUNDING = 1e-12  # so that 2 × 0.3 ties with 3 × 0.2
+
+
+class IncomparableError(InputError):
+    """A table's rows cannot be set beside a task's means, so they neither agree nor contradict."""
 
 
 def is_best(means: Floats, on_offer: Array | bool = True) -> Array:
@@ -80,7 +86,8 @@ def means_of(task: Task, choices: Choices) -> Floats | None:
     """Each action's mean reward on each row, if the task tells them.
 
     Raises:
-        InputError: The table's stimuli or rewards are unlike the task's, or its phases unknown.
+        InputError: The table's rewards contradict the task.
+        IncomparableError: Its stimuli are not the task's, or its phases cannot be told.
     """
     if task.law(1) is not None:
         return _by_law(task, choices)
@@ -111,7 +118,7 @@ def _by_law(task: Task, choices: Choices) -> Floats:
 def _in_phases(task: Task, by_phase: PhaseMeans, choices: Choices) -> Floats:
     n_unsure = choices.skipped + int(np.count_nonzero(~choices.scored))
     if n_unsure and by_phase.timetable.has_earned_phases:
-        raise InputError(
+        raise IncomparableError(
             "the task's phases start at a criterion, and nothing says how that counted the table's "
             f"{counted(n_unsure, 'missed or unscored trial')}."
         )
@@ -144,7 +151,7 @@ def _stimuli_in(task: Task, choices: Choices) -> Ints:
     names, shown = task.repertoire_of(0).stimuli, choices.shown
     stimulus = numbers_in(names, shown.names)[shown.stimulus]
     for unknown in shown.stimulus[stimulus < 0][:1]:
-        raise InputError(f"the task has no stimulus '{shown.names[unknown]}'.")
+        raise IncomparableError(f"the task has no stimulus '{shown.names[unknown]}'.")
     return stimulus
 
 
@@ -167,11 +174,11 @@ def _require_alike(
             f"the task does not agree with the table. From trial {trials.min():,} to "
             f"{trials.max():,}, {choices.actions[choices.action[rows[0]]]} paid "
             f"{choices.reward[rows].mean():.3g} on average{where}, and in the task it pays "
-            f"{expected[rows[0]]:.3g}."
+            f"{expected[rows[0]]:.3g}. {IF_COUNTERBALANCED}"
         )
     lead = expected - means.mean(axis=1)
     if luck.favours_worse_actions(choices.reward - expected, variances, lead):
         raise InputError(
             "the task does not agree with the table. Its better actions paid less than it says, "
-            "and its worse ones more, as they do if they were counterbalanced."
+            f"and its worse ones more. {IF_COUNTERBALANCED}"
         )

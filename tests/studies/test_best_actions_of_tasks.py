@@ -217,19 +217,21 @@ def test_rewards_that_depend_on_earlier_choices_have_no_means(task):
     assert task.means_by_phase() is None
 
 
-@pytest.mark.parametrize(
-    ("swapped", "cause"),
-    [
-        ({"red": "green", "green": "red"}, "on average at 'red', and in the task it pays 0.8"),
-        ({"red": "pink"}, "no stimulus 'pink'"),
-    ],
-)
-def test_a_table_that_is_unlike_the_task_has_no_best_action(swapped, cause):
+def with_odd_subjects_seeing(names):
     table = run(TIMED).trials_table().astype({"stimulus": str})
     is_odd = table["organism"] % 2 == 1
-    table.loc[is_odd, "stimulus"] = table.loc[is_odd, "stimulus"].replace(swapped)
-    result = check(fitted(table), task=TIMED, **QUICK)
-    assert cause in notes_of(result) and result.info["curves"] == "reward"
+    table.loc[is_odd, "stimulus"] = table.loc[is_odd, "stimulus"].replace(names)
+    return fitted(table)
+
+
+def test_a_task_that_contradicts_the_table_is_refused():
+    with pytest.raises(InputError, match="on average at 'red', and in the task it pays 0\\.8"):
+        check(with_odd_subjects_seeing({"red": "green", "green": "red"}), task=TIMED)
+
+
+def test_a_table_with_other_stimuli_has_no_best_action():
+    result = check(with_odd_subjects_seeing({"red": "pink"}), task=TIMED, **QUICK)
+    assert "no stimulus 'pink'" in notes_of(result) and result.info["curves"] == "reward"
     kinds = set(result.checks["kind"])
     assert f"{TO_CRITERION} of paid choices" in kinds and TO_CRITERION not in kinds
 
@@ -256,4 +258,5 @@ def test_a_users_task_can_name_its_best_action():
     checks = check(fitted(table), task=Levers(), **QUICK).checks.set_index("statistic")
     trials = pd.Series(table["action"] == "far").groupby(table["organism"]).agg(to_criterion)
     assert checks.loc[TO_CRITERION, "observed"] == pytest.approx(trials.mean())
-    assert "(1, 1, 2), not (2,)" in notes_of(check(fitted(table), task=Misshapen(), **QUICK))
+    with pytest.raises(InputError, match=r"\(1, 1, 2\), not \(2,\)"):
+        check(fitted(table), task=Misshapen())

@@ -196,7 +196,7 @@ def test_a_task_that_cannot_be_compared_with_the_table_is_said_to_be(held):
 
 def test_a_criterion_may_be_written_as_a_scenario_has_it(held):
     criterion = {"of": 10, "right": 8}
-    result = check(held, task="reversal-criterion", criterion=criterion, seed=1, replicates=100)
+    result = check(held, task="matching", criterion=criterion, seed=1, replicates=100)
     assert result.info["criterion"] == criterion
 
 
